@@ -1,0 +1,1 @@
+//! The Jostle protocol, without I/O. Internal: use the `jostle` crate.

@@ -1,0 +1,1 @@
+//! Traces, simulator, scoring and reports. Internal: use the `jostle` command.

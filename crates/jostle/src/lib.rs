@@ -1,0 +1,1 @@
+//! Tells every avatar in a virtual world who is near it.
