@@ -1,3 +1,39 @@
-//! The `jostle` command.
+//! The `jostle` command. Each subcommand has a file of its own.
 
-fn main() {}
+mod convert;
+mod generate;
+mod trace_args;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Tells every avatar in a virtual world who is near it, peer to peer.
+#[derive(Parser)]
+#[command(name = "jostle", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a synthetic trace
+    Generate(generate::Args),
+    /// Rewrite a trace as native CSV
+    Convert(convert::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Generate(args) => generate::run(&args),
+        Command::Convert(args) => convert::run(&args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
