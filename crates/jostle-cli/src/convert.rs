@@ -20,7 +20,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    save(&args.trace.load()?, &args.output)
+    let trace = args.trace.load()?;
+    if let Some(gap) = trace.max_gap_needed() {
+        eprintln!("warning: read the CSV with --max-gap {gap}, or long steps will end its visits");
+    }
+    save(&trace, &args.output)
 }
 
 /// Writes native CSV to a file, or to standard output for `-`.
@@ -30,5 +34,9 @@ pub fn save(trace: &Trace, path: &Path) -> anyhow::Result<()> {
     } else {
         File::create(path).and_then(|file| trace.write_csv(file))
     };
-    written.with_context(|| format!("cannot write {}", path.display()))
+    match written {
+        // A reader such as `head` has seen enough.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other.with_context(|| format!("cannot write {}", path.display())),
+    }
 }

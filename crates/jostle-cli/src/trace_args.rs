@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use jostle_lab::trace::{ReadOptions, Trace};
+use jostle_lab::trace::{Format, ReadOptions, Trace};
 
 /// One trace, and how to read it.
 #[derive(Debug, clap::Args)]
 pub struct TraceArgs {
-    /// The trace: CSV with columns t,id,x,y and optionally z
+    /// CSV with columns t,id,x,y, or another known format; may be gzipped; - is standard input
     #[arg(value_name = "TRACE")]
     pub trace: PathBuf,
 
@@ -33,6 +33,30 @@ pub struct ReadArgs {
     /// A longer gap between samples ends a visit [default: 1.5 intervals on a regular clock]
     #[arg(long, value_name = "S")]
     max_gap: Option<f64>,
+
+    /// csv, one, nus, ns2, bonnmotion, bonnmotion-2d, bonnmotion-3d or sumo [default: recognised]
+    #[arg(long, value_name = "NAME")]
+    format: Option<Format>,
+
+    /// A table's columns in order, such as frame,id,x,y; _ skips one
+    #[arg(long, value_name = "LIST")]
+    columns: Option<String>,
+
+    /// Frames per second, where times are frames
+    #[arg(long, value_name = "N")]
+    fps: Option<f64>,
+
+    /// Metres per unit of length, such as 0.01 for centimetres
+    #[arg(long, value_name = "M")]
+    scale: Option<f64>,
+
+    /// How a table's dates are written, such as '%d/%m/%Y %H:%M:%S'
+    #[arg(long, value_name = "PATTERN")]
+    time_format: Option<String>,
+
+    /// Read 1,234 as 1.234 where the table leaves that open
+    #[arg(long)]
+    decimal_comma: bool,
 }
 
 impl ReadArgs {
@@ -41,6 +65,12 @@ impl ReadArgs {
         let options = ReadOptions {
             teleport_speed: self.teleport_speed,
             max_gap: self.max_gap,
+            format: self.format,
+            columns: self.columns.clone(),
+            fps: self.fps,
+            scale: self.scale,
+            time_format: self.time_format.clone(),
+            decimal_comma: self.decimal_comma,
         };
         let trace = Trace::read(path, &options)?;
         eprintln!("{}\n{}", path.display(), trace.summary());

@@ -1,9 +1,9 @@
 //! Gathers samples in any order, and cuts them into visits.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::error::quoted;
-use super::limits::{Bounds, MAX_ID_BYTES, MAX_ROWS};
+use super::limits::{Bounds, MAX_ID_BYTES, MAX_ROWS, too_many_rows};
 use super::{Clock, ReadOptions, Sample, Source, Trace, TraceError, Visit, micros, seconds};
 
 /// A sample, and the line to blame for it.
@@ -13,26 +13,37 @@ struct Row {
 }
 
 /// Where every reader puts its samples, so that all formats share one set of rules and limits.
-#[derive(Default)]
 pub(super) struct Collector {
     tracks: HashMap<String, Vec<Row>>,
     rows: usize,
     bounds: Bounds,
+    /// Units of length in a metre.
+    per_metre: f64,
 }
 
 impl Collector {
+    /// `scale` is the metres in a unit of length, if that is not 1.
+    pub fn scaled(scale: Option<f64>) -> Self {
+        let per_metre = scale.map_or(1.0, f64::recip);
+        Self {
+            tracks: HashMap::new(),
+            rows: 0,
+            bounds: Bounds::default(),
+            per_metre,
+        }
+    }
+
     pub fn push(&mut self, line: u64, id: &str, mut sample: Sample) -> Result<(), TraceError> {
         self.rows += 1;
         if self.rows > MAX_ROWS {
-            let cause = format!("more than the limit of {MAX_ROWS} rows; split or thin the trace");
-            return Err(TraceError::at(line, cause));
+            return Err(too_many_rows(line));
         }
+        // Adding zero turns -0 into 0, so that equal positions have equal bits.
+        sample.position = sample.position.map(|value| value / self.per_metre + 0.0);
         self.bounds
             .admit(&sample)
             .map_err(|cause| TraceError::at(line, cause))?;
         sample.t = seconds(micros(sample.t));
-        // Adding zero turns -0 into 0, so that equal positions have equal bits.
-        sample.position = sample.position.map(|value| value + 0.0);
 
         let row = Row { sample, line };
         if let Some(track) = self.tracks.get_mut(id) {
@@ -51,9 +62,42 @@ impl Collector {
         Ok(())
     }
 
-    pub fn finish(self, source: Source, options: &ReadOptions) -> Result<Trace, TraceError> {
+    /// Counts time from the earliest sample.
+    pub fn start_at_zero(&mut self) {
+        let origin = micros(self.bounds.start);
+        let rows = self
+            .tracks
+            .values_mut()
+            .flatten()
+            .map(|row| &mut row.sample.t);
+        for t in rows.chain([&mut self.bounds.start, &mut self.bounds.end]) {
+            *t = seconds(micros(*t) - origin);
+        }
+    }
+
+    /// Where every id is a whole number, renames those that were written as floats: `7.0` to `7`.
+    /// If that would merge two avatars, it renames none, and gives a warning instead.
+    pub fn shorten_float_ids(&mut self) -> Option<String> {
+        let mut renamed = BTreeMap::new();
+        let mut ids: Vec<&String> = self.tracks.keys().collect();
+        ids.sort_unstable();
+        for id in ids {
+            if let Some(other) = renamed.insert(whole_number(id)?, id.clone()) {
+                return Some(format!(
+                    "the ids {other:?} and {id:?} are read as two avatars"
+                ));
+            }
+        }
+        let tracks = renamed
+            .into_iter()
+            .filter_map(|(new, old)| Some((new, self.tracks.remove(&old)?)));
+        self.tracks = tracks.collect();
+        None
+    }
+
+    pub fn finish(self, mut source: Source, options: &ReadOptions) -> Result<Trace, TraceError> {
         if self.tracks.is_empty() {
-            return Err(TraceError::new("there are no samples"));
+            return Err(TraceError::no_samples());
         }
         let mut tracks: Vec<_> = self.tracks.into_iter().collect();
         // Shorter names first puts 2 before 10.
@@ -80,6 +124,9 @@ impl Collector {
         visits.sort_by_cached_key(|visit| (single(visit), micros(visit.start()), visit.avatar()));
         let runnable = visits.partition_point(|visit| !single(visit));
 
+        if let Some(scale) = options.scale {
+            source.columns += &format!("; a unit of length is {scale} m");
+        }
         let mut bounds = self.bounds;
         bounds.start = seconds(micros(bounds.start));
         bounds.end = seconds(micros(bounds.end));
@@ -92,6 +139,17 @@ impl Collector {
             bounds,
         })
     }
+}
+
+fn whole_number(id: &str) -> Option<String> {
+    /// Above this, an `f64` no longer holds every whole number.
+    const EXACT: f64 = (1_u64 << 53) as f64;
+    if id.parse::<i64>().is_ok() {
+        return Some(id.to_owned());
+    }
+    let value: f64 = id.replacen(',', ".", 1).parse().ok()?;
+    (id.contains(['.', ',']) && value.fract() == 0.0 && value.abs() < EXACT)
+        .then(|| value.to_string())
 }
 
 /// Sorts one avatar's rows by time. A repeated row is dropped; a contradiction is an error.

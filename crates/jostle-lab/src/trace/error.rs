@@ -26,6 +26,10 @@ impl TraceError {
         }
     }
 
+    pub(super) fn no_samples() -> Self {
+        Self::new("there are no samples")
+    }
+
     pub(super) fn in_file(self, file: &str) -> Self {
         Self {
             file: Some(file.to_owned()),

@@ -1,6 +1,6 @@
 //! How large a trace may be. A reader stops at the first line past a limit.
 
-use super::Sample;
+use super::{Sample, TraceError};
 
 /// Rows in one trace. At the limit a trace takes about 3 GB.
 pub const MAX_ROWS: usize = 50_000_000;
@@ -14,6 +14,19 @@ pub const MAX_EXTENT_M: f64 = 1e6;
 pub const MAX_COORDINATE_M: f64 = 1e8;
 /// Bytes in an id.
 pub const MAX_ID_BYTES: usize = 256;
+/// Bytes in a line, or in an XML element. BonnMotion puts a node's whole route on one line.
+pub const MAX_LINE_BYTES: u64 = 16 << 20;
+/// Lines of any kind.
+pub const MAX_LINES: u64 = 2 * MAX_ROWS as u64;
+/// Bytes of text, once unpacked.
+pub const MAX_TEXT_BYTES: u64 = 16 << 30;
+
+pub(super) fn too_many_rows(line: u64) -> TraceError {
+    TraceError::at(
+        line,
+        format!("past the limit of {MAX_ROWS} rows; split or thin the trace"),
+    )
+}
 
 /// The span of time and the box that hold all samples so far.
 #[derive(Debug, Clone, Copy)]
@@ -38,7 +51,7 @@ impl Default for Bounds {
 impl Bounds {
     /// Grows to hold `sample`, or says which limit that would break.
     pub fn admit(&mut self, sample: &Sample) -> Result<(), String> {
-        const TIME_HINT: &str = "times are seconds; for milliseconds, name the column t_ms";
+        const TIME_HINT: &str = "times are seconds; for milliseconds, call the column t_ms, in the header or in --columns";
         const LENGTH_HINT: &str = "lengths are metres; --scale converts other units";
 
         let t = sample.t;

@@ -20,13 +20,18 @@ pub mod limits;
 mod options;
 mod population;
 mod summary;
+mod table;
+mod text;
 mod visit;
 mod write;
 
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
 pub use clock::Clock;
 pub use error::TraceError;
+pub use formats::Format;
 pub use options::ReadOptions;
 pub use summary::{Source, Summary};
 pub use visit::{Sample, Visit};
@@ -46,10 +51,24 @@ pub struct Trace {
 }
 
 impl Trace {
-    /// Reads a file.
+    /// Reads a file in any [`Format`], gzipped or not. The path `-` is standard input.
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self, TraceError> {
+        if path == Path::new("-") {
+            return Self::from_reader("standard input", io::stdin().lock(), options);
+        }
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| TraceError::new(error).in_file(&name))?;
+        Self::from_reader(&name, file, options)
+    }
+
+    /// Like [`read`](Self::read), from any stream. Errors call it `name`.
+    pub fn from_reader(
+        name: &str,
+        input: impl Read,
+        options: &ReadOptions,
+    ) -> Result<Self, TraceError> {
         options.check()?;
-        formats::read(path, options)
+        formats::read(name, input, options).map_err(|error| error.in_file(name))
     }
 
     /// Builds a trace from `(seconds, id, [x, y, z])`, in any order.
@@ -58,11 +77,11 @@ impl Trace {
         options: &ReadOptions,
     ) -> Result<Self, TraceError> {
         options.check()?;
-        let mut collector = Collector::default();
+        let mut collector = Collector::scaled(options.scale);
         for (line, (t, id, position)) in (1..).zip(samples) {
             collector.push(line, &id, Sample { t, position })?;
         }
-        collector.finish(Source::new("samples", "t,id,x,y,z"), options)
+        collector.finish(Source::new("generated", "t,id,x,y,z"), options)
     }
 
     /// The visits that can be run, those with two samples or more, by start and then by avatar.

@@ -1,6 +1,6 @@
 //! What the user may say about a trace.
 
-use super::TraceError;
+use super::{Format, TraceError};
 
 /// How to read a trace. Each field is the command-line flag of the same name.
 #[derive(Debug, Clone, PartialEq)]
@@ -10,6 +10,18 @@ pub struct ReadOptions {
     /// A longer gap, in seconds, ends a visit. By default 1.5 intervals if the clock is regular,
     /// and no limit if it is not.
     pub max_gap: Option<f64>,
+    /// The format, instead of recognising it.
+    pub format: Option<Format>,
+    /// A table's columns in order, such as `frame,id,_,x,y`, instead of those it names.
+    pub columns: Option<String>,
+    /// Frames per second, instead of the rate that the file gives.
+    pub fps: Option<f64>,
+    /// Metres per unit of length, instead of the unit that the file gives.
+    pub scale: Option<f64>,
+    /// A `strptime` pattern for a table's times, such as `%d/%m/%Y %H:%M:%S`.
+    pub time_format: Option<String>,
+    /// `1,234` in a table is a little over one, not over a thousand.
+    pub decimal_comma: bool,
 }
 
 impl ReadOptions {
@@ -18,14 +30,15 @@ impl ReadOptions {
 
     pub(super) fn check(&self) -> Result<(), TraceError> {
         let flags = [
-            ("--teleport-speed", Some(self.teleport_speed)),
-            ("--max-gap", self.max_gap),
+            ("--teleport-speed", Some(self.teleport_speed), f64::INFINITY),
+            ("--max-gap", self.max_gap, f64::INFINITY),
+            ("--fps", self.fps, f64::MAX),
+            ("--scale", self.scale, f64::MAX),
         ];
-        for (flag, value) in flags {
-            if let Some(value) = value.filter(|value| value.is_nan() || *value <= 0.0) {
-                return Err(TraceError::new(format!(
-                    "{flag} is {value}; it must be above 0"
-                )));
+        for (flag, value, most) in flags {
+            if let Some(value) = value.filter(|&value| !(value > 0.0 && value <= most)) {
+                let cause = format!("{flag} is {value}; it must be a number above 0");
+                return Err(TraceError::new(cause));
             }
         }
         Ok(())
@@ -37,6 +50,12 @@ impl Default for ReadOptions {
         Self {
             teleport_speed: Self::DEFAULT_TELEPORT_SPEED,
             max_gap: None,
+            format: None,
+            columns: None,
+            fps: None,
+            scale: None,
+            time_format: None,
+            decimal_comma: false,
         }
     }
 }

@@ -1,10 +1,14 @@
 //! What was understood of a trace, for the user to check.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
 use super::{Trace, Visit, micros, seconds};
+
+/// Median speeds of real crowds, from a queue to a motorway. Outside it, suspect the units.
+const PLAUSIBLE_SPEED_MPS: RangeInclusive<f64> = 0.1..=40.0;
 
 /// Where a trace's samples came from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -13,6 +17,8 @@ pub struct Source {
     pub format: String,
     /// What each column was taken for, with its unit where that is not seconds or metres.
     pub columns: String,
+    /// What may not be as the user meant it.
+    pub warnings: Vec<String>,
 }
 
 impl Source {
@@ -20,6 +26,7 @@ impl Source {
         Self {
             format: format.into(),
             columns: columns.into(),
+            warnings: Vec::new(),
         }
     }
 }
@@ -60,8 +67,17 @@ impl Summary {
     pub(super) fn of(trace: &Trace) -> Self {
         let all = trace.all_visits();
         let (low, high) = trace.extent();
+        let median_speed_mps = median_speed(all);
+        let mut source = trace.source.clone();
+        if let Some(speed) = median_speed_mps.filter(|speed| !PLAUSIBLE_SPEED_MPS.contains(speed)) {
+            let pace = if speed > 1.0 { "fast" } else { "slow" };
+            source.warnings.push(format!(
+                "a median speed of {speed:.3} m/s is very {pace}; if the units are not metres \
+                 and seconds, give --scale, or --columns with frame and --fps",
+            ));
+        }
         Self {
-            source: trace.source.clone(),
+            source,
             samples: all.iter().map(|visit| visit.samples().len()).sum(),
             avatars: trace.avatars(),
             peak: peak(all),
@@ -73,7 +89,7 @@ impl Summary {
             extent_m: [high[0] - low[0], high[1] - low[1]],
             interval_s: trace.clock().interval,
             regular: trace.clock().regular,
-            median_speed_mps: median_speed(all),
+            median_speed_mps,
         }
     }
 }
@@ -128,8 +144,12 @@ impl fmt::Display for Summary {
             (None, _) => writeln!(f, "  sample interval  none: no avatar has two samples")?,
         }
         match self.median_speed_mps {
-            Some(speed) => write!(f, "  median speed     {speed:.2} m/s when moving"),
-            None => write!(f, "  median speed     0 m/s: nobody moves"),
+            Some(speed) => write!(f, "  median speed     {speed:.2} m/s when moving")?,
+            None => write!(f, "  median speed     0 m/s: nobody moves")?,
         }
+        self.source
+            .warnings
+            .iter()
+            .try_for_each(|warning| write!(f, "\nwarning: {warning}"))
     }
 }

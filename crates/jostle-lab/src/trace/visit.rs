@@ -12,6 +12,11 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// The point `share` of the way from here to `next`.
+    pub(super) fn towards(&self, next: &Sample, share: f64) -> [f64; 3] {
+        std::array::from_fn(|i| self.position[i] + share * (next.position[i] - self.position[i]))
+    }
+
     /// The speed on the ground plane of the step from here to `next`, in m/s.
     pub fn speed_to(&self, next: &Sample) -> f64 {
         let dx = next.position[0] - self.position[0];
@@ -86,7 +91,7 @@ impl Visit {
             return from.position;
         }
         let share = (now - departure) as f64 / (arrival - departure) as f64;
-        std::array::from_fn(|i| from.position[i] + share * (to.position[i] - from.position[i]))
+        from.towards(to, share)
     }
 
     /// Whether the avatar jumps at a time in `(after, up_to]`, in O(log n).

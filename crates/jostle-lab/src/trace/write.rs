@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Sample, Trace, micros};
+use super::{Sample, Trace, micros, seconds};
 
 impl Trace {
     /// Every sample with its avatar, by time and then by avatar.
@@ -21,6 +21,18 @@ impl Trace {
         rows
     }
 
+    /// The `--max-gap` with which the written CSV keeps its visits whole, if it needs one.
+    pub fn max_gap_needed(&self) -> Option<f64> {
+        let steps = self
+            .visits()
+            .iter()
+            .flat_map(|visit| visit.samples().windows(2));
+        let longest = steps
+            .map(|step| micros(step[1].t) - micros(step[0].t))
+            .max()?;
+        (longest > micros(self.clock().max_gap()?)).then(|| seconds(longest))
+    }
+
     /// Writes `t,id,x,y`, and `z` unless it is 0 throughout. Numbers read back exactly.
     pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
         let (low, high) = self.extent();
@@ -29,13 +41,20 @@ impl Trace {
         } else {
             3
         };
-        let mut out = csv::Writer::from_writer(out);
+        self.write_rows(csv::Writer::from_writer(out), axes)
+            .map_err(|error| match error.kind() {
+                csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+                _ => io::Error::other(error),
+            })
+    }
+
+    fn write_rows(&self, mut out: csv::Writer<impl Write>, axes: usize) -> csv::Result<()> {
         out.write_record(&["t", "id", "x", "y", "z"][..2 + axes])?;
         for (avatar, sample) in self.samples() {
             out.write_field(sample.t.to_string())?;
             out.write_field(self.name(avatar))?;
             out.write_record(sample.position[..axes].iter().map(f64::to_string))?;
         }
-        out.flush()
+        Ok(out.flush()?)
     }
 }

@@ -1,57 +1,133 @@
-//! Reads the native CSV.
+//! The formats that traces come in, and how each is recognised.
 
-use std::fs::File;
-use std::path::Path;
+mod bonnmotion;
+mod fixed;
+mod ns2;
+mod sumo;
+mod waypoints;
 
-use encoding_rs_io::DecodeReaderBytes;
+use std::io::Read;
+use std::str::FromStr;
 
-use super::collector::Collector;
 use super::error::quoted;
-use super::{ReadOptions, Sample, Source, Trace, TraceError};
+use super::text::{self, Head};
+use super::{ReadOptions, Trace, TraceError, table};
+use bonnmotion::Dimensions;
 
-pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<Trace, TraceError> {
-    read_csv(path, options).map_err(|error| error.in_file(&path.display().to_string()))
+/// A layout of trace files.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    /// One sample a row, with any separator: the native CSV, PeTrack, UCY and the like.
+    Table,
+    /// The ONE simulator's external movement.
+    One,
+    /// The NUS Second Life traces.
+    Nus,
+    /// An ns-2 movement script.
+    Ns2,
+    /// BonnMotion waypoints, with or without heights.
+    BonnMotion,
+    /// BonnMotion waypoints `t x y`.
+    BonnMotion2d,
+    /// BonnMotion waypoints `t x y z`.
+    BonnMotion3d,
+    /// SUMO floating car data.
+    Sumo,
 }
 
-fn read_csv(path: &Path, options: &ReadOptions) -> Result<Trace, TraceError> {
-    let text = DecodeReaderBytes::new(File::open(path).map_err(TraceError::new)?);
-    let mut table = csv::ReaderBuilder::new()
-        .trim(csv::Trim::All)
-        .flexible(true)
-        .from_reader(text);
-    let header = table.headers().map_err(TraceError::new)?.clone();
-    let find = |name: &str| {
-        header
-            .iter()
-            .position(|cell| cell.eq_ignore_ascii_case(name))
-    };
-    let need = |name| find(name).ok_or_else(|| TraceError::at(1, format!("no column is {name}")));
-    let (t, id, x, y, z) = (need("t")?, need("id")?, need("x")?, need("y")?, find("z"));
+impl Format {
+    /// The names that `--format` takes.
+    pub const NAMES: [(&str, Self); 9] = [
+        ("csv", Self::Table),
+        ("table", Self::Table),
+        ("one", Self::One),
+        ("nus", Self::Nus),
+        ("ns2", Self::Ns2),
+        ("bonnmotion", Self::BonnMotion),
+        ("bonnmotion-2d", Self::BonnMotion2d),
+        ("bonnmotion-3d", Self::BonnMotion3d),
+        ("sumo", Self::Sumo),
+    ];
 
-    let mut collector = Collector::default();
-    for row in table.records() {
-        let row = row.map_err(TraceError::new)?;
-        let line = row.position().map_or(0, csv::Position::line);
-        let number = |column: usize| {
-            let cell = row.get(column).unwrap_or_default();
-            cell.parse().map_err(|_| {
-                TraceError::at(
-                    line,
-                    format!("{} is {}, not a number", &header[column], quoted(cell)),
-                )
-            })
-        };
-        let position = [number(x)?, number(y)?, z.map_or(Ok(0.0), number)?];
-        let sample = Sample {
-            t: number(t)?,
-            position,
-        };
-        collector.push(line, row.get(id).unwrap_or_default(), sample)?;
+    /// A table is the default, since its reader can say best what is missing.
+    fn recognise(name: &str, head: &Head, options: &ReadOptions) -> Self {
+        if sumo::recognises(head) {
+            Self::Sumo
+        } else if ns2::recognises(head) {
+            Self::Ns2
+        } else if options.columns.is_some() || table::names_its_columns(head) {
+            Self::Table
+        } else if bonnmotion::recognises(name, head) {
+            Self::BonnMotion
+        } else if fixed::is_one(head) {
+            Self::One
+        } else if fixed::is_nus(head) {
+            Self::Nus
+        } else {
+            Self::Table
+        }
     }
-    let columns = if z.is_some() {
-        "t,id,x,y,z"
-    } else {
-        "t,id,x,y"
-    };
-    collector.finish(Source::new("CSV", columns), options)
+}
+
+impl FromStr for Format {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let known = Self::NAMES
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name));
+        known.map(|&(_, format)| format).ok_or_else(|| {
+            format!(
+                "the formats are {}",
+                Self::NAMES.map(|(name, _)| name).join(", ")
+            )
+        })
+    }
+}
+
+pub(super) fn read(
+    name: &str,
+    input: impl Read,
+    options: &ReadOptions,
+) -> Result<Trace, TraceError> {
+    let (head, text) = text::open(input)?;
+    match head.content().next() {
+        None if head.comments().next().is_none() => {
+            return Err(TraceError::new("the file is empty"));
+        }
+        Some(line) if line.text.contains('\0') => {
+            return Err(TraceError::new(
+                "this is not text; unpack it, or export it as CSV in UTF-8 (gzip is read as it is)",
+            ));
+        }
+        _ => {}
+    }
+    match options
+        .format
+        .unwrap_or_else(|| Format::recognise(name, &head, options))
+    {
+        Format::Table => table::read(table::Layout::find(&head, options)?, text, options),
+        Format::One => table::read(fixed::one(&head)?, text, options),
+        Format::Nus => table::read(fixed::nus(&head)?, text, options),
+        Format::Ns2 => ns2::read(text, options),
+        Format::BonnMotion => bonnmotion::read(Dimensions::of(&head)?, text, options),
+        Format::BonnMotion2d => bonnmotion::read(Dimensions::Two, text, options),
+        Format::BonnMotion3d => bonnmotion::read(Dimensions::Three, text, options),
+        Format::Sumo => sumo::read(text, options),
+    }
+}
+
+/// A finite number as programs write it.
+fn number(what: &str, text: &str, line: u64) -> Result<f64, TraceError> {
+    let value = text
+        .trim()
+        .parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite());
+    value.ok_or_else(|| {
+        TraceError::at(
+            line,
+            format!("{what} is {}, not a finite number", quoted(text)),
+        )
+    })
 }

@@ -1,0 +1,105 @@
+//! Tables of one sample a row, as programs and people save them.
+
+mod cells;
+mod columns;
+mod layout;
+mod numbers;
+mod row;
+mod times;
+
+pub(super) use layout::{Layout, names_its_columns};
+pub(super) use times::time_of_day;
+
+use super::collector::Collector;
+use super::text::{Text, comment};
+use super::{ReadOptions, Source, Trace, TraceError};
+use cells::Cells;
+use columns::Columns;
+use row::RowReader;
+
+/// A quoted cell may span lines, but a stray quote must not swallow the file.
+const MAX_LINES_IN_ROW: usize = 50;
+
+pub(super) fn read(
+    layout: Layout,
+    mut text: Text,
+    options: &ReadOptions,
+) -> Result<Trace, TraceError> {
+    let new_reader = || {
+        RowReader::new(&layout, options).map_err(|cause| match layout.header_line {
+            Some(line) => TraceError::at(line, cause),
+            None => TraceError::new(cause),
+        })
+    };
+    let mut reader = new_reader()?;
+    let mut collector = Collector::scaled(options.scale);
+    let (mut row, mut cells) = (String::new(), Cells::new(layout.separator));
+    while let Some(line) = text.next_line(&mut row)? {
+        let remark = comment(&row);
+        if remark.is_some() || line <= layout.preamble_end {
+            // Whatever is skipped must not be a sample in disguise.
+            let could_be_id =
+                |remark: &str| reader.id_comes_first() && !remark.starts_with(char::is_whitespace);
+            let suspect = remark.map_or(layout.header_line > Some(line), could_be_id);
+            if suspect && cells.split(&row) && new_reader()?.read(&cells, line).is_ok() {
+                return Err(TraceError::at(
+                    line,
+                    match remark {
+                        Some(_) => {
+                            "this may be a comment or a sample; quote its id, or delete the line"
+                        }
+                        None => "this sample stands above the header; move the header to the top",
+                    },
+                ));
+            }
+            continue;
+        }
+        split(&mut row, &mut cells, &mut text, line)?;
+        if cells.len() == 0 {
+            continue;
+        }
+        match reader.read(&cells, line) {
+            Ok((id, sample)) => collector.push(line, id, sample)?,
+            // Files that were joined end to end repeat their header.
+            Err(_) if Columns::from_names(cells.iter()) == layout.columns => {}
+            Err(error) => return Err(error),
+        }
+    }
+
+    let mut source = Source::new(layout.format, reader.describe());
+    if options.fps.is_some() && !reader.counts_frames() {
+        source
+            .warnings
+            .push("--fps is unused, since no column is named frame".to_owned());
+    }
+    if reader.has_dates() {
+        collector.start_at_zero();
+    }
+    reader.finish()?;
+    source.warnings.extend(collector.shorten_float_ids());
+    collector.finish(source, options)
+}
+
+/// Splits `row`, first adding further lines to it for as long as a quoted cell goes on.
+fn split(
+    row: &mut String,
+    cells: &mut Cells,
+    text: &mut Text,
+    line: u64,
+) -> Result<(), TraceError> {
+    let mut more = String::new();
+    for _ in 0..MAX_LINES_IN_ROW {
+        if cells.split(row) {
+            return Ok(());
+        }
+        if text.next_line(&mut more)?.is_none() {
+            break;
+        }
+        row.push('\n');
+        row.push_str(&more);
+    }
+    Err(TraceError::at(
+        line,
+        "a quote opens here and is never closed",
+    ))
+}

@@ -1,0 +1,183 @@
+//! Turns one row's cells into a sample, in seconds and metres.
+
+use super::cells::{Cells, Separator};
+use super::columns::{Column, Role};
+use super::layout::Layout;
+use super::numbers::Numbers;
+use super::times::{Kind, Times, time_of_day};
+use crate::trace::error::quoted;
+use crate::trace::{ReadOptions, Sample, TraceError};
+
+/// A column of numbers, and how many of its units make a second or a metre.
+struct Measure {
+    column: Column,
+    divisor: f64,
+}
+
+pub(super) struct RowReader {
+    time: Measure,
+    date: Option<Column>,
+    id: Column,
+    axes: Vec<Measure>,
+    width: usize,
+    separator: Separator,
+    numbers: Numbers,
+    times: Times,
+}
+
+impl RowReader {
+    pub fn new(layout: &Layout, options: &ReadOptions) -> Result<Self, String> {
+        let find = |role| layout.columns.find(role).map(Option::<&Column>::cloned);
+        let need = |role: Role| find(role)?.ok_or_else(|| format!("no column is {}", role.name()));
+
+        let date = find(Role::Date).unwrap_or_default();
+        let time = if let Some(column) = find(Role::Time)? {
+            let divisor = divisor(&column).ok_or_else(|| {
+                format!(
+                    "the unit of {column} is unknown; name it with --columns, as in t_ms,id,x,y"
+                )
+            })?;
+            Measure { column, divisor }
+        } else if let Some(column) = find(Role::Frame)? {
+            let fps = options.fps.or(layout.fps);
+            let divisor = fps.ok_or("times are frames at an unknown rate; give --fps")?;
+            Measure { column, divisor }
+        } else {
+            Measure {
+                column: need(Role::Date)?,
+                divisor: 1.0,
+            }
+        };
+
+        let mut axes = Vec::new();
+        for column in [need(Role::X)?, need(Role::Y)?]
+            .into_iter()
+            .chain(find(Role::Z)?)
+        {
+            // The collector applies --scale, which stands in for any unit.
+            let divisor = options
+                .scale
+                .map(|_| 1.0)
+                .or(divisor(&column))
+                .ok_or_else(|| {
+                    format!("the unit of {column} is unknown; give --scale, the metres in one")
+                })?;
+            axes.push(Measure { column, divisor });
+        }
+        Ok(Self {
+            date: date.filter(|_| time.column.role == Role::Time),
+            time,
+            id: need(Role::Id)?,
+            axes,
+            width: layout.columns.width,
+            separator: layout.separator,
+            numbers: Numbers::new(layout.separator, options.decimal_comma),
+            times: Times::new(options.time_format.clone(), layout.in_time_order),
+        })
+    }
+
+    pub fn id_comes_first(&self) -> bool {
+        self.id.index == 0
+    }
+
+    pub fn counts_frames(&self) -> bool {
+        self.time.column.role == Role::Frame
+    }
+
+    pub fn has_dates(&self) -> bool {
+        self.times.are_dates()
+    }
+
+    pub fn read<'a>(
+        &mut self,
+        cells: &'a Cells,
+        line: u64,
+    ) -> Result<(&'a str, Sample), TraceError> {
+        self.check_width(cells.len())
+            .map_err(|cause| TraceError::at(line, cause))?;
+        let t = self.time(cells, line)?;
+        let mut position = [0.0; 3];
+        for (value, Measure { column, divisor }) in position.iter_mut().zip(&self.axes) {
+            *value = self
+                .numbers
+                .read(column.role.name(), cells.get(column.index), line)?
+                / divisor;
+        }
+        let id = cells.get(self.id.index);
+        if id.contains(char::REPLACEMENT_CHARACTER) {
+            let cause = format!("id {} is not UTF-8; save the file as UTF-8", quoted(id));
+            return Err(TraceError::at(line, cause));
+        }
+        Ok((id, Sample { t, position }))
+    }
+
+    /// A stray separator, or a missing cell between blanks, would shift the columns unseen.
+    fn check_width(&self, cells: usize) -> Result<(), String> {
+        let hint = match self.separator {
+            Separator::Blanks if cells < self.width => "a cell is empty or missing",
+            _ if cells <= self.width => return Ok(()),
+            Separator::Comma => "quote a cell that holds a comma, decimal or not",
+            _ => "quote a cell that holds the separator",
+        };
+        Err(format!(
+            "the row has {cells} cells, but the table has {} columns; {hint}",
+            self.width
+        ))
+    }
+
+    fn time(&mut self, cells: &Cells, line: u64) -> Result<f64, TraceError> {
+        let cell = cells.get(self.time.column.index);
+        if self.counts_frames() || !self.times.claims(cell) {
+            let value = self
+                .numbers
+                .read(self.time.column.role.name(), cell, line)?;
+            self.times.agree(Kind::Number, cell, line)?;
+            return Ok(value / self.time.divisor);
+        }
+        match self.date.as_ref().filter(|_| time_of_day(cell).is_some()) {
+            Some(date) => self
+                .times
+                .read(&format!("{} {cell}", cells.get(date.index)), line),
+            None => self.times.read(cell, line),
+        }
+    }
+
+    /// The columns in the notation of `--columns`.
+    pub fn describe(&self) -> String {
+        let mut names = vec!["_".to_owned(); self.width];
+        let measures = self
+            .axes
+            .iter()
+            .chain([&self.time])
+            .map(|measure| &measure.column);
+        for column in measures
+            .chain([&self.id])
+            .chain(self.date.iter().filter(|_| self.has_dates()))
+        {
+            names[column.index] = column.to_string();
+        }
+        let names = names.join(",");
+        if self.counts_frames() {
+            format!("{names} at {} frames a second", self.time.divisor)
+        } else if self.has_dates() {
+            format!("{names}; dates count as seconds from the earliest")
+        } else {
+            names
+        }
+    }
+
+    /// The checks that need the whole table.
+    pub fn finish(self) -> Result<(), TraceError> {
+        self.times.finish()?;
+        self.numbers.finish()
+    }
+}
+
+/// Dividing by 100 keeps `123 cm` at exactly `1.23`; multiplying by 0.01 would not.
+fn divisor(column: &Column) -> Option<f64> {
+    let factor = column
+        .unit
+        .as_ref()
+        .map_or(Some(1.0), |unit| column.role.factor(unit))?;
+    Some(factor.recip())
+}
