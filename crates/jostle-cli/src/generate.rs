@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use jostle_lab::models::Plaza;
+use jostle_lab::models::{Plaza, Region};
+use jostle_lab::trace::Trace;
 
 use crate::convert::save;
 
@@ -10,6 +11,16 @@ use crate::convert::save;
 enum Model {
     /// The benchmark crowd: random waypoints on a square
     Plaza,
+    /// A day in a crowded region, spread out and on the move
+    Freebies,
+    /// A day in a crowded region with a few attractions
+    Isis,
+    /// A day in a crowded camping region, packed and still
+    Pharm,
+    /// A day in a sparse region
+    Ross,
+    /// An hour in a popular region, sampled every second
+    JapanResort,
 }
 
 #[derive(Debug, clap::Args)]
@@ -17,15 +28,15 @@ pub struct Args {
     /// Which crowd
     model: Model,
 
-    /// Avatars online at any time [default: 100]
+    /// Avatars online [default: 100 on the plaza; a region's published number]
     #[arg(long, value_name = "N")]
     avatars: Option<usize>,
 
-    /// The side of the square [default: 100]
+    /// The side of the square [default: 100 for the plaza; 256 for a region]
     #[arg(long, value_name = "M")]
     side: Option<f64>,
 
-    /// The length of the trace [default: 120]
+    /// The length of the trace [default: 120 for the plaza; a day or an hour for a region]
     #[arg(long, value_name = "S")]
     duration: Option<f64>,
 
@@ -33,7 +44,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
 
-    /// Nobody logs in or out
+    /// Nobody logs in or out (plaza only)
     #[arg(long)]
     no_churn: bool,
 
@@ -43,7 +54,20 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let Model::Plaza = args.model;
+    let trace = match args.model {
+        Model::Plaza => plaza(args),
+        Model::Freebies => region(Region::freebies(), args),
+        Model::Isis => region(Region::isis(), args),
+        Model::Pharm => region(Region::pharm(), args),
+        Model::Ross => region(Region::ross(), args),
+        Model::JapanResort => region(Region::japan_resort(), args),
+    }?;
+    save(&trace, &args.output)?;
+    eprintln!("{} (synthetic)\n{}", args.output.display(), trace.summary());
+    Ok(())
+}
+
+fn plaza(args: &Args) -> anyhow::Result<Trace> {
     let usual = Plaza::default();
     let plaza = Plaza {
         avatars: args.avatars.unwrap_or(usual.avatars),
@@ -52,8 +76,19 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         seed: args.seed,
         churn: !args.no_churn,
     };
-    let trace = plaza.try_trace()?;
-    save(&trace, &args.output)?;
-    eprintln!("{} (synthetic)\n{}", args.output.display(), trace.summary());
-    Ok(())
+    Ok(plaza.try_trace()?)
+}
+
+fn region(mut region: Region, args: &Args) -> anyhow::Result<Trace> {
+    anyhow::ensure!(
+        !args.no_churn,
+        "--no-churn is for plaza only; a region is its comings and goings"
+    );
+    region.side = args.side.unwrap_or(region.side);
+    region.duration = args.duration.unwrap_or(region.duration);
+    region.seed = args.seed;
+    if let Some(avatars) = args.avatars {
+        region = region.with_online(avatars);
+    }
+    Ok(region.trace()?)
 }

@@ -1,5 +1,6 @@
 //! The `jostle` command. Each subcommand has a file of its own.
 
+mod analyze;
 mod convert;
 mod generate;
 mod trace_args;
@@ -18,6 +19,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Measure, by geometry alone, how much of a crowd is covered
+    Analyze(analyze::Args),
     /// Write a synthetic trace
     Generate(generate::Args),
     /// Rewrite a trace as native CSV
@@ -26,6 +29,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Analyze(args) => analyze::run(&args),
         Command::Generate(args) => generate::run(&args),
         Command::Convert(args) => convert::run(&args),
     };

@@ -1,4 +1,6 @@
 //! Traces, simulator, scoring and reports. Internal: use the `jostle` command.
 
+pub mod analysis;
 pub mod models;
+pub mod report;
 pub mod trace;

@@ -1,9 +1,14 @@
 //! Synthetic crowds. The same seed gives the same trace.
 
 mod dice;
+mod leg;
 mod plaza;
+mod presets;
+mod region;
+mod schedule;
 
 pub use plaza::Plaza;
+pub use region::Region;
 
 use crate::trace::TraceError;
 use crate::trace::limits::{MAX_DURATION_S, MAX_EXTENT_M, MAX_ROWS};
@@ -56,9 +61,4 @@ fn check_size(online: f64, side: f64, duration: f64, interval: f64) -> Result<()
     } else {
         Ok(())
     }
-}
-
-/// Positions are written to the centimetre, which is all that a pose keeps.
-fn to_centimetres(metres: f64) -> f64 {
-    (metres * 100.0).round() / 100.0
 }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::dice::Dice;
-use super::{ModelError, check_size, to_centimetres};
+use super::leg::{Leg, distance};
+use super::{ModelError, check_size};
 use crate::trace::{ReadOptions, Trace};
 
 /// From a stroll to a jog.
@@ -85,14 +86,13 @@ impl Plaza {
                 self.duration
             };
             let end = last.min(start + (stay.round() as u64).max(1));
-            let mut leg = Leg::from(dice.point_in_square(self.side), login, self.side, &mut dice);
+            let mut leg = stroll(dice.point_in_square(self.side), login, self.side, &mut dice);
             for second in start..=end {
                 let t = second as f64;
                 while leg.end <= t {
-                    leg = Leg::from(leg.to, leg.end, self.side, &mut dice);
+                    leg = stroll(leg.to, leg.end, self.side, &mut dice);
                 }
-                let [x, y] = leg.position(t).map(to_centimetres);
-                samples.push((t, id.to_string(), [x, y, 0.0]));
+                samples.push((t, id.to_string(), leg.position(t)));
             }
             match (end < last).then(|| newcomers.next()).flatten() {
                 Some(next) => (id, start, login) = (next, end, end as f64),
@@ -103,32 +103,14 @@ impl Plaza {
 }
 
 /// A walk to a random point, and the pause there.
-struct Leg {
-    from: [f64; 2],
-    to: [f64; 2],
-    start: f64,
-    arrival: f64,
-    end: f64,
-}
-
-impl Leg {
-    fn from(from: [f64; 2], start: f64, side: f64, dice: &mut Dice) -> Self {
-        let to = dice.point_in_square(side);
-        let arrival = start + (to[0] - from[0]).hypot(to[1] - from[1]) / dice.uniform(SPEED_MPS);
-        Self {
-            from,
-            to,
-            start,
-            arrival,
-            end: arrival + dice.uniform(PAUSE_S),
-        }
-    }
-
-    fn position(&self, t: f64) -> [f64; 2] {
-        if t >= self.arrival {
-            return self.to;
-        }
-        let share = (t - self.start) / (self.arrival - self.start);
-        std::array::from_fn(|i| self.from[i] + share * (self.to[i] - self.from[i]))
+fn stroll(from: [f64; 2], start: f64, side: f64, dice: &mut Dice) -> Leg {
+    let to = dice.point_in_square(side);
+    let arrival = start + distance(from, to) / dice.uniform(SPEED_MPS);
+    Leg {
+        from,
+        to,
+        start,
+        arrival,
+        end: arrival + dice.uniform(PAUSE_S),
     }
 }

@@ -1,0 +1,171 @@
+//! Walks through a trace one timestamp at a time.
+
+use super::{AnalysisError, Settings};
+use crate::trace::limits::MAX_ROWS;
+use crate::trace::{Trace, Visit, micros, seconds};
+
+/// Avatars share a clock if, at the trace's timestamps, this share of those online has a sample.
+/// Two avatars on clocks of their own reach about a half.
+const SHARED_CLOCK: f64 = 0.75;
+
+/// Everyone who is online at one timestamp.
+#[derive(Default)]
+pub(super) struct Frame {
+    pub t: f64,
+    /// Indices for [`Frames::visit`].
+    pub visits: Vec<usize>,
+    pub points: Vec<[f64; 2]>,
+}
+
+/// The timestamps that an analysis looks at.
+pub(super) struct Frames<'a> {
+    /// Those that overlap the range, by start.
+    visits: Vec<&'a Visit>,
+    origin: i64,
+    from: i64,
+    to: i64,
+    /// The step at which the trace is sampled anew, if its avatars share no clock.
+    resampling: Option<i64>,
+    /// How long one sample counts for, in seconds.
+    pub interval: f64,
+}
+
+/// A visit under way, and the next of its samples.
+struct Cursor {
+    visit: usize,
+    sample: usize,
+}
+
+impl<'a> Frames<'a> {
+    pub fn new(trace: &'a Trace, settings: &Settings) -> Result<Self, AnalysisError> {
+        let origin = micros(trace.start());
+        let from = settings.from.map_or(origin, micros).max(origin);
+        let to = settings
+            .to
+            .map_or(i64::MAX, micros)
+            .min(micros(trace.end()));
+        let mut visits: Vec<_> = trace.all_visits().iter().collect();
+        visits.sort_by_cached_key(|visit| micros(visit.start()));
+
+        let resampling = (!shares_a_clock(&visits)).then(|| micros(settings.interval));
+        let interval = resampling
+            .map(seconds)
+            .or(trace.clock().interval)
+            .unwrap_or(settings.interval);
+        let overlap = |visit: &Visit| {
+            micros(visit.end())
+                .min(to)
+                .saturating_sub(micros(visit.start()).max(from))
+        };
+        visits.retain(|visit| overlap(visit) >= 0);
+        if let Some(step) = resampling {
+            let samples: f64 = visits
+                .iter()
+                .map(|visit| (overlap(visit) / step) as f64)
+                .sum();
+            if samples > MAX_ROWS as f64 {
+                return Err(AnalysisError::TooManySamples(samples));
+            }
+        }
+        Ok(Self {
+            visits,
+            origin,
+            from,
+            to,
+            resampling,
+            interval,
+        })
+    }
+
+    pub fn resampled(&self) -> bool {
+        self.resampling.is_some()
+    }
+
+    pub fn visits(&self) -> usize {
+        self.visits.len()
+    }
+
+    pub fn visit(&self, index: usize) -> &Visit {
+        self.visits[index]
+    }
+
+    /// Calls `look` at each timestamp with someone online, in order, in time linear in the samples.
+    pub fn for_each(&self, mut look: impl FnMut(&Frame)) {
+        let mut frame = Frame::default();
+        let mut online: Vec<Cursor> = Vec::new();
+        let (mut waiting, mut earliest) = (0, self.from);
+        while let Some(now) = self
+            .next_time(&online, waiting, earliest)
+            .filter(|&t| t <= self.to)
+        {
+            while let Some(visit) = self
+                .visits
+                .get(waiting)
+                .filter(|v| micros(v.start()) <= now)
+            {
+                let sample = visit
+                    .samples()
+                    .partition_point(|sample| micros(sample.t) < now);
+                online.push(Cursor {
+                    visit: waiting,
+                    sample,
+                });
+                waiting += 1;
+            }
+            frame.t = seconds(now);
+            frame.visits.clear();
+            frame.points.clear();
+            online.retain_mut(|cursor| {
+                if let Some([x, y, _]) = self.advance(cursor, frame.t) {
+                    frame.visits.push(cursor.visit);
+                    frame.points.push([x, y]);
+                }
+                self.visits[cursor.visit].end() > frame.t
+            });
+            if !frame.points.is_empty() {
+                look(&frame);
+            }
+            earliest = now + 1;
+        }
+    }
+
+    fn next_time(&self, online: &[Cursor], waiting: usize, earliest: i64) -> Option<i64> {
+        let login = self
+            .visits
+            .get(waiting)
+            .map(|visit| micros(visit.start()).max(earliest));
+        let Some(step) = self.resampling else {
+            let next = online
+                .iter()
+                .map(|c| micros(self.visits[c.visit].samples()[c.sample].t));
+            return next.chain(login).min();
+        };
+        let since = (if online.is_empty() { login? } else { earliest }) - self.origin;
+        Some(self.origin + (since + step - 1) / step * step)
+    }
+
+    /// The visit's position at `t`, if it has one there.
+    fn advance(&self, cursor: &mut Cursor, t: f64) -> Option<[f64; 3]> {
+        let visit = self.visits[cursor.visit];
+        if self.resampled() {
+            return (t <= visit.end()).then(|| visit.position(t));
+        }
+        let sample = visit
+            .samples()
+            .get(cursor.sample)
+            .filter(|sample| sample.t == t)?;
+        cursor.sample += 1;
+        Some(sample.position)
+    }
+}
+
+fn shares_a_clock(visits: &[&Visit]) -> bool {
+    let samples = visits.iter().flat_map(|visit| visit.samples());
+    let mut times: Vec<i64> = samples.map(|sample| micros(sample.t)).collect();
+    let sampled = times.len();
+    times.sort_unstable();
+    times.dedup();
+    let before = |t: i64| times.partition_point(|&time| time < t);
+    let spanned = |visit: &&Visit| before(micros(visit.end())) - before(micros(visit.start())) + 1;
+    sampled as f64 >= SHARED_CLOCK * visits.iter().map(spanned).sum::<usize>() as f64
+}

@@ -1,0 +1,126 @@
+//! Tables, as HTML and as CSV.
+
+use super::markup;
+
+/// One value in a [`Table`].
+#[derive(Debug, Clone, PartialEq)]
+pub enum Cell {
+    /// Shown as it is.
+    Text(String),
+    /// A value, and how many decimals the page shows. The CSV has them all.
+    Number(f64, usize),
+    /// There is no value.
+    Empty,
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<usize> for Cell {
+    fn from(count: usize) -> Self {
+        Self::Number(count as f64, 0)
+    }
+}
+
+impl Cell {
+    fn html(&self) -> String {
+        match self {
+            Self::Text(text) => format!("<td>{}</td>", markup(text)),
+            Self::Number(value, decimals) => {
+                format!("<td class=\"number\">{value:.decimals$}</td>")
+            }
+            Self::Empty => "<td class=\"number\">&ndash;</td>".to_owned(),
+        }
+    }
+
+    fn csv(&self) -> String {
+        match self {
+            Self::Text(text) => inert(text),
+            Self::Number(value, _) => value.to_string(),
+            Self::Empty => String::new(),
+        }
+    }
+}
+
+/// Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
+fn inert(text: &str) -> String {
+    let formula = text.trim_start().starts_with(['=', '+', '-', '@']);
+    if formula {
+        format!("'{text}")
+    } else {
+        text.to_owned()
+    }
+}
+
+/// Rows under a header.
+#[derive(Debug, Clone)]
+pub struct Table {
+    pub(super) name: String,
+    pub(super) caption: String,
+    header: Vec<String>,
+    rows: Vec<Vec<Cell>>,
+}
+
+impl Table {
+    /// `name` names the CSV file. Put units in the header: `Period (s)`.
+    pub fn new(
+        name: &str,
+        caption: &str,
+        header: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let header = header.into_iter().map(Into::into).collect();
+        Self {
+            name: name.to_owned(),
+            caption: caption.to_owned(),
+            header,
+            rows: Vec::new(),
+        }
+    }
+
+    /// Adds a row, padded or cut to the header's width.
+    pub fn row(&mut self, cells: impl IntoIterator<Item = Cell>) {
+        let padded = cells.into_iter().chain(std::iter::repeat(Cell::Empty));
+        self.rows.push(padded.take(self.header.len()).collect());
+    }
+
+    pub(super) fn html(&self) -> String {
+        let mut html = "<table><thead><tr>".to_owned();
+        for (column, title) in self.header.iter().enumerate() {
+            let text = self
+                .rows
+                .iter()
+                .any(|row| matches!(row[column], Cell::Text(_)));
+            let class = if text { "" } else { " class=\"number\"" };
+            html += &format!("<th{class}>{}</th>", markup(title));
+        }
+        html += "</tr></thead><tbody>\n";
+        for row in &self.rows {
+            html += &format!(
+                "<tr>{}</tr>\n",
+                row.iter().map(Cell::html).collect::<String>()
+            );
+        }
+        html + "</tbody></table>\n"
+    }
+
+    pub(super) fn csv(&self) -> Vec<u8> {
+        const IN_MEMORY: &str = "rows of one width can be written to memory";
+        let mut out = csv::Writer::from_writer(Vec::new());
+        out.write_record(self.header.iter().map(|title| inert(title)))
+            .expect(IN_MEMORY);
+        for row in &self.rows {
+            out.write_record(row.iter().map(Cell::csv))
+                .expect(IN_MEMORY);
+        }
+        out.into_inner().expect(IN_MEMORY)
+    }
+}
