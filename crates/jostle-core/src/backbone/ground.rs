@@ -1,0 +1,49 @@
+//! A spatial index of visits.
+
+use rstar::RTree;
+use rstar::primitives::GeomWithData;
+use rustc_hash::FxHashMap;
+
+use crate::VisitId;
+use crate::geometry::Point;
+
+type Pin = GeomWithData<[f64; 2], VisitId>;
+
+/// Visits by where they were last put. Every operation is O(log n), plus what it yields.
+#[derive(Debug, Default)]
+pub(super) struct Ground {
+    tree: RTree<Pin>,
+    points: FxHashMap<VisitId, Point>,
+}
+
+impl Ground {
+    /// Puts a visit at `point`, unless it is already within `slack` of there.
+    pub(super) fn put(&mut self, id: VisitId, point: Point, slack: f64) {
+        if self.points.get(&id).is_none_or(|held| held.distance(point) > slack) {
+            self.remove(id);
+            self.points.insert(id, point);
+            self.tree.insert(Pin::new([point.x, point.y], id));
+        }
+    }
+
+    pub(super) fn remove(&mut self, id: VisitId) {
+        if let Some(point) = self.points.remove(&id) {
+            self.tree.remove(&Pin::new([point.x, point.y], id));
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.points.len()
+    }
+
+    pub(super) fn within(&self, point: Point, distance: f64) -> impl Iterator<Item = VisitId> {
+        self.tree
+            .locate_within_distance([point.x, point.y], distance * distance)
+            .map(|pin| pin.data)
+    }
+
+    /// Everyone, from the nearest to `point` outwards.
+    pub(super) fn nearest(&self, point: Point) -> impl Iterator<Item = VisitId> {
+        self.tree.nearest_neighbor_iter(&[point.x, point.y]).map(|pin| pin.data)
+    }
+}

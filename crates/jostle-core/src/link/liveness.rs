@@ -1,0 +1,76 @@
+//! Whether the other end of a link is still there.
+//!
+//! Whichever end first finds the silence too long sends a probe, which the other answers at once.
+//! So the two need not agree on a keep-alive interval, and both directions are checked.
+
+use std::time::Duration;
+
+use crate::Time;
+
+/// The usual silence before a probe. With [`GRACE`], it leaves a second of the promised three
+/// for the news of a crash to spread.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(1);
+/// How long probes go unanswered before the link is dead.
+const GRACE: Duration = Duration::from_millis(900);
+/// The time between repeated probes.
+const PROBE_INTERVAL: Duration = Duration::from_millis(90);
+/// A peer that was itself stalled has not asked often enough to judge.
+const LEAST_PROBES: u8 = 6;
+
+#[derive(Debug)]
+pub(super) struct Liveness {
+    heard: Time,
+    patience: Duration,
+    probes: u8,
+    first_probe: Time,
+    next_probe: Time,
+}
+
+impl Liveness {
+    pub(super) fn new(now: Time) -> Self {
+        Self {
+            heard: now,
+            patience: PATIENCE,
+            probes: 0,
+            first_probe: now,
+            next_probe: now + PATIENCE,
+        }
+    }
+
+    pub(super) fn hear(&mut self, now: Time) {
+        (self.heard, self.probes, self.next_probe) = (now, 0, now + self.patience);
+    }
+
+    pub(super) fn heard(&self) -> Time {
+        self.heard
+    }
+
+    pub(super) fn set_patience(&mut self, patience: Duration) {
+        self.patience = patience;
+        if self.probes == 0 {
+            self.next_probe = self.heard + patience;
+        }
+    }
+
+    pub(super) fn probe_due(&self) -> Time {
+        self.next_probe
+    }
+
+    pub(super) fn probed(&mut self, now: Time, round_trip: Duration) {
+        self.next_probe = now + PROBE_INTERVAL;
+        if self.probes == 0 {
+            self.first_probe = now;
+            self.next_probe = self.next_probe + round_trip.min(GRACE / 2);
+        }
+        self.probes = self.probes.saturating_add(1);
+    }
+
+    /// Whether more probes have gone unanswered than chance loss explains.
+    pub(super) fn is_doubtful(&self) -> bool {
+        self.probes > LEAST_PROBES / 2
+    }
+
+    pub(super) fn is_dead(&self, now: Time, round_trip: Duration) -> bool {
+        self.probes >= LEAST_PROBES && now - self.first_probe >= GRACE.max(2 * round_trip)
+    }
+}

@@ -1,0 +1,164 @@
+//! Encrypted links, for peers and for the backbone alike.
+//!
+//! A link delivers two things reliably and in no order: frames, and the *latest* record of each
+//! avatar that it is owed. [`Links`] holds all of an endpoint's links, and its upload budget.
+
+mod budget;
+mod flight;
+mod fragments;
+mod handshake;
+mod liveness;
+mod outbox;
+mod received;
+mod sending;
+mod session;
+mod table;
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+pub(crate) use budget::Budget;
+pub(crate) use handshake::Knock;
+pub(crate) use liveness::PATIENCE;
+pub use sending::Transmit;
+pub(crate) use table::{Arrival, Ended, Ending, Links};
+
+use self::fragments::Assembler;
+use self::handshake::{Answering, Dialing, HANDSHAKE_TIMEOUT};
+use self::outbox::Outbox;
+use self::session::Session;
+use crate::wire::{Frame, Record, Urgency};
+use crate::{Time, VisitId};
+
+/// Where links find the record to send when an owed avatar's turn comes.
+pub(crate) trait Records {
+    fn latest(&self, id: VisitId) -> Option<&Record>;
+}
+
+/// The number by which an endpoint knows one of its links. Freed numbers are reused.
+pub(crate) type Slot = usize;
+
+enum State {
+    /// This end has sent the first message of the handshake.
+    Dialing(Box<Dialing>),
+    /// This end has answered, and sends nothing more until the dialer shows that it heard.
+    Answering(Box<Answering>, Session),
+    Open(Session),
+    /// Sending what is left, and a `Close`, until the given time.
+    Closing(Session, Time),
+    /// Stands in while one state is turned into the next.
+    Gone,
+}
+
+impl State {
+    fn session(&mut self) -> Option<&mut Session> {
+        match self {
+            Self::Answering(_, session) | Self::Open(session) | Self::Closing(session, _) => {
+                Some(session)
+            }
+            Self::Dialing(_) | Self::Gone => None,
+        }
+    }
+}
+
+/// A connection to one peer, or to the backbone.
+pub(crate) struct Link {
+    peer: VisitId,
+    address: SocketAddr,
+    /// When it entered its present state.
+    since: Time,
+    state: State,
+    outbox: Outbox,
+    assembler: Assembler,
+}
+
+impl Link {
+    fn new(now: Time, peer: VisitId, address: SocketAddr, state: State) -> Self {
+        Self {
+            peer,
+            address,
+            since: now,
+            state,
+            outbox: Outbox::new(),
+            assembler: Assembler::default(),
+        }
+    }
+
+    pub(crate) fn peer(&self) -> VisitId {
+        self.peer
+    }
+
+    pub(crate) fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// When it was dialled, answered or opened, whichever was last.
+    pub(crate) fn since(&self) -> Time {
+        self.since
+    }
+
+    pub(crate) fn is_dialing(&self) -> bool {
+        matches!(self.state, State::Dialing(_))
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        matches!(self.state, State::Open(_))
+    }
+
+    /// Whether it is open, and has not begun to miss probes.
+    pub(crate) fn is_live(&self) -> bool {
+        matches!(&self.state, State::Open(session) if !session.liveness.is_doubtful())
+    }
+
+    /// Sets how long an open link may be silent before it is probed.
+    pub(crate) fn set_patience(&mut self, patience: Duration) {
+        if let Some(session) = self.state.session() {
+            session.liveness.set_patience(patience);
+        }
+    }
+
+    /// Queues a frame, to go by `due` or as soon after as the link is open and the budget allows.
+    pub(crate) fn send(&mut self, frame: &Frame, due: Time) {
+        self.outbox.queue(frame, due);
+    }
+
+    /// Owes the link an avatar's latest record.
+    pub(crate) fn owe(&mut self, id: VisitId, due: Time) {
+        self.outbox.owe(id, due, Urgency::Prompt);
+    }
+
+    /// Owes the link a record that changes nothing, and so is not worth a prompt acknowledgement.
+    pub(crate) fn owe_lazily(&mut self, id: VisitId, due: Time) {
+        self.outbox.owe(id, due, Urgency::Lazy);
+    }
+
+    /// Opens a link that was waiting for the dialer's first packet, and returns whether it was.
+    fn confirm(&mut self, now: Time) -> bool {
+        if !matches!(self.state, State::Answering(..)) {
+            return false;
+        }
+        if let State::Answering(_, mut session) = std::mem::replace(&mut self.state, State::Gone) {
+            session.flight.set_round_trip(now - self.since);
+            (self.state, self.since) = (State::Open(session), now);
+        }
+        true
+    }
+
+    /// Gives up on overdue packets, and says how the link has ended if it has.
+    fn expire(&mut self, now: Time) -> Option<Ending> {
+        match &mut self.state {
+            State::Open(session) => {
+                session.flight.expire(now, &mut self.outbox);
+                let dead = session.liveness.is_dead(now, session.flight.round_trip());
+                dead.then(|| Ending::Silent(session.liveness.heard()))
+            }
+            State::Closing(session, until) => {
+                session.flight.expire(now, &mut self.outbox);
+                let all_said = session.flight.is_empty()
+                    && self.outbox.due().min(session.received.ack_due()) == Time::NEVER;
+                (all_said || now > *until).then_some(Ending::Closed)
+            }
+            _ => (now - self.since >= HANDSHAKE_TIMEOUT).then_some(Ending::NeverOpened),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What a peer is told before it joins.
+
+use std::net::SocketAddr;
+
+use crate::Scheme;
+use crate::pose::PoseError;
+use crate::trust::{PublicKey, Suite};
+
+/// The link cap unless another is set.
+pub const DEFAULT_MAX_LINKS: usize = 32;
+/// The upload budget unless another is set, in kbit/s.
+pub const DEFAULT_UPLOAD_KBPS: u32 = 512;
+/// With fewer links, a peer cannot even be surrounded.
+pub const LEAST_LINKS: usize = 4;
+/// With a smaller budget, in kbit/s, a peer cannot both log in and keep its links alive.
+pub const LEAST_UPLOAD_KBPS: u32 = 16;
+/// The longest name of a space, in bytes.
+pub const MAX_SPACE_NAME: usize = 64;
+/// The longest token, in bytes: it must fit the first datagram.
+pub const MAX_TOKEN: usize = 860;
+/// The longest profile, in bytes.
+pub const MAX_PROFILE: usize = 2048;
+
+/// Everything that a [`Peer`](super::Peer) needs besides its first pose.
+#[derive(Clone)]
+pub struct PeerConfig {
+    /// The cryptographic primitives.
+    pub suite: &'static dyn Suite,
+    /// The visit's key and every random choice grow from this. It must be secret, and used once.
+    pub seed: [u8; 32],
+    /// The backbone's addresses, tried in turn.
+    pub backbones: Vec<SocketAddr>,
+    /// The backbone's key.
+    pub backbone_key: PublicKey,
+    /// The space to join.
+    pub space: String,
+    /// The token from the game's login service.
+    pub token: Option<String>,
+    /// What the others are told of this avatar when it comes into their view.
+    pub profile: Vec<u8>,
+    /// How peers meet, and how state travels. Everyone in a space must use the same.
+    pub scheme: Scheme,
+    /// The most links to other peers, those still opening included.
+    pub max_links: usize,
+    /// The most that the peer sends in any second, IP and UDP headers included, in kbit/s.
+    pub upload_kbps: u32,
+}
+
+/// Why a peer cannot start.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages describe the variants")]
+pub enum ConfigError {
+    #[error("no backbone address was given")]
+    NoBackbone,
+    #[error("the backbone's key is not a valid public key")]
+    BackboneKey,
+    #[error("the {what} has {length} bytes; the limit is {limit}")]
+    TooLong { what: &'static str, length: usize, limit: usize },
+    #[error("a cap of {0} links is too low; the least is {LEAST_LINKS}")]
+    TooFewLinks(usize),
+    #[error("an upload budget of {0} kbit/s is too low; the least is {LEAST_UPLOAD_KBPS}")]
+    TooLittleUpload(u32),
+    #[error(transparent)]
+    Pose(#[from] PoseError),
+}
+
+impl PeerConfig {
+    /// The defaults, for the space `default` on a development backbone.
+    pub fn new(suite: &'static dyn Suite, seed: [u8; 32], backbone: SocketAddr) -> Self {
+        Self {
+            suite,
+            seed,
+            backbones: vec![backbone],
+            backbone_key: suite.public_key(&crate::trust::DEVELOPMENT_SECRET),
+            space: "default".into(),
+            token: None,
+            profile: Vec::new(),
+            scheme: Scheme::default(),
+            max_links: DEFAULT_MAX_LINKS,
+            upload_kbps: DEFAULT_UPLOAD_KBPS,
+        }
+    }
+
+    /// Checks everything against its limit.
+    pub fn check(&self) -> Result<(), ConfigError> {
+        within("space's name", self.space.len(), MAX_SPACE_NAME)?;
+        within("token", self.token.as_ref().map_or(0, String::len), MAX_TOKEN)?;
+        within("profile", self.profile.len(), MAX_PROFILE)?;
+        if self.backbones.is_empty() {
+            Err(ConfigError::NoBackbone)
+        } else if self.suite.exchange_key(&self.backbone_key).is_none() {
+            Err(ConfigError::BackboneKey)
+        } else if self.max_links < LEAST_LINKS {
+            Err(ConfigError::TooFewLinks(self.max_links))
+        } else if self.upload_kbps < LEAST_UPLOAD_KBPS {
+            Err(ConfigError::TooLittleUpload(self.upload_kbps))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+pub(super) fn within(what: &'static str, length: usize, limit: usize) -> Result<(), ConfigError> {
+    if length <= limit { Ok(()) } else { Err(ConfigError::TooLong { what, length, limit }) }
+}

@@ -1,0 +1,75 @@
+//! What a peer tells the game.
+
+use std::sync::Arc;
+
+use crate::VisitId;
+use crate::trust::User;
+use crate::wire::{Complaint, Refusal};
+
+/// Something that the game should know.
+#[derive(Debug, Clone, PartialEq)]
+#[expect(missing_docs, reason = "the variants describe their fields")]
+pub enum Event {
+    /// An avatar came into view, with its current profile and, if it showed a token, its user.
+    Entered { id: VisitId, profile: Arc<[u8]>, user: Option<User> },
+    /// An avatar is no longer in view.
+    Left { id: VisitId, reason: Departure },
+    /// An avatar in view jumped to somewhere else in view.
+    Teleported { id: VisitId },
+    /// An avatar in view has a new profile.
+    ProfileChanged { id: VisitId, profile: Arc<[u8]> },
+    /// An avatar said something to those in view or, if `direct`, to this peer alone.
+    Message { from: VisitId, user: Option<User>, bytes: Arc<[u8]>, direct: bool },
+    /// The message with this number was not confirmed by those in `missed`. That is empty for
+    /// something said by a peer that never got to log in.
+    Undelivered { message: u32, missed: Vec<VisitId> },
+    /// The state of the connection to the backbone changed.
+    Connection(Connection),
+}
+
+/// Why an avatar is no longer in view.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Departure {
+    /// It, or this peer, moved or teleported away.
+    OutOfView,
+    /// Its visit ended with a goodbye, or this peer's did.
+    Goodbye,
+    /// Nothing has been heard of it for too long.
+    TimedOut,
+}
+
+/// How a peer stands with the backbone.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Connection {
+    /// The first login is under way.
+    Connecting,
+    /// Logged in.
+    Connected,
+    /// No login has succeeded yet. The peer keeps trying; a complaint may explain why it fails.
+    Unreachable(Option<Complaint>),
+    /// The backbone has fallen silent. Links go on working while the peer tries to log in again.
+    Reconnecting,
+    /// The backbone turned the peer away, and the visit is over.
+    Refused(Refusal),
+}
+
+/// An avatar in view, as it should be drawn at one instant.
+#[derive(Debug, Clone, Copy)]
+pub struct Seen<'a> {
+    /// Its visit.
+    pub id: VisitId,
+    /// Predicted and smoothed, in metres.
+    pub position: [f64; 3],
+    /// In metres a second.
+    pub velocity: [f64; 3],
+    /// A unit quaternion, smoothed.
+    pub rotation: [f32; 4],
+    /// The game's own bytes.
+    pub state: &'a [u8],
+    /// Its profile.
+    pub profile: &'a [u8],
+    /// Who it is, if it showed a token.
+    pub user: Option<&'a User>,
+    /// Whether its pose came from itself or the backbone, rather than through another peer.
+    pub first_hand: bool,
+}

@@ -1,0 +1,133 @@
+//! Messages on their way in: each handed to the game at most once, in its sender's order.
+
+use std::time::Duration;
+
+use super::Desk;
+use crate::id::{IdMap, IdSet};
+use crate::parcels::{Content, MAX_SPEECH, Message};
+use crate::peer::{Event, MAX_KNOWN, Parts};
+use crate::trust::User;
+use crate::wire::{Cargo, Item, Parcel, codec};
+use crate::{Time, VisitId};
+
+/// A message older than this is a replay.
+const MOST_AGE: Duration = Duration::from_secs(20);
+/// A sender is remembered until anything that it sent would be refused for its age.
+const MEMORY: Duration = Duration::from_secs(30);
+/// Two avatars do not see each other at quite the same moment, so what one said this long before
+/// it came into view still counts as said in view.
+const EARSHOT: Duration = Duration::from_secs(2);
+
+struct Sender {
+    /// The number of its latest message that the game was given.
+    delivered: u32,
+    /// The index of the next thing said that has not been dealt with.
+    next_speech: u32,
+    heard: Time,
+}
+
+#[derive(Default)]
+pub(super) struct Inbox {
+    senders: IdMap<Sender>,
+    /// Avatars in view that may have said something new.
+    speakers: IdSet,
+}
+
+impl Inbox {
+    pub(super) fn listen_to(&mut self, id: VisitId) {
+        self.speakers.insert(id);
+    }
+
+    /// Delivers what has been said, as far as it has arrived, and asks for the rest.
+    pub(super) fn collect_speech(&mut self, parts: &mut Parts, desk: &mut Desk) {
+        for id in std::mem::take(&mut self.speakers) {
+            if self.collect_from(id, parts, desk) == Some(false) {
+                self.speakers.insert(id);
+            }
+        }
+    }
+
+    /// Returns whether everything that `id` has said lately is dealt with.
+    fn collect_from(&mut self, id: VisitId, parts: &mut Parts, desk: &mut Desk) -> Option<bool> {
+        let known = parts.view.get(id)?;
+        let (said, shown) = (known.record.speech.clone(), parts.uplink.clock.shared(known.shown?));
+        let sender = self.sender(parts.now, id)?;
+        let mut in_turn = !desk.is_full();
+        for index in (sender.next_speech.max(said.start)..said.end).take(MAX_SPEECH) {
+            match desk.parcels.speech(id, index).cloned() {
+                Some(message) if in_turn => {
+                    sender.next_speech = index + 1;
+                    if message.sent + EARSHOT >= shown {
+                        let user = desk.parcels.user(id).cloned();
+                        sender.deliver(parts, desk, (id, user), message, false);
+                    }
+                }
+                Some(_) => {}
+                None => {
+                    desk.parcels.want(parts.shared_now(), id, Item::Speech(index), None);
+                    in_turn = false;
+                }
+            }
+        }
+        Some(in_turn)
+    }
+
+    pub(super) fn open_letter(
+        &mut self,
+        parts: &mut Parts,
+        desk: &mut Desk,
+        sealed: &[u8],
+    ) -> Option<()> {
+        let parcel: Parcel = codec::decode(&desk.identity.unseal(sealed)?)?;
+        match Content::verify(&parcel, &parts.uplink.gate, parts.shared_now())? {
+            (claims, Content::Letter { to, message })
+                if to == parts.own.id() && !desk.is_full() =>
+            {
+                let from = claims.visit();
+                self.sender(parts.now, from)?.deliver(
+                    parts,
+                    desk,
+                    (from, claims.user),
+                    message,
+                    true,
+                );
+                Some(())
+            }
+            _ => None,
+        }
+    }
+
+    fn sender(&mut self, now: Time, id: VisitId) -> Option<&mut Sender> {
+        if self.senders.len() >= MAX_KNOWN && !self.senders.contains_key(&id) {
+            return None;
+        }
+        let sender =
+            self.senders.entry(id).or_insert(Sender { delivered: 0, next_speech: 0, heard: now });
+        sender.heard = now;
+        Some(sender)
+    }
+
+    pub(super) fn tidy(&mut self, now: Time) {
+        self.senders.retain(|_, sender| now - sender.heard < MEMORY);
+    }
+}
+
+impl Sender {
+    /// Gives the game a message that it has not had, and confirms one that it has now or just had.
+    fn deliver(
+        &mut self,
+        parts: &mut Parts,
+        desk: &mut Desk,
+        (from, user): (VisitId, Option<User>),
+        Message { number, sent, bytes }: Message,
+        direct: bool,
+    ) {
+        if number > self.delivered && parts.shared_now() - sent < MOST_AGE {
+            self.delivered = number;
+            desk.events.push_back(Event::Message { from, user, bytes, direct });
+        }
+        if number == self.delivered {
+            parts.route(from, &Cargo::Receipt { from: parts.own.id(), number });
+        }
+    }
+}

@@ -1,0 +1,316 @@
+//! One player's side of the protocol.
+//!
+//! [`Peer`] only conducts. Its parts own the state: the links, the view, the own avatar, the
+//! uplink to the backbone, the mail, and the scheme's strategy. This file holds what the game and
+//! the timers set off; `receiving` holds what datagrams do.
+
+mod config;
+mod event;
+mod insight;
+mod mail;
+mod own;
+mod parts;
+mod receiving;
+mod sight;
+mod smoothing;
+mod uplink;
+mod view;
+
+use std::time::Duration;
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha20Rng;
+
+pub use self::config::*;
+pub use self::event::{Connection, Departure, Event, Seen};
+pub use self::insight::{Insight, LinkInsight};
+use self::mail::Mail;
+pub use self::mail::{MAX_MESSAGE, MESSAGES_PER_SECOND, SendError};
+use self::own::Own;
+pub(crate) use self::parts::{Parts, nearer_link};
+use self::sight::Sight;
+pub(crate) use self::uplink::COVERED_PATIENCE;
+use self::uplink::Uplink;
+pub use self::view::MAX_KNOWN;
+pub(crate) use self::view::{Entry, Known, Learned, View};
+use crate::haste::Haste;
+use crate::link::{Budget, Links, Slot, Transmit};
+use crate::pose::{Pose, PoseError};
+use crate::range::Range;
+use crate::scheme::Strategy;
+use crate::time::Periodic;
+use crate::traffic::Traffic;
+use crate::trust::Identity;
+use crate::{DEFAULT_VIEW_DISTANCE_M, TICK, Time, VisitId};
+
+/// How often every avatar is moved to where it is predicted, and the overlay looked over.
+const SURVEY: Duration = Duration::from_millis(200);
+/// How long a peer that is leaving waits for its last messages to be confirmed.
+const LAST_WORDS: Duration = Duration::from_millis(600);
+/// Slots beyond the link cap: for the backbone, and for links that are saying goodbye.
+pub(crate) const SPARE_SLOTS: usize = 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Visiting,
+    /// The game has left; the goodbye goes when its messages are through, or at this time.
+    Leaving(Time),
+    /// The goodbye has gone.
+    Over,
+}
+
+/// One visit of one avatar, as a state machine with no I/O.
+///
+/// A driver passes in datagrams, the game's calls and the time; after each of those it sends
+/// whatever [`poll_transmit`](Self::poll_transmit) gives, and it calls
+/// [`handle_timeout`](Self::handle_timeout) when [`poll_timeout`](Self::poll_timeout) says.
+pub struct Peer {
+    parts: Parts,
+    strategy: Box<dyn Strategy>,
+    sight: Sight,
+    mail: Mail,
+    tick: Periodic,
+    survey: Periodic,
+    stage: Stage,
+}
+
+impl Peer {
+    /// Starts a visit at `pose`. The login is ready to transmit at once.
+    pub fn new(now: Time, config: &PeerConfig, pose: Pose) -> Result<Self, ConfigError> {
+        config.check()?;
+        pose.check()?;
+        let mut rng = ChaCha20Rng::from_seed(config.seed);
+        let identity = Identity::new(config.suite, rng.random());
+        let strategy = config.scheme.strategy();
+        let max_links = strategy.link_cap(config.max_links);
+        let budget = Budget::new(f64::from(config.upload_kbps) * 1000.0 / 8.0);
+        let parts = Parts {
+            now,
+            links: Links::new(
+                identity.clone(),
+                ChaCha20Rng::from_rng(&mut rng),
+                max_links + SPARE_SLOTS,
+                budget,
+            ),
+            view: View::new(now, Range::new(DEFAULT_VIEW_DISTANCE_M)),
+            own: Own::new(now, VisitId::of(&identity.key()), pose),
+            uplink: Uplink::new(now, config),
+            rng,
+            max_links,
+        };
+        let mut peer = Self {
+            parts,
+            strategy,
+            sight: Sight::default(),
+            mail: Mail::new(now, identity),
+            tick: Periodic::new(TICK),
+            survey: Periodic::new(SURVEY),
+            stage: Stage::Visiting,
+        };
+        peer.mail.set_profile(&mut peer.parts, &config.profile);
+        peer.handle_timeout(now);
+        Ok(peer)
+    }
+
+    /// The visit's id, which stays the same through every reconnection.
+    pub fn id(&self) -> VisitId {
+        self.parts.own.id()
+    }
+
+    /// Moves the avatar. A record goes out only if the last one no longer predicts it.
+    pub fn set_pose(&mut self, now: Time, pose: Pose) -> Result<(), PoseError> {
+        pose.check()?;
+        self.parts.own.set_pose(now, pose);
+        self.act(now, Self::publish);
+        Ok(())
+    }
+
+    /// Moves the avatar in one jump.
+    pub fn teleport(&mut self, now: Time, pose: Pose) -> Result<(), PoseError> {
+        pose.check()?;
+        self.parts.own.teleport(now, pose);
+        self.act(now, |peer| {
+            if peer.is_admitted() {
+                peer.publish();
+                peer.look_around();
+                peer.strategy.teleported(&mut peer.parts);
+            }
+        });
+        Ok(())
+    }
+
+    /// Replaces the profile.
+    pub fn set_profile(&mut self, now: Time, profile: &[u8]) -> Result<(), ConfigError> {
+        config::within("profile", profile.len(), MAX_PROFILE)?;
+        self.act(now, |peer| peer.mail.set_profile(&mut peer.parts, profile));
+        Ok(())
+    }
+
+    /// Sends a message to one avatar or, with `None`, to those in view. Returns its number.
+    pub fn send(&mut self, now: Time, to: Option<VisitId>, bytes: &[u8]) -> Result<u32, SendError> {
+        if self.stage != Stage::Visiting {
+            return Err(SendError::Over);
+        }
+        self.parts.now = now;
+        let number = self.mail.post(&mut self.parts, to, bytes)?;
+        self.act(now, Self::publish);
+        Ok(number)
+    }
+
+    /// Ends the visit. Keep driving the peer until [`is_gone`](Self::is_gone), so that its goodbye
+    /// survives a lost packet.
+    pub fn leave(&mut self, now: Time) {
+        if self.stage == Stage::Visiting {
+            self.stage = Stage::Leaving(now + LAST_WORDS);
+            self.act(now, Self::leave_when_ready);
+        }
+    }
+
+    /// Whether the visit is over, and nothing is left to send.
+    pub fn is_gone(&self) -> bool {
+        self.stage == Stage::Over && self.parts.links.is_quiet()
+    }
+
+    /// When [`handle_timeout`](Self::handle_timeout) is next due.
+    pub fn poll_timeout(&self) -> Time {
+        self.tick.next()
+    }
+
+    /// Does the work of a tick, if one is due.
+    pub fn handle_timeout(&mut self, now: Time) {
+        if !self.tick.fires(now) {
+            return;
+        }
+        self.parts.now = now;
+        self.parts.links.expire(now);
+        self.parts.links.budget.adapt(now);
+        self.settle_ended_links();
+        if self.stage != Stage::Over {
+            self.mail.pursue(&mut self.parts);
+            self.publish();
+            if self.is_admitted() && (self.survey.fires(now) || self.strategy.wants_survey()) {
+                self.look_around();
+            }
+            let reporting = !self.is_admitted() || self.strategy.is_reporting();
+            self.parts.uplink.tick(now, &mut self.parts.links, &self.parts.own, reporting);
+            self.leave_when_ready();
+        }
+        self.settle_ended_links();
+        self.parts.flush(true);
+    }
+
+    /// The next datagram to send.
+    pub fn poll_transmit(&mut self) -> Option<Transmit> {
+        self.parts.links.poll_transmit()
+    }
+
+    /// The next thing that the game should know.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        let connection = self.parts.uplink.poll_change().map(Event::Connection);
+        connection
+            .or_else(|| self.sight.poll_event(&self.parts.view, self.mail.parcels()))
+            .or_else(|| self.mail.poll_event())
+    }
+
+    /// The avatars in view, as they should be drawn at `now`.
+    pub fn nearby(&self, now: Time) -> impl Iterator<Item = Seen<'_>> {
+        sight::nearby(now, &self.parts.view, self.mail.parcels())
+    }
+
+    /// How the peer stands with the backbone.
+    pub fn connection(&self) -> &Connection {
+        self.parts.uplink.connection()
+    }
+
+    /// The space's view distance in metres, once the backbone has said.
+    pub fn view_distance(&self) -> Option<f64> {
+        self.is_admitted().then_some(self.parts.view.range.view)
+    }
+
+    /// Whether the peer sends its positions to the backbone.
+    pub fn is_reporting(&self) -> bool {
+        self.parts.uplink.is_reporting()
+    }
+
+    /// How many links to other peers it holds, those still opening included.
+    pub fn link_count(&self) -> usize {
+        self.parts.links.count()
+    }
+
+    /// What it has sent, received and dropped.
+    pub fn traffic(&self) -> Traffic {
+        self.parts.links.traffic
+    }
+
+    fn is_admitted(&self) -> bool {
+        self.parts.uplink.admission.is_some()
+    }
+
+    /// Does something between ticks, and sends whatever of it cannot wait.
+    fn act(&mut self, now: Time, action: impl FnOnce(&mut Self)) {
+        self.parts.now = now;
+        if self.stage != Stage::Over {
+            action(self);
+        }
+        self.settle_ended_links();
+        self.parts.flush(false);
+    }
+
+    /// Sends a new record of the own avatar, if one is due, to every link.
+    fn publish(&mut self) {
+        let Parts { now, links, own, uplink, .. } = &mut self.parts;
+        if uplink.admission.is_some()
+            && let Some(haste) = own.review(*now, uplink.clock)
+        {
+            uplink.report(*now, links, own.id(), haste);
+            self.tell_links(haste);
+        }
+    }
+
+    fn tell_links(&mut self, haste: Haste) {
+        let Parts { now, links, own, .. } = &mut self.parts;
+        let slots: Vec<Slot> = links.peers().map(|(slot, _)| slot).collect();
+        for slot in slots {
+            haste.owe(links.at(slot), own.id(), *now);
+        }
+    }
+
+    /// The survey: moves every avatar, shows and hides them, and lets the strategy plan.
+    fn look_around(&mut self) {
+        let (now, shared_now) = (self.parts.now, self.parts.shared_now());
+        let view = &mut self.parts.view;
+        view.survey(now, self.parts.own.place(now), |known| {
+            if known.shown.is_some() {
+                self.sight.hide(known.record.id, Departure::TimedOut);
+            }
+        });
+        let (centre, range) = (view.centre, view.range);
+        for known in view.iter_mut() {
+            self.sight.review(now, known, (&centre, &range), self.mail.parcels());
+            self.mail.notice(shared_now, known);
+        }
+        self.mail.tidy(&self.parts);
+        self.strategy.plan(&mut self.parts);
+    }
+
+    fn leave_when_ready(&mut self) {
+        if let Stage::Leaving(deadline) = self.stage
+            && (self.mail.is_settled() || self.parts.now >= deadline)
+        {
+            self.end_visit();
+        }
+    }
+
+    fn end_visit(&mut self) {
+        self.stage = Stage::Over;
+        self.mail.give_up();
+        self.parts.own.say_goodbye(self.parts.now, self.parts.uplink.clock);
+        self.tell_links(Haste::Urgent);
+        self.parts.links.close_all(self.parts.now);
+        for known in self.parts.view.iter_mut() {
+            if known.shown.take().is_some() {
+                self.sight.hide(known.record.id, Departure::Goodbye);
+            }
+        }
+    }
+}

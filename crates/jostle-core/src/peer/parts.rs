@@ -1,0 +1,126 @@
+//! The parts of a peer that every scheme works with, and what they do together: dial and route.
+
+use rand_chacha::ChaCha20Rng;
+
+use super::own::Own;
+use super::uplink::Uplink;
+use super::view::View;
+use crate::geometry::Point;
+use crate::link::{Links, Records, Slot};
+use crate::wire::{Card, Cargo, Frame, Greeting, Record, Routed, codec};
+use crate::{Time, VisitId};
+
+/// Cargo crosses at most this many links: the diameter of a view with no short cuts.
+const MOST_HOPS: u8 = 24;
+
+pub(crate) struct Parts {
+    /// The instant of the call in progress.
+    pub(crate) now: Time,
+    pub(crate) links: Links,
+    pub(crate) view: View,
+    pub(crate) own: Own,
+    pub(crate) uplink: Uplink,
+    pub(crate) rng: ChaCha20Rng,
+    pub(crate) max_links: usize,
+}
+
+impl Parts {
+    /// The same instant on the backbone's clock.
+    pub(crate) fn shared_now(&self) -> Time {
+        self.uplink.clock.shared(self.now)
+    }
+
+    /// Opens a link to the holder of `card`, unless there is one or the cap is reached.
+    pub(crate) fn dial(&mut self, card: &Card, needed: bool) -> Option<Slot> {
+        if self.links.count() >= self.max_links || card.visit() == self.own.id() {
+            return None;
+        }
+        let pass = self.uplink.admission.as_ref()?.pass.clone();
+        let greeting = Greeting { pass, sent: self.shared_now(), needed };
+        self.links.dial(self.now, (card.visit(), &card.key), card.sockets().next()?, &greeting)
+    }
+
+    /// Asks `id` to dial this peer. Peers know only their links' addresses, so the request is routed.
+    pub(crate) fn invite(&mut self, id: VisitId, needed: bool) {
+        if let Some(admission) = &self.uplink.admission {
+            self.route(id, &Cargo::Invite { card: admission.card.clone(), needed });
+        }
+    }
+
+    /// Sends cargo to any avatar in the space.
+    pub(crate) fn route(&mut self, to: VisitId, cargo: &Cargo) {
+        self.forward(Routed { to, hops: MOST_HOPS, cargo: codec::encode(cargo) }, None);
+    }
+
+    /// Sends cargo one link further; `from` is the link that it came over.
+    pub(super) fn forward(&mut self, routed: Routed, from: Option<VisitId>) {
+        let next = next_hop(&self.links, &self.view, routed.to, from);
+        if let Some(hops) = routed.hops.checked_sub(1)
+            && let Some(link) = next.and_then(|next| self.links.to(next))
+        {
+            link.send(&Frame::Routed(Routed { hops, ..routed }), self.now.next_tick());
+        }
+    }
+
+    /// Where the peer at the other end of each open link stands.
+    pub(crate) fn linked(&self) -> impl Iterator<Item = (Slot, &super::Known)> {
+        let open = self.links.peers().filter(|(_, link)| link.is_open());
+        open.filter_map(|(slot, link)| Some((slot, self.view.get(link.peer())?)))
+    }
+
+    pub(super) fn flush(&mut self, everything: bool) {
+        let records = Latest { own: &self.own, view: &self.view };
+        match everything {
+            true => self.links.flush_all(self.now, &records),
+            false => self.links.flush(self.now, &records),
+        }
+    }
+}
+
+/// The link over which to reach `to`: its own; else the one that its record came over, which leads
+/// back to it whatever the geometry; else the nearest to it; else the backbone. Never `from`.
+pub(crate) fn next_hop(
+    links: &Links,
+    view: &View,
+    to: VisitId,
+    from: Option<VisitId>,
+) -> Option<VisitId> {
+    let usable = |id: &VisitId| Some(*id) != from && links.find(*id).is_some();
+    let known = view.get(to);
+    let retraced = || known.map(|known| known.via).filter(usable);
+    let greedy = || nearer_link(links, view, known?.place.now, |id| Some(id) != from);
+    let backbone = || Some(VisitId::BACKBONE).filter(usable);
+    Some(to).filter(usable).or_else(retraced).or_else(greedy).or_else(backbone)
+}
+
+/// The `eligible` link that stands nearest to `target`, if it is nearer than this peer.
+pub(crate) fn nearer_link(
+    links: &Links,
+    view: &View,
+    target: Point,
+    eligible: impl Fn(VisitId) -> bool,
+) -> Option<VisitId> {
+    let candidates = links.peers().map(|(_, link)| link.peer()).filter(|&id| eligible(id));
+    candidates
+        .filter_map(|id| {
+            view.get(id).filter(|known| !known.record.leaf && !known.record.is_ending())
+        })
+        .map(|known| (known.place.now.distance_squared(target), known.record.id))
+        .filter(|&(distance, _)| distance < view.centre.now.distance_squared(target))
+        .min_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, id)| id)
+}
+
+struct Latest<'a> {
+    own: &'a Own,
+    view: &'a View,
+}
+
+impl Records for Latest<'_> {
+    fn latest(&self, id: VisitId) -> Option<&Record> {
+        match id == self.own.id() {
+            true => Some(self.own.record()),
+            false => self.view.get(id).map(|known| &known.record),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Who is in view, and the events that say so.
+//!
+//! Events are not queued. They are made, when the game asks, from the difference between what it
+//! was last told and what is so. A game that stops reading thus costs no memory, and loses no `Left`.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::view::{Known, View};
+use super::{Departure, Event, Seen};
+use crate::parcels::Parcels;
+use crate::range::{Place, Range};
+use crate::wire::Status;
+use crate::{Time, VisitId};
+
+/// How the game last heard of an avatar.
+#[derive(Debug, Clone, Copy)]
+struct Told {
+    profile: u32,
+    jumps: u8,
+}
+
+#[derive(Debug, Default)]
+struct Standing {
+    told: Option<Told>,
+    /// Why it is out of view, if it is.
+    departure: Option<Departure>,
+    queued: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Sight {
+    standings: FxHashMap<VisitId, Standing>,
+    /// Avatars of which there may be something to tell, oldest first.
+    queue: VecDeque<VisitId>,
+}
+
+impl Sight {
+    /// Shows or hides an avatar, as seen from `centre`.
+    pub(super) fn review(
+        &mut self,
+        now: Time,
+        known: &mut Known,
+        (centre, range): (&Place, &Range),
+        parcels: &Parcels,
+    ) {
+        let id = known.record.id;
+        let near = known.place.now.distance_squared(centre.now) <= range.hide * range.hide;
+        let visible = known.is_current()
+            && near
+            && (known.shown.is_some()
+                || known.place.is_within(range.view, centre) && parcels.can_show(&known.record));
+        if visible && known.shown.is_none() {
+            known.shown = Some(now);
+            self.touch(id).departure = None;
+        } else if !visible && known.shown.take().is_some() {
+            self.hide(
+                id,
+                match known.record.status {
+                    Status::Left => Departure::Goodbye,
+                    Status::Lost => Departure::TimedOut,
+                    Status::Hint | Status::Present => Departure::OutOfView,
+                },
+            );
+        }
+    }
+
+    /// Notes that an avatar in view may have teleported or changed its profile.
+    pub(super) fn recheck(&mut self, id: VisitId) {
+        if self.standings.contains_key(&id) {
+            self.touch(id);
+        }
+    }
+
+    /// Notes that an avatar that was shown no longer is.
+    pub(super) fn hide(&mut self, id: VisitId, departure: Departure) {
+        let standing = self.touch(id);
+        standing.departure = Some(departure);
+        if standing.told.is_none() {
+            self.standings.remove(&id);
+            if self.queue.len() > 2 * self.standings.len() {
+                let mut kept = rustc_hash::FxHashSet::default();
+                self.queue.retain(|id| self.standings.contains_key(id) && kept.insert(*id));
+            }
+        }
+    }
+
+    fn touch(&mut self, id: VisitId) -> &mut Standing {
+        let standing = self.standings.entry(id).or_default();
+        if !std::mem::replace(&mut standing.queued, true) {
+            self.queue.push_back(id);
+        }
+        standing
+    }
+
+    pub(super) fn poll_event(&mut self, view: &View, parcels: &Parcels) -> Option<Event> {
+        loop {
+            let id = *self.queue.front()?;
+            if let Some(event) = self.next_event_of(id, view, parcels) {
+                return Some(event);
+            }
+            self.queue.pop_front();
+        }
+    }
+
+    fn next_event_of(&mut self, id: VisitId, view: &View, parcels: &Parcels) -> Option<Event> {
+        let standing = self.standings.get_mut(&id)?;
+        if let Some(reason) = standing.departure {
+            self.standings.remove(&id);
+            return Some(Event::Left { id, reason });
+        }
+        let jumps = view.get(id)?.record.jumps;
+        let held = parcels.profile(id);
+        let version = held.map_or(0, |held| held.version);
+        let profile = || held.map(|held| held.bytes.clone()).unwrap_or_default();
+        match &mut standing.told {
+            None => {
+                standing.told = Some(Told { profile: version, jumps });
+                Some(Event::Entered { id, profile: profile(), user: parcels.user(id).cloned() })
+            }
+            Some(told) if told.jumps != jumps => {
+                told.jumps = jumps;
+                Some(Event::Teleported { id })
+            }
+            Some(told) if told.profile < version => {
+                told.profile = version;
+                Some(Event::ProfileChanged { id, profile: profile() })
+            }
+            Some(_) => {
+                standing.queued = false;
+                None
+            }
+        }
+    }
+}
+
+/// The avatars in view, as they should be drawn at `now`.
+pub(super) fn nearby<'a>(
+    now: Time,
+    view: &'a View,
+    parcels: &'a Parcels,
+) -> impl Iterator<Item = Seen<'a>> {
+    view.iter().filter(|(_, known)| known.shown.is_some()).map(move |(_, known)| {
+        let Known { record, smoothing, .. } = known;
+        let has_profile = record.profile != 0;
+        let profile = has_profile.then(|| parcels.profile(record.id)).flatten();
+        Seen {
+            id: record.id,
+            position: smoothing
+                .position(now, record.position_after(now.seconds_since(known.dated))),
+            velocity: record.velocity(),
+            rotation: smoothing.rotation(now, record.rotation),
+            state: record.state.as_deref().unwrap_or_default(),
+            profile: profile.map_or(&[], |profile| &profile.bytes),
+            user: has_profile.then(|| parcels.user(record.id)).flatten(),
+            first_hand: known.linked || known.via == VisitId::BACKBONE,
+        }
+    })
+}

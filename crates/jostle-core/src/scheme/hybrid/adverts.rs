@@ -1,0 +1,66 @@
+//! Tells each link its Voronoi cell among this peer's links, by naming the links that border it.
+//!
+//! The link follows those rivals as they move, so an advert holds until the rivals change. One that
+//! is out of date can only make the cell too large, which costs duplicates, not gaps; the exception
+//! is a rival that is no longer a link. So only that is urgent.
+
+use std::time::Duration;
+
+use super::Site;
+use super::overlay::Overlay;
+use crate::Time;
+use crate::geometry::{Cell, Point};
+use crate::link::Slot;
+use crate::peer::Parts;
+use crate::wire::{Advert, Frame};
+
+/// How often an advert that is merely out of date is looked at again.
+const REVIEW: Duration = Duration::from_secs(1);
+/// How long its replacement waits for a packet to ride on.
+const UNHURRIED: Duration = Duration::from_millis(200);
+
+#[derive(Debug)]
+struct Sent {
+    advert: Advert,
+    reviewed: Time,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Adverts {
+    /// By slot.
+    sent: Vec<Option<Sent>>,
+}
+
+impl Adverts {
+    /// A new link has taken `slot`.
+    pub(super) fn forget(&mut self, slot: Slot) {
+        self.sent.resize_with(self.sent.len().max(slot + 1), || None);
+        self.sent[slot] = None;
+    }
+
+    pub(super) fn plan(&mut self, parts: &mut Parts, sites: &[Site], overlay: &Overlay) {
+        let points: Vec<Point> = sites.iter().map(|site| site.point).collect();
+        for site in sites {
+            let (sent, neighbour) = (&mut self.sent[site.slot], overlay.is_neighbour(site.id));
+            let urgent = sent.as_ref().is_none_or(|Sent { advert, .. }| {
+                let dropped = |&rival: &_| sites.iter().all(|site| site.id != rival);
+                neighbour && !advert.neighbour || advert.rivals.iter().any(dropped)
+            });
+            let sent =
+                sent.get_or_insert_with(|| Sent { advert: Advert::default(), reviewed: parts.now });
+            if !urgent && parts.now - sent.reviewed < REVIEW {
+                continue;
+            }
+            sent.reviewed = parts.now;
+            let cell = Cell::among(site.point, &points);
+            let rivals = cell.neighbours().map(|index| sites[index].id).collect();
+            let advert = Advert { serial: sent.advert.serial + 1, neighbour, rivals };
+            let shrinks = advert.rivals.iter().any(|rival| !sent.advert.rivals.contains(rival));
+            if urgent || shrinks || neighbour != sent.advert.neighbour {
+                let due = if urgent { parts.now } else { parts.now + UNHURRIED };
+                parts.links.at(site.slot).send(&Frame::Advert(advert.clone()), due);
+                sent.advert = advert;
+            }
+        }
+    }
+}

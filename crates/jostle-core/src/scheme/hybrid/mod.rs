@@ -1,0 +1,119 @@
+//! Jostle's own scheme.
+//!
+//! - `overlay` keeps links to the Delaunay neighbours, and `short_cuts` chooses the others.
+//! - `adverts` tells each link its cell, and `delivery` sends each link what its cell owes.
+//! - `cover` decides whether the backbone needs to hear from this peer.
+//! - `walk` takes newcomers to their place.
+
+mod adverts;
+mod cover;
+mod delivery;
+mod overlay;
+mod short_cuts;
+mod walk;
+
+use self::adverts::Adverts;
+use self::cover::Cover;
+use self::delivery::Delivery;
+use self::overlay::Overlay;
+use super::Strategy;
+use crate::VisitId;
+use crate::geometry::Point;
+use crate::haste::Haste;
+use crate::link::{Ended, Slot};
+use crate::peer::{Learned, Parts};
+use crate::wire::{Frame, Record, Seek};
+
+/// An open link that can be relied on, and where its peer stands.
+#[derive(Debug, Clone, Copy)]
+struct Site {
+    slot: Slot,
+    id: VisitId,
+    point: Point,
+}
+
+#[derive(Default)]
+pub(super) struct Hybrid {
+    overlay: Overlay,
+    adverts: Adverts,
+    delivery: Delivery,
+    cover: Cover,
+    /// Whether the links or the neighbours have changed since the last plan.
+    unsettled: bool,
+}
+
+impl Strategy for Hybrid {
+    fn link_cap(&self, asked: usize) -> usize {
+        asked.min(delivery::MOST_LINKS)
+    }
+
+    fn is_reporting(&self) -> bool {
+        !self.cover.is_covered()
+    }
+
+    fn plan(&mut self, parts: &mut Parts) {
+        self.unsettled = false;
+        self.overlay.plan(parts);
+        let relied_on =
+            parts.linked().filter(|(_, known)| !known.record.leaf && known.is_current());
+        let sites: Vec<Site> = relied_on
+            .map(|(slot, known)| Site { slot, id: known.record.id, point: known.place.now })
+            .collect();
+        self.adverts.plan(parts, &sites, &self.overlay);
+        self.delivery.sweep_all(parts, &self.overlay);
+        self.cover.review(parts, &sites);
+    }
+
+    fn wants_survey(&self) -> bool {
+        self.unsettled
+    }
+
+    fn make_room(&mut self, parts: &mut Parts, needed: bool) -> bool {
+        self.overlay.make_room(parts, needed)
+    }
+
+    fn link_opened(&mut self, parts: &mut Parts, slot: Slot) {
+        let peer = parts.links[slot].peer();
+        let newcomer = self.overlay.link_opened(peer);
+        self.adverts.forget(slot);
+        self.delivery.link_opened(slot, peer, newcomer);
+        self.delivery.sweep(parts, slot, &self.overlay);
+        self.unsettled = true;
+    }
+
+    fn link_ended(&mut self, parts: &mut Parts, ended: Ended) {
+        self.overlay.link_ended(parts.now, ended);
+        self.delivery.link_ended(ended.slot, ended.peer);
+        self.unsettled = true;
+    }
+
+    fn learned(&mut self, parts: &mut Parts, learned: Learned, via: VisitId) {
+        match learned {
+            Learned::News(entry, haste) => {
+                self.delivery.pass_on(parts, entry, haste, via);
+                if haste == Haste::Urgent {
+                    self.unsettled |= self.overlay.may_border(&parts.view, entry);
+                }
+            }
+            Learned::Repeat(entry) => self.delivery.note_held(parts, entry, via),
+            Learned::Nothing => {}
+        }
+    }
+
+    fn teleported(&mut self, parts: &mut Parts) {
+        walk::set_out(parts);
+    }
+
+    fn seek(&mut self, parts: &mut Parts, seek: Seek) -> Option<(Record, VisitId)> {
+        walk::step(parts, &mut self.overlay, seek)
+    }
+
+    fn handle_frame(&mut self, parts: &mut Parts, slot: Slot, frame: Frame) {
+        if let Frame::Advert(advert) = frame
+            && self.delivery.take_advert(slot, &advert)
+        {
+            self.overlay.set_needed_by(parts.links[slot].peer(), advert.neighbour);
+            self.delivery.sweep(parts, slot, &self.overlay);
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Which peers to be linked with.
+//!
+//! Delaunay neighbours come first, at any distance: they keep the overlay in one piece, and
+//! guarantee that every avatar has a link nearer to it than this peer is. Short cuts fill the rest.
+
+use std::time::Duration;
+
+use smallvec::SmallVec;
+
+use super::short_cuts;
+use crate::geometry::{Cell, Point};
+use crate::id::{IdMap, IdSet};
+use crate::link::{Ended, Ending, Slot};
+use crate::peer::{Entry, Known, Parts, View};
+use crate::wire::Card;
+use crate::{Time, VisitId};
+
+/// How long an invitation has to turn into a link.
+const INVITE_TIMEOUT: Duration = Duration::from_millis(700);
+/// After this many invitations in vain, the peer makes do without that neighbour for a while.
+const MOST_INVITES: u8 = 3;
+/// How long failed invitations are remembered.
+const SHUN: Duration = Duration::from_secs(10);
+/// A record from beyond the view is sent only to name a neighbour, and is trusted for this long.
+const RUMOUR_LIFETIME: Duration = Duration::from_millis(2500);
+/// A new link is kept at least this long, since the other end may not yet have said that it needs it.
+const TRIAL: Duration = Duration::from_millis(1500);
+/// The upload that one link is reckoned to take, in bytes a second.
+const LINK_RATE: f64 = 600.0;
+
+/// The invitations sent to one avatar that is not yet linked.
+#[derive(Debug, Clone, Copy)]
+struct Courting {
+    invites: u8,
+    last: Time,
+}
+
+impl Courting {
+    fn is_pending(&self, now: Time) -> bool {
+        now - self.last < INVITE_TIMEOUT
+    }
+
+    fn has_failed(&self, now: Time) -> bool {
+        self.invites >= MOST_INVITES && !self.is_pending(now)
+    }
+}
+
+type Ring = SmallVec<[(VisitId, Point); 10]>;
+
+#[derive(Debug, Default)]
+pub(super) struct Overlay {
+    /// The Delaunay neighbours among everyone known.
+    ring: Ring,
+    /// Those that take the place of neighbours that cannot be linked.
+    stand_ins: Ring,
+    /// Twice the cell's reach: nobody farther away can be a neighbour.
+    horizon: f64,
+    /// Links that take this peer for a neighbour.
+    needed_by: IdSet,
+    /// Links that this peer dialled to let a newcomer in, and that have yet to open.
+    newcomers: IdSet,
+    courting: IdMap<Courting>,
+}
+
+impl Overlay {
+    pub(super) fn is_neighbour(&self, id: VisitId) -> bool {
+        self.ring.iter().chain(&self.stand_ins).any(|&(neighbour, _)| neighbour == id)
+    }
+
+    /// Whether either end of the link to `id` takes the other for a neighbour.
+    pub(super) fn is_needed(&self, id: VisitId) -> bool {
+        self.is_neighbour(id) || self.needed_by.contains(&id)
+    }
+
+    pub(super) fn set_needed_by(&mut self, id: VisitId, needed: bool) {
+        match needed {
+            true => self.needed_by.insert(id),
+            false => self.needed_by.swap_remove(&id),
+        };
+    }
+
+    /// Whether an avatar is near enough to change who the neighbours are.
+    pub(super) fn may_border(&self, view: &View, entry: Entry) -> bool {
+        view[entry].place.now.distance(view.centre.now) <= self.horizon
+    }
+
+    /// The neighbours next to `id`, which stands at `point`, on either hand.
+    ///
+    /// Two neighbours who are next to each other share a triangle with this peer, so they should
+    /// be linked too. Keeping each told of the other is all that repairs the triangulation.
+    pub(super) fn flanks(&self, centre: Point, id: VisitId, point: Point) -> [Option<VisitId>; 2] {
+        let others = self.ring.iter().filter(|&&(neighbour, _)| neighbour != id);
+        let turns = others.map(|&(neighbour, there)| {
+            let angle = (point - centre).angle_to(there - centre);
+            (angle.rem_euclid(std::f64::consts::TAU), neighbour)
+        });
+        let turns: SmallVec<[(f64, VisitId); 10]> = turns.collect();
+        let by_angle = |a: &&(f64, VisitId), b: &&(f64, VisitId)| a.0.total_cmp(&b.0);
+        [turns.iter().min_by(by_angle), turns.iter().max_by(by_angle)]
+            .map(|flank| flank.map(|&(_, id)| id))
+    }
+
+    pub(super) fn plan(&mut self, parts: &mut Parts) {
+        let now = parts.now;
+        self.courting.retain(|_, courting| now - courting.last < SHUN);
+        let failed =
+            |id: VisitId| self.courting.get(&id).is_some_and(|courting| courting.has_failed(now));
+        let (ring, reach) = neighbours(parts, |_| true);
+        self.stand_ins = match ring.iter().any(|&(id, _)| failed(id)) {
+            true => neighbours(parts, |id| !failed(id)).0,
+            false => Ring::new(),
+        };
+        (self.ring, self.horizon) = (ring, 2.0 * reach);
+
+        let wanted: Ring = self.ring.iter().chain(&self.stand_ins).copied().collect();
+        for (id, _) in wanted {
+            self.court(parts, id, true);
+        }
+        self.drop_distant_links(parts);
+        self.tend_short_cuts(parts);
+    }
+
+    fn court(&mut self, parts: &mut Parts, id: VisitId, needed: bool) {
+        if parts.links.find(id).is_some() {
+            return;
+        }
+        let courting =
+            self.courting.entry(id).or_insert(Courting { invites: 0, last: Time::LONG_AGO });
+        if courting.invites < MOST_INVITES && !courting.is_pending(parts.now) {
+            *courting = Courting { invites: courting.invites + 1, last: parts.now };
+            parts.invite(id, needed);
+        }
+    }
+
+    /// Dials a seeker whose walk has come to this peer.
+    pub(super) fn greet(&mut self, parts: &mut Parts, card: &Card, arriving: bool) {
+        if self.make_room(parts, true) && parts.dial(card, true).is_some() && arriving {
+            self.newcomers.insert(card.visit());
+        }
+    }
+
+    /// Returns whether the link is to a newcomer, who knows nobody yet.
+    pub(super) fn link_opened(&mut self, id: VisitId) -> bool {
+        self.courting.swap_remove(&id);
+        self.newcomers.swap_remove(&id)
+    }
+
+    pub(super) fn link_ended(&mut self, now: Time, Ended { peer, how, .. }: Ended) {
+        self.needed_by.swap_remove(&peer);
+        self.newcomers.swap_remove(&peer);
+        // Whoever closed it had a reason, so it is not the next short cut to try.
+        let invites = self.courting.get(&peer).map_or(0, |courting| courting.invites);
+        let invites = invites.max(1) + u8::from(how == Ending::NeverOpened);
+        self.courting.insert(peer, Courting { invites: invites.min(MOST_INVITES), last: now });
+    }
+
+    /// How many links the peer aims for. The rest of the cap is for those that others need.
+    fn target(parts: &Parts) -> usize {
+        (parts.max_links * 5 / 8).min((parts.links.budget.rate() / LINK_RATE) as usize)
+    }
+
+    /// How many it holds before it turns down short cuts.
+    fn comfort(parts: &Parts) -> usize {
+        Self::target(parts) * 7 / 5
+    }
+
+    pub(super) fn make_room(&mut self, parts: &mut Parts, needed: bool) -> bool {
+        if needed
+            && parts.links.count() >= parts.max_links
+            && let Some((slot, _)) =
+                short_cuts::most_redundant(parts, |slot| self.is_spare(parts, slot, Duration::ZERO))
+        {
+            parts.links.close(parts.now, slot);
+        }
+        parts.links.count() < if needed { parts.max_links } else { Self::comfort(parts) }
+    }
+
+    /// Whether the link in `slot` is at least `age` old, and neither end needs it.
+    fn is_spare(&self, parts: &Parts, slot: Slot, age: Duration) -> bool {
+        parts.now - parts.links[slot].since() >= age && !self.is_needed(parts.links[slot].peer())
+    }
+
+    fn drop_distant_links(&self, parts: &mut Parts) {
+        let view = &parts.view;
+        let useless = |known: &Known| !known.place.is_within(view.range.update, &view.centre);
+        let distant = parts
+            .linked()
+            .filter(|&(slot, known)| useless(known) && self.is_spare(parts, slot, TRIAL));
+        for slot in distant.map(|(slot, _)| slot).collect::<Vec<Slot>>() {
+            parts.links.close(parts.now, slot);
+        }
+    }
+
+    /// Opens or closes at most one short cut.
+    fn tend_short_cuts(&mut self, parts: &mut Parts) {
+        let pending =
+            self.courting.values().filter(|courting| courting.is_pending(parts.now)).count();
+        let held = parts.links.count();
+        if held + pending < Self::target(parts) {
+            if let Some(id) = short_cuts::worst_served(parts, |id| !self.courting.contains_key(&id))
+            {
+                self.court(parts, id, false);
+            }
+        } else if held >= Self::target(parts)
+            && let Some((slot, stretch)) =
+                short_cuts::most_redundant(parts, |slot| self.is_spare(parts, slot, TRIAL))
+            && (held > Self::comfort(parts) || stretch < short_cuts::REDUNDANT)
+        {
+            parts.links.close(parts.now, slot);
+        }
+    }
+}
+
+/// The Delaunay neighbours among the `eligible` avatars, and the cell's reach.
+fn neighbours(parts: &Parts, eligible: impl Fn(VisitId) -> bool) -> (Ring, f64) {
+    let believed = |known: &&Known| {
+        let record = &known.record;
+        let fresh = !known.lapsed || parts.now - known.heard < RUMOUR_LIFETIME;
+        fresh && !record.is_ending() && !record.leaf && eligible(record.id)
+    };
+    let candidates = parts.view.iter().map(|(_, known)| known).filter(believed);
+    let (ids, points): (Vec<VisitId>, Vec<Point>) =
+        candidates.map(|known| (known.record.id, known.place.now)).unzip();
+    let cell = Cell::among(parts.view.centre.now, &points);
+    (cell.neighbours().map(|index| (ids[index], points[index])).collect(), cell.reach())
+}

@@ -1,0 +1,115 @@
+//! The part of a datagram that is in the clear.
+
+use super::VERSION;
+
+// First bytes lie outside the ranges of STUN, DTLS and RTP, so that those can share the socket.
+const INIT: u8 = 0xd0;
+const REPLY: u8 = 0xd1;
+const COMPLAINT: u8 = 0xd2;
+const PUNCH: u8 = 0xd3;
+const DATA: u8 = 0xe0;
+
+/// How soon the sender of a packet wants it acknowledged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    /// With whatever the receiver sends next.
+    Lazy,
+    /// Soon, in a packet of its own if need be.
+    Prompt,
+    /// At once: the sender doubts that the link is alive.
+    Probe,
+}
+
+/// Why a handshake could not even be read. Anyone can forge one, so it only explains a failure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Complaint {
+    /// The other end speaks this version of the wire format instead.
+    Version(u8),
+    /// The handshake was encrypted for another key.
+    Key,
+}
+
+/// One UDP payload. A *slot* is the 24-bit number by which one end knows a link.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the variants describe their fields")]
+pub enum Datagram<'a> {
+    /// The first Noise message, from the dialer's `sender` slot.
+    Init { version: u8, sender: u32, noise: &'a [u8] },
+    /// The second Noise message, to the dialer's `slot` from the `sender` slot.
+    Reply { slot: u32, sender: u32, noise: &'a [u8] },
+    /// The answer to an unreadable `Init`.
+    Complaint { slot: u32, complaint: Complaint },
+    /// Opens the sender's NAT to an `Init` that is on its way.
+    Punch,
+    /// A packet on an open link: the low bits of its number, and its encrypted frames.
+    Data { urgency: Urgency, slot: u32, number: u16, sealed: &'a [u8] },
+}
+
+impl<'a> Datagram<'a> {
+    /// The length of a `Data` datagram's header, which the encryption authenticates.
+    pub(crate) const DATA_HEADER: usize = 6;
+
+    pub(crate) fn init(sender: u32, noise: &'a [u8]) -> Self {
+        Self::Init { version: VERSION, sender, noise }
+    }
+
+    /// Splits a datagram into its fields, if it is one of Jostle's.
+    pub fn parse(bytes: &'a [u8]) -> Option<Self> {
+        let slot = |a: u8, b: u8, c: u8| u32::from_le_bytes([a, b, c, 0]);
+        Some(match *bytes {
+            [INIT, version, a, b, c, ref noise @ ..] => {
+                Self::Init { version, sender: slot(a, b, c), noise }
+            }
+            [REPLY, a, b, c, d, e, f, ref noise @ ..] => {
+                Self::Reply { slot: slot(a, b, c), sender: slot(d, e, f), noise }
+            }
+            [COMPLAINT, a, b, c, version] => Self::Complaint {
+                slot: slot(a, b, c),
+                complaint: if version == 0 { Complaint::Key } else { Complaint::Version(version) },
+            },
+            [PUNCH] => Self::Punch,
+            [kind, a, b, c, low, high, ref sealed @ ..] => Self::Data {
+                urgency: *[Urgency::Lazy, Urgency::Prompt, Urgency::Probe]
+                    .get(usize::from(kind.checked_sub(DATA)?))?,
+                slot: slot(a, b, c),
+                number: u16::from_le_bytes([low, high]),
+                sealed,
+            },
+            _ => return None,
+        })
+    }
+
+    /// Appends the datagram to `out`.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        let bytes = |slot: u32| slot.to_le_bytes().into_iter().take(3);
+        match *self {
+            Self::Init { version, sender, noise } => {
+                out.extend([INIT, version].into_iter().chain(bytes(sender)));
+                out.extend(noise);
+            }
+            Self::Reply { slot, sender, noise } => {
+                out.extend([REPLY].into_iter().chain(bytes(slot)).chain(bytes(sender)));
+                out.extend(noise);
+            }
+            Self::Complaint { slot, complaint } => {
+                let version = match complaint {
+                    Complaint::Version(version) => version,
+                    Complaint::Key => 0,
+                };
+                out.extend([COMPLAINT].into_iter().chain(bytes(slot)).chain([version]));
+            }
+            Self::Punch => out.push(PUNCH),
+            Self::Data { urgency, slot, number, sealed } => {
+                out.extend([DATA + urgency as u8].into_iter().chain(bytes(slot)));
+                out.extend(number.to_le_bytes());
+                out.extend(sealed);
+            }
+        }
+    }
+
+    pub(crate) fn to_vec(self) -> Vec<u8> {
+        let mut out = Vec::new();
+        self.write(&mut out);
+        out
+    }
+}

@@ -1,0 +1,155 @@
+//! What a packet holds once it is decrypted: records and frames, each with its length.
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::codec::{self, put, take};
+use super::{Card, Record, Refusal};
+use crate::trust::{Pass, Signature};
+use crate::{Time, VisitId};
+
+/// Everything on a link that is not a record.
+///
+/// A link resends a frame until it is acknowledged, in no particular order, so each must be
+/// harmless when late or repeated. Kinds are numbered by position: append, and never reorder.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the variants describe their fields")]
+pub enum Frame {
+    /// The link is over; the visit need not be.
+    Close,
+    /// Part `index` of the `count` that make up a frame too long for a packet.
+    Fragment { serial: u32, index: u8, count: u8, bytes: Vec<u8> },
+    /// Which avatars the receiver owes the sender.
+    Advert(Advert),
+    /// On its way to one avatar.
+    Routed(Routed),
+    /// On its way to whoever stands nearest a peer.
+    Seek(Seek),
+    /// Asks for a parcel, at once or when the receiver has it.
+    Ask { author: VisitId, item: Item },
+    /// The answer to an `Ask`.
+    Parcel(Parcel),
+    /// To the backbone: whether the peer now reports. The highest `serial` holds.
+    Mode { serial: u32, reporting: bool },
+    /// To the backbone: the peer has teleported or lost its links, and wants entry peers.
+    Enter(Record),
+    /// To the backbone: what time is it? `sent` is on the peer's clock.
+    AskTime { sent: Time },
+    /// From the backbone: the answer to `AskTime`.
+    Time { sent: Time, now: Time },
+    /// From the backbone: a hint of a reporting peer that is in view, or about to be.
+    Nearby(Record),
+    /// From the backbone: the visit is over.
+    Dismiss(Refusal),
+}
+
+/// The receiver's Voronoi cell among the sender's links.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Advert {
+    /// The highest holds.
+    pub serial: u32,
+    /// Whether the sender takes the receiver for one of its Delaunay neighbours.
+    pub neighbour: bool,
+    /// The sender's links that border the cell. The receiver owes whoever is nearer to it than to
+    /// any of them; one that it does not know only makes the cell larger.
+    pub rivals: SmallVec<[VisitId; 8]>,
+}
+
+/// Cargo that peers pass on until it reaches one avatar.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Routed {
+    /// Whom it is for.
+    pub to: VisitId,
+    /// How many more links it may cross.
+    pub hops: u8,
+    /// An encoded [`Cargo`], which only the recipient needs to understand.
+    pub cargo: Vec<u8>,
+}
+
+/// What is routed to one avatar.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the variants describe their fields")]
+pub enum Cargo {
+    /// Asks for a link to the holder of `card`, which the overlay may have `needed`.
+    Invite { card: Card, needed: bool },
+    /// A [`Parcel`] sealed for the recipient.
+    Letter(Vec<u8>),
+    /// The avatar `from` has been handed message `number`.
+    Receipt { from: VisitId, number: u32 },
+}
+
+/// A peer that looks for its place in the overlay.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Seek {
+    /// How to dial it.
+    pub card: Card,
+    /// Where it is.
+    pub hint: Record,
+    /// How many links the walk has crossed.
+    pub hops: u8,
+    /// Whether it has just arrived, rather than checking that it is in the same overlay.
+    pub arriving: bool,
+}
+
+/// Something that an avatar signs, and that others fetch when its record mentions it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Item {
+    /// Its profile, of at least this version.
+    Profile(u32),
+    /// The thing that it said with this number.
+    Speech(u32),
+}
+
+/// Content that proves its own author, whoever carried it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Parcel {
+    /// The author's pass.
+    pub pass: Pass,
+    /// The encoded content.
+    pub content: Vec<u8>,
+    /// The author's signature of the content.
+    pub signature: Signature,
+}
+
+/// One element of a packet.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Piece {
+    /// An avatar's state.
+    Record(Record),
+    /// Anything else.
+    Frame(Box<Frame>),
+}
+
+impl Frame {
+    /// The frame as it stands in a packet.
+    pub fn to_piece(&self) -> Vec<u8> {
+        let body = codec::encode(self);
+        let mut piece = codec::encode(&(body.len() << 1 | 1));
+        piece.extend(body);
+        piece
+    }
+}
+
+impl Record {
+    /// Appends the record as it stands in a packet.
+    pub fn write_piece(&self, out: &mut Vec<u8>) {
+        let start = out.len();
+        self.write(out);
+        let length = out.len() - start;
+        put(out, &(length << 1));
+        let header = out.len() - start - length;
+        out[start..].rotate_right(header);
+    }
+}
+
+/// The pieces of a packet, skipping those that this version cannot read.
+pub fn pieces(mut packet: &[u8]) -> impl Iterator<Item = Piece> {
+    let framed = std::iter::from_fn(move || {
+        let header: usize = take(&mut packet)?;
+        Some((header & 1 == 1, packet.split_off(..header >> 1)?))
+    });
+    framed.filter_map(|(is_frame, body)| match is_frame {
+        true => codec::decode(body).map(Piece::Frame),
+        false => Record::parse(body).map(Piece::Record),
+    })
+}
