@@ -3,6 +3,8 @@
 mod analyze;
 mod convert;
 mod generate;
+mod run_args;
+mod simulate;
 mod trace_args;
 
 use std::process::ExitCode;
@@ -19,6 +21,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Play a trace with one peer per visit, on a simulated network
+    Simulate(simulate::Args),
     /// Measure, by geometry alone, how much of a crowd is covered
     Analyze(analyze::Args),
     /// Write a synthetic trace
@@ -29,6 +33,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Simulate(args) => simulate::run(&args),
         Command::Analyze(args) => analyze::run(&args),
         Command::Generate(args) => generate::run(&args),
         Command::Convert(args) => convert::run(&args),

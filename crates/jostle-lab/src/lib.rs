@@ -3,4 +3,7 @@
 pub mod analysis;
 pub mod models;
 pub mod report;
+pub mod run;
+pub mod score;
+pub mod sim;
 pub mod trace;

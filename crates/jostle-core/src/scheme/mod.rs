@@ -82,7 +82,7 @@ pub(crate) enum Tracking {
 }
 
 /// What a scheme decides for a peer. The peer itself sends its own records over every link.
-pub(crate) trait Strategy: Send {
+pub(crate) trait Strategy: Send + Sync {
     /// The link cap, given the one that the game asked for.
     fn link_cap(&self, asked: usize) -> usize;
 

@@ -1,0 +1,148 @@
+//! The arguments and the output that `replay` and `simulate` share.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context;
+use indicatif::{ProgressBar, ProgressStyle};
+use jostle_core::Scheme;
+use jostle_lab::run::{Outcome, Script, Settings};
+use jostle_lab::trace::Trace;
+use serde::Serialize;
+
+/// Which part of a trace to run, with what peers, and how to score it.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "The run")]
+pub struct RunArgs {
+    /// View distance, in metres
+    #[arg(long, value_name = "M", default_value_t = Settings::default().view)]
+    view: f64,
+
+    /// Start here, in the trace's own time [default: its beginning]
+    #[arg(long, value_name = "S", allow_negative_numbers = true)]
+    from: Option<f64>,
+
+    /// Stop here [default: its end]
+    #[arg(long, value_name = "S", allow_negative_numbers = true)]
+    to: Option<f64>,
+
+    /// Run the most crowded window of this length
+    #[arg(long, value_name = "SECONDS", conflicts_with_all = ["from", "to"])]
+    busiest: Option<f64>,
+
+    /// Seconds at the start that are run, but not scored or counted
+    #[arg(long, value_name = "S", default_value_t = Settings::default().warmup)]
+    warmup: f64,
+
+    /// Position error that still counts as right, in metres
+    #[arg(long, value_name = "M", default_value_t = Settings::default().tolerance)]
+    tolerance: f64,
+
+    /// Time between scored instants
+    #[arg(long, value_name = "MS", default_value_t = Settings::default().sample_ms)]
+    sample_ms: u32,
+
+    /// Link cap per peer
+    #[arg(long, value_name = "N", default_value_t = Settings::default().max_links)]
+    max_links: usize,
+
+    /// Upload budget per peer, in kbit/s
+    #[arg(long, value_name = "KBPS", default_value_t = Settings::default().upload)]
+    upload: u32,
+
+    /// Share of visits that end without a goodbye
+    #[arg(long, value_name = "SHARE", default_value_t = Settings::default().crash)]
+    crash: f64,
+
+    /// Give every avatar a signed profile of this length
+    #[arg(long, value_name = "N", default_value_t = Settings::default().profile_bytes)]
+    profile_bytes: usize,
+}
+
+impl RunArgs {
+    /// The settings for running `trace` under `scheme`.
+    pub fn settings(&self, trace: &Trace, scheme: Scheme) -> anyhow::Result<Settings> {
+        anyhow::ensure!(self.busiest.is_none_or(|seconds| seconds > 0.0), "--busiest must be above 0");
+        let (from, to) = self.busiest.map(|seconds| trace.busiest(seconds)).unzip();
+        Ok(Settings {
+            view: self.view,
+            from: from.or(self.from),
+            to: to.or(self.to),
+            warmup: self.warmup,
+            tolerance: self.tolerance,
+            sample_ms: self.sample_ms,
+            scheme,
+            max_links: self.max_links,
+            upload: self.upload,
+            crash: self.crash,
+            profile_bytes: self.profile_bytes,
+        })
+    }
+}
+
+/// What to do with the result of one run.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// Write what every peer saw at each scored instant, as CSV: t,observer,id,x,y
+    #[arg(long, value_name = "FILE")]
+    views: Option<PathBuf>,
+
+    /// Print one JSON object on standard output, and nothing else there
+    #[arg(long)]
+    json: bool,
+}
+
+impl OutputArgs {
+    /// The file for `--views`. It is made before the run, so that a bad path fails at once.
+    pub fn views(&self) -> anyhow::Result<Option<BufWriter<File>>> {
+        let create = |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
+        Ok(self.views.as_ref().map(create).transpose()?.map(BufWriter::new))
+    }
+
+    /// Prints the outcome. The JSON also echoes the command's own `parameters`.
+    pub fn finish(&self, outcome: &Outcome, parameters: &impl Serialize) -> anyhow::Result<()> {
+        #[derive(Serialize)]
+        struct Json<'a, P> {
+            #[serde(flatten)]
+            parameters: &'a P,
+            #[serde(flatten)]
+            outcome: &'a Outcome,
+        }
+        let text = match self.json {
+            true => serde_json::to_string_pretty(&Json { parameters, outcome })?,
+            false => outcome.to_string(),
+        };
+        Ok(writeln!(io::stdout(), "{text}")?)
+    }
+}
+
+/// A progress bar on standard error, if that is a terminal.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    /// A bar for one run of `script`.
+    pub fn new(script: &Script) -> Self {
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} s of the trace, {eta} to go");
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self(ProgressBar::new(script.length().as_secs()).with_style(style))
+    }
+
+    /// The run has got this far.
+    pub fn reach(&self, at: Duration) {
+        self.0.set_position(at.as_secs());
+    }
+
+    /// Prints a warning above the bar.
+    pub fn warn(&self, message: &str) {
+        self.0.suspend(|| eprintln!("warning: {message}"));
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}

@@ -1,0 +1,64 @@
+//! The figures of a run, as JSON and as a summary for people.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Settings, Usage};
+use crate::score::Score;
+
+/// How right the views were, and what that cost.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Outcome {
+    /// What was run.
+    #[serde(flatten)]
+    pub settings: Settings,
+    /// How right the views were.
+    #[serde(flatten)]
+    pub score: Score,
+    /// What it cost.
+    #[serde(flatten)]
+    pub usage: Usage,
+}
+
+impl Outcome {
+    /// The backbone's traffic, in and out, in kB a second.
+    pub fn backbone_kb_s(&self) -> f64 {
+        self.per_second(self.usage.backbone_bytes)
+    }
+
+    fn per_second(&self, bytes: u64) -> f64 {
+        if bytes == 0 { 0.0 } else { bytes as f64 / 1000.0 / self.usage.counted_s }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { settings, score, usage } = self;
+        let kbps = |bits: u64| bits as f64 / 1000.0;
+        let causes = score.inconsistency_by_cause.iter().map(|(&name, &part)| (name, part));
+        let purposes = usage.peer_bytes_by_purpose.iter().map(|(&name, &bytes)| (name, bytes as f64));
+        let rows = [
+            ("inconsistency", format!("{:.2}% on average; {:.1}% of views perfect", 100.0 * score.inconsistency_mean, 100.0 * score.perfect_share)),
+            ("  caused by", shares(causes)),
+            ("longest", format!("blind {} s, ghost {} s, wrong {} s; 90% of episodes within {} s", score.blind_max_s, score.ghost_max_s, score.wrong_max_s, score.episode_p90_s)),
+            ("reporting", format!("{:.1}% of peers", 100.0 * score.reporting_share)),
+            ("backbone", format!("{:.1} kB/s in and out; everyone sent {:.1} kB/s", self.backbone_kb_s(), self.per_second(usage.total_bytes))),
+            ("peer upload", format!("mean {:.0}, p99 {:.0}, most {:.0} kbit/s", kbps(usage.upload_mean_bps), kbps(usage.upload_p99_bps), kbps(usage.upload_max_bps))),
+            ("  spent on", shares(purposes)),
+            ("links", format!("at most {}", usage.links_max)),
+        ];
+        write!(f, "{}: {} avatars, {} views scored over {} s", settings.scheme, score.avatars, score.samples, usage.counted_s)?;
+        rows.iter().try_for_each(|(label, text)| write!(f, "\n  {label:<15}{text}"))
+    }
+}
+
+/// Parts of a whole, the largest first, leaving out those that round to nothing.
+fn shares<'a>(parts: impl Iterator<Item = (&'a str, f64)> + Clone) -> String {
+    let whole: f64 = parts.clone().map(|(_, part)| part).sum();
+    let percents = parts.map(|(name, part)| (name, 100.0 * part / whole));
+    let mut percents: Vec<(&str, f64)> = percents.filter(|&(_, percent)| percent >= 0.5).collect();
+    percents.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let texts: Vec<String> = percents.iter().map(|(name, percent)| format!("{name} {percent:.0}%")).collect();
+    if texts.is_empty() { "nothing".into() } else { texts.join(", ") }
+}

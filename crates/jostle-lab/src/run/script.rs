@@ -1,0 +1,183 @@
+//! A trace as a game would play it: what each peer is told, every 50 ms.
+//!
+//! Within a run, time is the [`Duration`] since `from`, so that instants compare exactly.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use jostle_core::pose::Pose;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::{Settings, SettingsError};
+use crate::trace::{Trace, Visit};
+
+/// The time between two positions handed to a peer.
+pub const STEP: Duration = Duration::from_millis(50);
+
+/// One thing that the driver tells one peer.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Cue {
+    /// The visit's number in the [`Script`]. Visits join in the order of their numbers.
+    pub visit: usize,
+    /// What it is told.
+    pub action: Action,
+}
+
+/// What a peer can be told. Positions are ground, ground, height.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Action {
+    /// Start the visit here.
+    Join([f64; 3]),
+    /// The avatar is here now.
+    Move([f64; 3]),
+    /// The avatar has jumped to here.
+    Teleport([f64; 3]),
+    /// End the visit with a goodbye.
+    Leave,
+    /// End it without one.
+    Crash,
+}
+
+struct Part<'a> {
+    visit: &'a Visit,
+    online: Range<Duration>,
+    crashes: bool,
+}
+
+/// The visits of a run, in the order in which they join.
+pub struct Script<'a> {
+    trace: &'a Trace,
+    settings: Settings,
+    from: f64,
+    length: Duration,
+    parts: Vec<Part<'a>>,
+}
+
+impl<'a> Script<'a> {
+    /// The part of `trace` that `settings` select. `seed` chooses the visits that crash.
+    pub fn new(trace: &'a Trace, settings: &Settings, seed: u64) -> Result<Self, SettingsError> {
+        settings.check()?;
+        let (from, to) = window(trace, settings)?;
+        let since_from = |t: f64| Duration::from_micros(((t - from) * 1e6).round() as u64);
+        let length = since_from(to);
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let parts = trace.visits().iter().filter_map(|visit| {
+            let online = since_from(visit.start())..since_from(visit.end());
+            let is_run = online.start < online.end.min(length);
+            is_run.then(|| Part { visit, online, crashes: rng.random_bool(settings.crash) })
+        });
+        let settings = Settings { from: Some(from), to: Some(to), ..settings.clone() };
+        let script = Self { trace, parts: parts.collect(), settings, from, length };
+        if script.parts.is_empty() {
+            return Err(SettingsError(format!("nobody is online from {from} to {to} s")));
+        }
+        let (least, most) = trace.extent();
+        match Pose::at(least).check().and(Pose::at(most).check()) {
+            Ok(()) => Ok(script),
+            Err(error) => Err(SettingsError(format!("{error}; move the trace, or give --scale"))),
+        }
+    }
+
+    /// The settings, with `from` and `to` filled in.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The trace that it is cut from.
+    pub fn trace(&self) -> &'a Trace {
+        self.trace
+    }
+
+    /// How long the run is.
+    pub fn length(&self) -> Duration {
+        self.length
+    }
+
+    /// How long its warm-up is.
+    pub fn warmup(&self) -> Duration {
+        Duration::from_micros((self.settings.warmup * 1e6).round() as u64)
+    }
+
+    /// An instant of the run, in the trace's own time.
+    pub fn trace_time(&self, at: Duration) -> f64 {
+        self.from + at.as_secs_f64()
+    }
+
+    /// How many visits it has.
+    pub fn visits(&self) -> usize {
+        self.parts.len()
+    }
+
+    /// The trace's number for the avatar that makes a visit.
+    pub fn avatar(&self, visit: usize) -> usize {
+        self.parts[visit].visit.avatar()
+    }
+
+    /// When a visit is online.
+    pub fn online(&self, visit: usize) -> Range<Duration> {
+        self.parts[visit].online.clone()
+    }
+
+    /// Where a visit truly is.
+    pub fn position(&self, visit: usize, at: Duration) -> [f64; 3] {
+        self.parts[visit].visit.position(self.trace_time(at))
+    }
+
+    /// The scored instants, in order.
+    pub fn instants(&self) -> impl Iterator<Item = Duration> + use<> {
+        let (interval, warmup, length) = (u64::from(self.settings.sample_ms), self.warmup(), self.length);
+        let all = (0..).map(move |k: u64| Duration::from_millis(k * interval));
+        all.skip_while(move |&at| at < warmup).take_while(move |&at| at < length)
+    }
+
+    /// Every step of the run: when it is, and what the peers are told.
+    pub fn steps(&self) -> impl Iterator<Item = (Duration, Vec<Cue>)> {
+        let (mut playing, mut next): (Vec<usize>, usize) = (Vec::new(), 0);
+        let times = (0..).map(|k: u32| STEP * k).take_while(|&at| at < self.length);
+        times.map(move |at| {
+            let mut cues: Vec<Cue> = playing.iter().map(|&visit| Cue { visit, action: self.action(visit, at) }).collect();
+            while self.parts.get(next).is_some_and(|part| part.online.start <= at) {
+                if at < self.parts[next].online.end {
+                    cues.push(Cue { visit: next, action: Action::Join(self.position(next, at)) });
+                    playing.push(next);
+                }
+                next += 1;
+            }
+            playing.retain(|&visit| at < self.parts[visit].online.end);
+            (at, cues)
+        })
+    }
+
+    fn action(&self, visit: usize, at: Duration) -> Action {
+        let part = &self.parts[visit];
+        if at >= part.online.end {
+            return if part.crashes { Action::Crash } else { Action::Leave };
+        }
+        match part.visit.jumps_within(self.trace_time(at - STEP), self.trace_time(at)) {
+            true => Action::Teleport(self.position(visit, at)),
+            false => Action::Move(self.position(visit, at)),
+        }
+    }
+}
+
+/// The run's first and last instant, in the trace's time.
+fn window(trace: &Trace, settings: &Settings) -> Result<(f64, f64), SettingsError> {
+    /// An empty world is run step by step too, so a run may not reach far outside its trace.
+    const MOST_OUTSIDE_S: f64 = 86_400.0;
+    let (start, end) = (trace.start(), trace.end());
+    let (from, to) = (settings.from.unwrap_or(start), settings.to.unwrap_or(end));
+    let problem = if !(start - MOST_OUTSIDE_S..end).contains(&from) {
+        format!("--from is {from}")
+    } else if !(start..=end + MOST_OUTSIDE_S).contains(&to) {
+        format!("--to is {to}")
+    } else if to <= from {
+        return Err(SettingsError(format!("--to ({to}) must be later than --from ({from})")));
+    } else if to - from <= settings.warmup {
+        let (length, warmup) = (to - from, settings.warmup);
+        return Err(SettingsError(format!("the run lasts {length} s, so nothing is left to score after a --warmup of {warmup} s")));
+    } else {
+        return Ok((from, to));
+    };
+    Err(SettingsError(format!("{problem}, but the trace runs from {start} to {end} s")))
+}

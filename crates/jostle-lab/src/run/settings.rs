@@ -1,0 +1,90 @@
+//! The settings of a run, on real sockets or simulated.
+
+use jostle_core::peer::{DEFAULT_MAX_LINKS, DEFAULT_UPLOAD_KBPS, LEAST_LINKS, LEAST_UPLOAD_KBPS, MAX_PROFILE};
+use jostle_core::{DEFAULT_VIEW_DISTANCE_M, Scheme};
+use serde::{Serialize, Serializer};
+
+/// The widest view, in metres: more than any world that fits the wire's coordinates needs.
+const MAX_VIEW_M: f64 = 100_000.0;
+
+/// What to run, and how to score it. Times are the trace's own, in seconds.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Settings {
+    /// The view distance, in metres.
+    pub view: f64,
+    /// Where in the trace to start; at its beginning if not given.
+    pub from: Option<f64>,
+    /// Where to stop; at its end if not given.
+    pub to: Option<f64>,
+    /// Seconds that are run, but not scored or counted.
+    pub warmup: f64,
+    /// The position error that still counts as right, in metres.
+    pub tolerance: f64,
+    /// The time between scored instants.
+    pub sample_ms: u32,
+    /// The scheme that the peers run.
+    #[serde(serialize_with = "by_name")]
+    pub scheme: Scheme,
+    /// Each peer's link cap.
+    pub max_links: usize,
+    /// Each peer's upload budget, in kbit/s.
+    pub upload: u32,
+    /// The share of visits that end without a goodbye.
+    pub crash: f64,
+    /// The length of each avatar's profile.
+    pub profile_bytes: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            view: DEFAULT_VIEW_DISTANCE_M,
+            from: None,
+            to: None,
+            warmup: 5.0,
+            tolerance: 1.0,
+            sample_ms: 200,
+            scheme: Scheme::default(),
+            max_links: DEFAULT_MAX_LINKS,
+            upload: DEFAULT_UPLOAD_KBPS,
+            crash: 0.0,
+            profile_bytes: 0,
+        }
+    }
+}
+
+/// Why a run cannot start. The message names the flag to change.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SettingsError(pub(crate) String);
+
+impl SettingsError {
+    /// Fails unless `value`, which `flag` gave, lies from `low` to `high`.
+    pub(crate) fn unless_within(flag: &str, value: f64, low: f64, high: f64) -> Result<(), Self> {
+        match (low..=high).contains(&value) {
+            true => Ok(()),
+            false if high == f64::MAX => Err(Self(format!("{flag} is {value}; it must be at least {low}"))),
+            false => Err(Self(format!("{flag} is {value}; it must be from {low} to {high}"))),
+        }
+    }
+}
+
+impl Settings {
+    pub(super) fn check(&self) -> Result<(), SettingsError> {
+        let limits = [
+            ("--view", self.view, 0.1, MAX_VIEW_M),
+            ("--warmup", self.warmup, 0.0, f64::MAX),
+            ("--tolerance", self.tolerance, 0.0, f64::MAX),
+            ("--sample-ms", self.sample_ms.into(), 1.0, 60_000.0),
+            ("--max-links", self.max_links as f64, LEAST_LINKS as f64, f64::MAX),
+            ("--upload", self.upload.into(), LEAST_UPLOAD_KBPS.into(), f64::MAX),
+            ("--crash", self.crash, 0.0, 1.0),
+            ("--profile-bytes", self.profile_bytes as f64, 0.0, MAX_PROFILE as f64),
+        ];
+        limits.into_iter().try_for_each(|(flag, value, low, high)| SettingsError::unless_within(flag, value, low, high))
+    }
+}
+
+fn by_name<S: Serializer>(scheme: &Scheme, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(scheme)
+}

@@ -1,0 +1,121 @@
+//! The one scorer, for real and simulated runs alike. It shares no code with the protocol.
+//!
+//! `docs/measuring.md` states the rules.
+
+mod histogram;
+mod observer;
+mod tally;
+mod truth;
+mod views;
+
+use std::io;
+use std::time::Duration;
+
+use jostle_core::geometry::Point;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub use self::histogram::Histogram;
+pub use self::observer::Cause;
+use self::observer::Observer;
+use self::tally::Tally;
+pub use self::tally::{Detail, Moment, Score, Worst};
+use self::truth::Truth;
+use self::views::ViewLog;
+use crate::run::Script;
+
+/// Fewer observers than this are not worth a second thread.
+const LEAST_BATCH: usize = 32;
+
+/// What one peer shows at one instant, for the driver to fill in.
+pub struct Look<'a> {
+    avatars: &'a FxHashMap<u64, usize>,
+    observer: &'a mut Observer,
+}
+
+impl Look<'_> {
+    /// The peer shows the visit with this id at this position.
+    pub fn shows(&mut self, id: u64, position: [f64; 3]) {
+        // A visit that the driver did not start, on a shared backbone, is no part of the run.
+        self.observer.shown.extend(self.avatars.get(&id).map(|&avatar| (avatar, Point::below(position))));
+    }
+
+    /// Whether the peer is reporting.
+    pub fn reports(&mut self, reporting: bool) {
+        self.observer.reporting = reporting;
+    }
+}
+
+/// Scores a run, instant by instant.
+pub struct Scorer<'a> {
+    script: &'a Script<'a>,
+    /// The avatar behind each id that the peers use.
+    avatars: FxHashMap<u64, usize>,
+    /// The visits online at the latest instant.
+    observers: Vec<Observer>,
+    next_visit: usize,
+    tally: Tally,
+    views: Option<ViewLog<'a>>,
+}
+
+impl<'a> Scorer<'a> {
+    /// A scorer for one run of `script`. What every peer shows is written to `views`, as CSV.
+    pub fn new(script: &'a Script<'a>, views: Option<&'a mut dyn io::Write>) -> io::Result<Self> {
+        Ok(Self {
+            script,
+            avatars: FxHashMap::default(),
+            observers: Vec::new(),
+            next_visit: 0,
+            tally: Tally::new(script),
+            views: views.map(ViewLog::new).transpose()?,
+        })
+    }
+
+    /// The peers know `visit` by `id`.
+    pub fn identify(&mut self, visit: usize, id: u64) {
+        self.avatars.insert(id, self.script.avatar(visit));
+    }
+
+    /// Scores one of the script's instants. `look` is asked for the view of each visit that is
+    /// online, and leaves it empty for one that has no peer yet.
+    pub fn score(&mut self, at: Duration, look: impl Fn(usize, &mut Look) + Sync) -> io::Result<()> {
+        self.update_observers(at);
+        let truth = Truth::new(self.script, self.observers.iter().map(|observer| observer.visit), at);
+        let limits = (self.script.settings().view, self.script.settings().tolerance);
+        let avatars = &self.avatars;
+        self.observers.par_iter_mut().with_min_len(LEAST_BATCH).enumerate().for_each_init(
+            || vec![false; truth.present.len()],
+            |marks, (own, observer)| {
+                observer.shown.clear();
+                observer.reporting = true;
+                look(observer.visit, &mut Look { avatars, observer });
+                // Its own earlier visit is not *another* avatar.
+                observer.shown.retain(|&(avatar, _)| avatar != truth.present[own].avatar);
+                observer.judge(&truth, own, limits, marks);
+            },
+        );
+        self.tally.add(self.script, at, &mut self.observers);
+        match &mut self.views {
+            Some(views) => views.write(self.script, at, &self.observers),
+            None => Ok(()),
+        }
+    }
+
+    /// The figures of every instant scored.
+    pub fn finish(mut self) -> io::Result<Score> {
+        self.observers.iter_mut().for_each(|observer| self.tally.retire(observer));
+        self.views.map(ViewLog::finish).transpose()?;
+        Ok(self.tally.finish(self.script))
+    }
+
+    fn update_observers(&mut self, at: Duration) {
+        while self.next_visit < self.script.visits() && self.script.online(self.next_visit).start <= at {
+            self.observers.push(Observer { visit: self.next_visit, ..Observer::default() });
+            self.next_visit += 1;
+        }
+        let gone = |observer: &mut Observer| at >= self.script.online(observer.visit).end;
+        for mut observer in self.observers.extract_if(.., gone) {
+            self.tally.retire(&mut observer);
+        }
+    }
+}

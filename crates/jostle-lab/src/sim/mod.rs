@@ -1,0 +1,167 @@
+//! The simulator: the peers and the backbone that ship, on a network made of a seed.
+
+mod machine;
+mod network;
+mod null;
+mod world;
+
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jostle_core::backbone::{BackboneConfig, OpenDoor};
+use jostle_core::peer::PeerConfig;
+use jostle_core::pose::Pose;
+use serde::Serialize;
+
+pub use self::machine::Peaks;
+pub use self::network::{Fault, FaultKind, Host, Network};
+pub use self::null::NullSuite;
+pub use self::world::{Remains, World};
+use crate::run::{Action, Cue, Meter, Outcome, STEP, Script, SettingsError};
+use crate::score::Scorer;
+
+/// Everything about a simulated run that is not in its script. Visit `n` runs on `Host(n)`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Simulation {
+    /// The same seed gives the same run.
+    pub seed: u64,
+    /// The network.
+    #[serde(flatten)]
+    pub network: Network,
+    /// What goes wrong, and when.
+    #[serde(skip)]
+    pub faults: Vec<Fault>,
+}
+
+impl Default for Simulation {
+    fn default() -> Self {
+        Self { seed: 1, network: Network::default(), faults: Vec::new() }
+    }
+}
+
+/// Why a simulation did not finish.
+#[derive(Debug, thiserror::Error)]
+pub enum SimError {
+    /// It could not start.
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    /// The views could not be written.
+    #[error("cannot write the views: {0}")]
+    Views(#[from] io::Error),
+}
+
+impl Simulation {
+    /// Runs `script`, and scores it.
+    pub fn run(&self, script: &Script) -> Result<Outcome, SimError> {
+        self.watch(script, None, |_| {})
+    }
+
+    /// The same, writing what every peer shows to `views`, and calling `watcher` after every step.
+    pub fn watch<'a>(
+        &self,
+        script: &'a Script,
+        views: Option<&'a mut dyn io::Write>,
+        mut watcher: impl FnMut(&World),
+    ) -> Result<Outcome, SimError> {
+        self.network.check()?;
+        let door = Arc::new(OpenDoor { view_distance_m: script.settings().view });
+        let backbone = BackboneConfig { door, ..BackboneConfig::development(&NullSuite, [0; 32]) };
+        let mut world = World::new(self.seed, self.network.clone(), backbone);
+        self.faults.iter().cloned().for_each(|fault| world.inject(fault));
+        let mut run = Run { script, world, scorer: Scorer::new(script, views)?, meter: Meter::new(script), missed: Vec::new() };
+
+        let mut instants = script.instants().peekable();
+        for (at, cues) in script.steps() {
+            if run.meter.is_due(at) {
+                run.read_meter();
+            }
+            for cue in std::mem::take(&mut run.missed).into_iter().chain(cues) {
+                run.give(cue)?;
+            }
+            let next = script.length().min(at + STEP);
+            while let Some(instant) = instants.next_if(|&instant| instant < next) {
+                run.advance(instant);
+                run.score()?;
+            }
+            run.advance(next);
+            watcher(&run.world);
+        }
+        run.read_meter();
+        run.meter.note_links(run.world.peaks().links);
+        Ok(Outcome { settings: script.settings().clone(), score: run.scorer.finish()?, usage: run.meter.finish() })
+    }
+}
+
+/// A simulation under way.
+struct Run<'a> {
+    script: &'a Script<'a>,
+    world: World,
+    scorer: Scorer<'a>,
+    meter: Meter,
+    /// Teleports and goodbyes that came while their peer was stalled.
+    missed: Vec<Cue>,
+}
+
+impl Run<'_> {
+    fn give(&mut self, cue: Cue) -> Result<(), SettingsError> {
+        let host = Host(cue.visit);
+        let refused = |error: &dyn std::error::Error| SettingsError(error.to_string());
+        match cue.action {
+            Action::Join(position) => {
+                let config = self.peer_config();
+                self.world.join(host, &config, Pose::at(position)).map_err(|error| refused(&error))?;
+                if let Some((peer, _)) = self.world.peer(host) {
+                    self.scorer.identify(cue.visit, peer.id().to_bits());
+                }
+            }
+            Action::Teleport(_) | Action::Leave if self.world.is_stalled(host) => self.missed.push(cue),
+            Action::Move(position) | Action::Teleport(position) => {
+                let result = self.world.call(host, |peer, now| match cue.action {
+                    Action::Teleport(_) => peer.teleport(now, Pose::at(position)),
+                    _ => peer.set_pose(now, Pose::at(position)),
+                });
+                result.transpose().map_err(|error| refused(&error))?;
+            }
+            Action::Leave => _ = self.world.call(host, |peer, now| peer.leave(now)),
+            Action::Crash => self.world.stop(host),
+        }
+        Ok(())
+    }
+
+    fn peer_config(&mut self) -> PeerConfig {
+        let settings = self.script.settings();
+        PeerConfig {
+            scheme: settings.scheme,
+            max_links: settings.max_links,
+            upload_kbps: settings.upload,
+            profile: vec![b'p'; settings.profile_bytes],
+            ..self.world.peer_config()
+        }
+    }
+
+    fn advance(&mut self, to: Duration) {
+        self.world.run_until(to);
+        for Remains { host, traffic } in self.world.take_remains() {
+            self.meter.read_peer(to, host.0, traffic.into());
+        }
+    }
+
+    fn read_meter(&mut self) {
+        let (now, (sent, received)) = (self.world.now(), self.world.backbone_bytes());
+        self.meter.read_backbone(now, sent, received);
+        for (host, peer) in self.world.peers() {
+            self.meter.read_peer(now, host.0, peer.traffic().into());
+        }
+    }
+
+    fn score(&mut self) -> io::Result<()> {
+        let world = &self.world;
+        self.scorer.score(world.now(), |visit, look| {
+            if let Some((peer, now)) = world.peer(Host(visit)) {
+                look.reports(peer.is_reporting());
+                peer.nearby(now).for_each(|seen| look.shows(seen.id.to_bits(), seen.position));
+            }
+        })
+    }
+}

@@ -1,0 +1,210 @@
+//! Machines on a simulated network.
+//!
+//! No datagram arrives sooner than the least latency, so for that long every machine can run
+//! without hearing from the others. The world advances in such windows, on every core; each machine
+//! draws from its own generator, so the result does not depend on the threads.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use jostle_core::backbone::BackboneConfig;
+use jostle_core::peer::{ConfigError, PeerConfig};
+use jostle_core::pose::Pose;
+use jostle_core::traffic::Traffic;
+use jostle_core::{Backbone, Peer, Time};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::machine::{Clock, InFlight, Machine, Peaks, Process};
+use super::network::{Fault, FaultKind, Host, Network, Weather};
+
+/// Fewer machines than this are not worth a second thread.
+const LEAST_BATCH: usize = 48;
+
+/// What is left of a peer that has crashed, or has left and had its last word.
+#[derive(Debug, Clone, Copy)]
+pub struct Remains {
+    /// Its machine.
+    pub host: Host,
+    /// Its counters.
+    pub traffic: Traffic,
+}
+
+/// A backbone, its peers, and the network between them.
+pub struct World {
+    now: Duration,
+    weather: Weather,
+    backbone: BackboneConfig,
+    machines: Vec<Machine>,
+    /// Where each running host is in `machines`.
+    places: FxHashMap<Host, usize>,
+    rng: ChaCha8Rng,
+    remains: Vec<Remains>,
+    peaks: Peaks,
+    /// Bytes sent by the backbone, and to it.
+    backbone_bytes: (u64, u64),
+}
+
+impl World {
+    /// A world with a backbone and no peers. Every random choice in it follows from `seed`.
+    pub fn new(seed: u64, network: Network, backbone: BackboneConfig) -> Self {
+        let mut world = Self {
+            now: Duration::ZERO,
+            weather: Weather { network, seed, faults: Vec::new() },
+            backbone,
+            machines: Vec::new(),
+            places: FxHashMap::default(),
+            rng: ChaCha8Rng::seed_from_u64(seed),
+            remains: Vec::new(),
+            peaks: Peaks::default(),
+            backbone_bytes: (0, 0),
+        };
+        world.tend_backbone();
+        world
+    }
+
+    /// The time since it began.
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
+    /// Schedules a fault.
+    pub fn inject(&mut self, fault: Fault) {
+        self.weather.faults.push(fault);
+    }
+
+    /// The defaults for a new peer of this world, with a seed of its own.
+    pub fn peer_config(&mut self) -> PeerConfig {
+        let suite = self.backbone.suite;
+        let backbone_key = suite.public_key(&self.backbone.secret);
+        PeerConfig { backbone_key, ..PeerConfig::new(suite, self.rng.random(), Host::BACKBONE.address()) }
+    }
+
+    /// Starts a peer on a new machine.
+    pub fn join(&mut self, host: Host, config: &PeerConfig, pose: Pose) -> Result<(), ConfigError> {
+        let clock = Clock::random(&mut self.rng);
+        let peer = Peer::new(clock.read(self.now), config, pose)?;
+        self.start(host, Process::Peer(peer.into()), clock);
+        Ok(())
+    }
+
+    /// The peer on a machine, if it is running, and the time on its clock.
+    pub fn peer(&self, host: Host) -> Option<(&Peer, Time)> {
+        let machine = &self.machines[*self.places.get(&host)?];
+        Some((machine.peer()?, machine.clock.read(self.now)))
+    }
+
+    /// Every peer that is running.
+    pub fn peers(&self) -> impl Iterator<Item = (Host, &Peer)> {
+        self.machines.iter().filter_map(|machine| Some((machine.host, machine.peer()?)))
+    }
+
+    /// Makes a call on a peer as its game would, unless it has stopped or is stalled.
+    pub fn call<T>(&mut self, host: Host, call: impl FnOnce(&mut Peer, Time) -> T) -> Option<T> {
+        let place = *self.places.get(&host).filter(|_| !self.is_stalled(host))?;
+        let machine = &mut self.machines[place];
+        let Process::Peer(peer) = &mut machine.process else { return None };
+        let result = call(peer, machine.clock.read(self.now));
+        machine.collect(self.now, &self.weather);
+        Some(result)
+    }
+
+    /// Whether a fault keeps a machine's process from running.
+    pub fn is_stalled(&self, host: Host) -> bool {
+        self.weather.awake(host, self.now) > self.now
+    }
+
+    /// Stops a machine dead.
+    pub fn stop(&mut self, host: Host) {
+        let Some(place) = self.places.remove(&host) else { return };
+        let mut machine = self.machines.swap_remove(place);
+        if let Some(moved) = self.machines.get(place) {
+            self.places.insert(moved.host, place);
+        }
+        self.remains.extend(machine.peer().map(|peer| Remains { host, traffic: peer.traffic() }));
+        let mut sent = Vec::new();
+        Self::account(&mut machine, &mut sent, &mut self.backbone_bytes, &mut self.peaks);
+        self.post(sent);
+    }
+
+    /// Lets time pass.
+    pub fn run_until(&mut self, end: Duration) {
+        while self.now < end {
+            self.tend_backbone();
+            self.exchange();
+            let (start, weather) = (self.now, &self.weather);
+            self.now = end.min(start + weather.least_delay());
+            let run = |machine: &mut Machine| machine.run(start, self.now, weather);
+            match self.machines.len() < 2 * LEAST_BATCH {
+                true => self.machines.iter_mut().for_each(run),
+                false => self.machines.par_iter_mut().with_min_len(LEAST_BATCH).for_each(run),
+            }
+        }
+        self.exchange();
+        let gone: Vec<Host> = self.peers().filter(|(_, peer)| peer.is_gone()).map(|(host, _)| host).collect();
+        gone.into_iter().for_each(|host| self.stop(host));
+    }
+
+    /// The peers that have stopped since this was last asked.
+    pub fn take_remains(&mut self) -> Vec<Remains> {
+        std::mem::take(&mut self.remains)
+    }
+
+    /// The most links and upload that any peer has had.
+    pub fn peaks(&self) -> Peaks {
+        self.peaks
+    }
+
+    /// The bytes that the backbone has sent, and that peers have sent to it.
+    pub fn backbone_bytes(&self) -> (u64, u64) {
+        self.backbone_bytes
+    }
+
+    fn start(&mut self, host: Host, process: Process, clock: Clock) {
+        let mut machine = Machine::new(host, process, clock, ChaCha8Rng::from_rng(&mut self.rng));
+        machine.collect(self.now, &self.weather);
+        self.places.insert(host, self.machines.len());
+        self.machines.push(machine);
+    }
+
+    /// Stops or starts the backbone, as the faults say.
+    fn tend_backbone(&mut self) {
+        if self.weather.faults_at(self.now).any(|fault| *fault == FaultKind::BackboneDown) {
+            self.stop(Host::BACKBONE);
+        } else if !self.places.contains_key(&Host::BACKBONE) {
+            let backbone = Backbone::new(BackboneConfig { seed: self.rng.random(), ..self.backbone.clone() });
+            self.start(Host::BACKBONE, Process::Backbone(backbone.into()), Clock::BACKBONE);
+        }
+    }
+
+    /// Moves every datagram sent to the inbox of the machine that it is for.
+    fn exchange(&mut self) {
+        let mut sent = Vec::new();
+        for machine in &mut self.machines {
+            Self::account(machine, &mut sent, &mut self.backbone_bytes, &mut self.peaks);
+        }
+        self.post(sent);
+    }
+
+    fn account(machine: &mut Machine, sent: &mut Vec<InFlight>, backbone_bytes: &mut (u64, u64), peaks: &mut Peaks) {
+        sent.append(&mut machine.outbox);
+        let bytes = std::mem::take(&mut machine.backbone_bytes);
+        if machine.host == Host::BACKBONE {
+            backbone_bytes.0 += bytes;
+        } else {
+            backbone_bytes.1 += bytes;
+            peaks.links = peaks.links.max(machine.peaks.links);
+            peaks.bytes_in_a_second = peaks.bytes_in_a_second.max(machine.peaks.bytes_in_a_second);
+        }
+    }
+
+    fn post(&mut self, sent: Vec<InFlight>) {
+        for datagram in sent {
+            if let Some(&place) = self.places.get(&datagram.to) {
+                self.machines[place].inbox.push(Reverse(datagram));
+            }
+        }
+    }
+}
