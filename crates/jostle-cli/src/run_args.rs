@@ -64,7 +64,10 @@ pub struct RunArgs {
 impl RunArgs {
     /// The settings for running `trace` under `scheme`.
     pub fn settings(&self, trace: &Trace, scheme: Scheme) -> anyhow::Result<Settings> {
-        anyhow::ensure!(self.busiest.is_none_or(|seconds| seconds > 0.0), "--busiest must be above 0");
+        anyhow::ensure!(
+            self.busiest.is_none_or(|seconds| seconds > 0.0),
+            "--busiest must be above 0"
+        );
         let (from, to) = self.busiest.map(|seconds| trace.busiest(seconds)).unzip();
         Ok(Settings {
             view: self.view,
@@ -98,7 +101,9 @@ pub struct OutputArgs {
 impl OutputArgs {
     /// The file for `--views`. It is made before the run, so that a bad path fails at once.
     pub fn views(&self) -> anyhow::Result<Option<BufWriter<File>>> {
-        let create = |path: &PathBuf| File::create(path).with_context(|| format!("cannot write {}", path.display()));
+        let create = |path: &PathBuf| {
+            File::create(path).with_context(|| format!("cannot write {}", path.display()))
+        };
         Ok(self.views.as_ref().map(create).transpose()?.map(BufWriter::new))
     }
 
@@ -125,7 +130,8 @@ pub struct Progress(ProgressBar);
 impl Progress {
     /// A bar for one run of `script`.
     pub fn new(script: &Script) -> Self {
-        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} s of the trace, {eta} to go");
+        let style =
+            ProgressStyle::with_template("{wide_bar} {pos}/{len} s of the trace, {eta} to go");
         let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
         Self(ProgressBar::new(script.length().as_secs()).with_style(style))
     }

@@ -63,8 +63,12 @@ impl NetworkArgs {
     /// The simulation of `script` on this network.
     pub fn simulation(&self, script: &Script, seed: u64) -> Simulation {
         let start = script.trace_time(Duration::ZERO);
-        let since_start = |t: f64| Duration::try_from_secs_f64((t - start).max(0.0)).unwrap_or(Duration::MAX);
-        let outage = |(from, to)| Fault { during: since_start(from)..since_start(to), kind: FaultKind::BackboneDown };
+        let since_start =
+            |t: f64| Duration::try_from_secs_f64((t - start).max(0.0)).unwrap_or(Duration::MAX);
+        let outage = |(from, to)| Fault {
+            during: since_start(from)..since_start(to),
+            kind: FaultKind::BackboneDown,
+        };
         Simulation {
             seed,
             network: Network { latency: self.latency, jitter: self.jitter, loss: self.loss },
@@ -89,7 +93,10 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let progress = Progress::new(&script);
     let outcome = simulation.watch(&script, views, |world| progress.reach(world.now()))?;
     drop(progress);
-    args.output.finish(&outcome, &Parameters { simulation: &simulation, backbone_down: args.network.backbone_down })
+    args.output.finish(
+        &outcome,
+        &Parameters { simulation: &simulation, backbone_down: args.network.backbone_down },
+    )
 }
 
 /// Two numbers joined by a dash, or one that stands for both.
@@ -97,6 +104,8 @@ fn span(text: &str) -> Result<(f64, f64), String> {
     let (low, high) = text.split_once('-').unwrap_or((text, text));
     match (low.trim().parse::<f64>(), high.trim().parse::<f64>()) {
         (Ok(low), Ok(high)) if low <= high => Ok((low, high)),
-        _ => Err("give two numbers with a dash between them, the lower first, such as 20-80".into()),
+        _ => {
+            Err("give two numbers with a dash between them, the lower first, such as 20-80".into())
+        }
     }
 }

@@ -108,7 +108,11 @@ impl Meter {
             counted_s: self.end.saturating_sub(self.start).as_secs_f64(),
             backbone_bytes: sent + received,
             total_bytes: sent + self.by_purpose.0.iter().sum::<u64>(),
-            peer_bytes_by_purpose: Purpose::ALL.iter().map(|&(_, name)| name).zip(self.by_purpose.0).collect(),
+            peer_bytes_by_purpose: Purpose::ALL
+                .iter()
+                .map(|&(_, name)| name)
+                .zip(self.by_purpose.0)
+                .collect(),
             links_max: self.links_max,
             upload_mean_bps: self.uploads.mean().round() as u64,
             upload_p99_bps: self.uploads.percentile(99),

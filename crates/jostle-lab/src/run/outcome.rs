@@ -37,18 +37,51 @@ impl fmt::Display for Outcome {
         let Self { settings, score, usage } = self;
         let kbps = |bits: u64| bits as f64 / 1000.0;
         let causes = score.inconsistency_by_cause.iter().map(|(&name, &part)| (name, part));
-        let purposes = usage.peer_bytes_by_purpose.iter().map(|(&name, &bytes)| (name, bytes as f64));
+        let purposes =
+            usage.peer_bytes_by_purpose.iter().map(|(&name, &bytes)| (name, bytes as f64));
         let rows = [
-            ("inconsistency", format!("{:.2}% on average; {:.1}% of views perfect", 100.0 * score.inconsistency_mean, 100.0 * score.perfect_share)),
+            (
+                "inconsistency",
+                format!(
+                    "{:.2}% on average; {:.1}% of views perfect",
+                    100.0 * score.inconsistency_mean,
+                    100.0 * score.perfect_share
+                ),
+            ),
             ("  caused by", shares(causes)),
-            ("longest", format!("blind {} s, ghost {} s, wrong {} s; 90% of episodes within {} s", score.blind_max_s, score.ghost_max_s, score.wrong_max_s, score.episode_p90_s)),
+            (
+                "longest",
+                format!(
+                    "blind {} s, ghost {} s, wrong {} s; 90% of episodes within {} s",
+                    score.blind_max_s, score.ghost_max_s, score.wrong_max_s, score.episode_p90_s
+                ),
+            ),
             ("reporting", format!("{:.1}% of peers", 100.0 * score.reporting_share)),
-            ("backbone", format!("{:.1} kB/s in and out; everyone sent {:.1} kB/s", self.backbone_kb_s(), self.per_second(usage.total_bytes))),
-            ("peer upload", format!("mean {:.0}, p99 {:.0}, most {:.0} kbit/s", kbps(usage.upload_mean_bps), kbps(usage.upload_p99_bps), kbps(usage.upload_max_bps))),
+            (
+                "backbone",
+                format!(
+                    "{:.1} kB/s in and out; everyone sent {:.1} kB/s",
+                    self.backbone_kb_s(),
+                    self.per_second(usage.total_bytes)
+                ),
+            ),
+            (
+                "peer upload",
+                format!(
+                    "mean {:.0}, p99 {:.0}, most {:.0} kbit/s",
+                    kbps(usage.upload_mean_bps),
+                    kbps(usage.upload_p99_bps),
+                    kbps(usage.upload_max_bps)
+                ),
+            ),
             ("  spent on", shares(purposes)),
             ("links", format!("at most {}", usage.links_max)),
         ];
-        write!(f, "{}: {} avatars, {} views scored over {} s", settings.scheme, score.avatars, score.samples, usage.counted_s)?;
+        write!(
+            f,
+            "{}: {} avatars, {} views scored over {} s",
+            settings.scheme, score.avatars, score.samples, usage.counted_s
+        )?;
         rows.iter().try_for_each(|(label, text)| write!(f, "\n  {label:<15}{text}"))
     }
 }
@@ -59,6 +92,7 @@ fn shares<'a>(parts: impl Iterator<Item = (&'a str, f64)> + Clone) -> String {
     let percents = parts.map(|(name, part)| (name, 100.0 * part / whole));
     let mut percents: Vec<(&str, f64)> = percents.filter(|&(_, percent)| percent >= 0.5).collect();
     percents.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let texts: Vec<String> = percents.iter().map(|(name, percent)| format!("{name} {percent:.0}%")).collect();
+    let texts: Vec<String> =
+        percents.iter().map(|(name, percent)| format!("{name} {percent:.0}%")).collect();
     if texts.is_empty() { "nothing".into() } else { texts.join(", ") }
 }

@@ -126,7 +126,8 @@ impl<'a> Script<'a> {
 
     /// The scored instants, in order.
     pub fn instants(&self) -> impl Iterator<Item = Duration> + use<> {
-        let (interval, warmup, length) = (u64::from(self.settings.sample_ms), self.warmup(), self.length);
+        let (interval, warmup, length) =
+            (u64::from(self.settings.sample_ms), self.warmup(), self.length);
         let all = (0..).map(move |k: u64| Duration::from_millis(k * interval));
         all.skip_while(move |&at| at < warmup).take_while(move |&at| at < length)
     }
@@ -136,7 +137,10 @@ impl<'a> Script<'a> {
         let (mut playing, mut next): (Vec<usize>, usize) = (Vec::new(), 0);
         let times = (0..).map(|k: u32| STEP * k).take_while(|&at| at < self.length);
         times.map(move |at| {
-            let mut cues: Vec<Cue> = playing.iter().map(|&visit| Cue { visit, action: self.action(visit, at) }).collect();
+            let mut cues: Vec<Cue> = playing
+                .iter()
+                .map(|&visit| Cue { visit, action: self.action(visit, at) })
+                .collect();
             while self.parts.get(next).is_some_and(|part| part.online.start <= at) {
                 if at < self.parts[next].online.end {
                     cues.push(Cue { visit: next, action: Action::Join(self.position(next, at)) });
@@ -175,7 +179,9 @@ fn window(trace: &Trace, settings: &Settings) -> Result<(f64, f64), SettingsErro
         return Err(SettingsError(format!("--to ({to}) must be later than --from ({from})")));
     } else if to - from <= settings.warmup {
         let (length, warmup) = (to - from, settings.warmup);
-        return Err(SettingsError(format!("the run lasts {length} s, so nothing is left to score after a --warmup of {warmup} s")));
+        return Err(SettingsError(format!(
+            "the run lasts {length} s, so nothing is left to score after a --warmup of {warmup} s"
+        )));
     } else {
         return Ok((from, to));
     };

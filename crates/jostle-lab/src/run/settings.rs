@@ -1,6 +1,8 @@
 //! The settings of a run, on real sockets or simulated.
 
-use jostle_core::peer::{DEFAULT_MAX_LINKS, DEFAULT_UPLOAD_KBPS, LEAST_LINKS, LEAST_UPLOAD_KBPS, MAX_PROFILE};
+use jostle_core::peer::{
+    DEFAULT_MAX_LINKS, DEFAULT_UPLOAD_KBPS, LEAST_LINKS, LEAST_UPLOAD_KBPS, MAX_PROFILE,
+};
 use jostle_core::{DEFAULT_VIEW_DISTANCE_M, Scheme};
 use serde::{Serialize, Serializer};
 
@@ -63,7 +65,9 @@ impl SettingsError {
     pub(crate) fn unless_within(flag: &str, value: f64, low: f64, high: f64) -> Result<(), Self> {
         match (low..=high).contains(&value) {
             true => Ok(()),
-            false if high == f64::MAX => Err(Self(format!("{flag} is {value}; it must be at least {low}"))),
+            false if high == f64::MAX => {
+                Err(Self(format!("{flag} is {value}; it must be at least {low}")))
+            }
             false => Err(Self(format!("{flag} is {value}; it must be from {low} to {high}"))),
         }
     }
@@ -81,7 +85,9 @@ impl Settings {
             ("--crash", self.crash, 0.0, 1.0),
             ("--profile-bytes", self.profile_bytes as f64, 0.0, MAX_PROFILE as f64),
         ];
-        limits.into_iter().try_for_each(|(flag, value, low, high)| SettingsError::unless_within(flag, value, low, high))
+        limits.into_iter().try_for_each(|(flag, value, low, high)| {
+            SettingsError::unless_within(flag, value, low, high)
+        })
     }
 }
 

@@ -37,7 +37,9 @@ impl Look<'_> {
     /// The peer shows the visit with this id at this position.
     pub fn shows(&mut self, id: u64, position: [f64; 3]) {
         // A visit that the driver did not start, on a shared backbone, is no part of the run.
-        self.observer.shown.extend(self.avatars.get(&id).map(|&avatar| (avatar, Point::below(position))));
+        self.observer
+            .shown
+            .extend(self.avatars.get(&id).map(|&avatar| (avatar, Point::below(position))));
     }
 
     /// Whether the peer is reporting.
@@ -78,9 +80,14 @@ impl<'a> Scorer<'a> {
 
     /// Scores one of the script's instants. `look` is asked for the view of each visit that is
     /// online, and leaves it empty for one that has no peer yet.
-    pub fn score(&mut self, at: Duration, look: impl Fn(usize, &mut Look) + Sync) -> io::Result<()> {
+    pub fn score(
+        &mut self,
+        at: Duration,
+        look: impl Fn(usize, &mut Look) + Sync,
+    ) -> io::Result<()> {
         self.update_observers(at);
-        let truth = Truth::new(self.script, self.observers.iter().map(|observer| observer.visit), at);
+        let truth =
+            Truth::new(self.script, self.observers.iter().map(|observer| observer.visit), at);
         let limits = (self.script.settings().view, self.script.settings().tolerance);
         let avatars = &self.avatars;
         self.observers.par_iter_mut().with_min_len(LEAST_BATCH).enumerate().for_each_init(
@@ -109,7 +116,9 @@ impl<'a> Scorer<'a> {
     }
 
     fn update_observers(&mut self, at: Duration) {
-        while self.next_visit < self.script.visits() && self.script.online(self.next_visit).start <= at {
+        while self.next_visit < self.script.visits()
+            && self.script.online(self.next_visit).start <= at
+        {
             self.observers.push(Observer { visit: self.next_visit, ..Observer::default() });
             self.next_visit += 1;
         }

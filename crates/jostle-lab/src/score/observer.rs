@@ -70,7 +70,13 @@ pub(super) struct Observer {
 
 impl Observer {
     /// Judges `shown`, as seen by `truth.present[own]`. `marks` is scratch space, all false.
-    pub(super) fn judge(&mut self, truth: &Truth, own: usize, (view, tolerance): (f64, f64), marks: &mut [bool]) {
+    pub(super) fn judge(
+        &mut self,
+        truth: &Truth,
+        own: usize,
+        (view, tolerance): (f64, f64),
+        marks: &mut [bool],
+    ) {
         let me = truth.present[own];
         let mut wrong: Vec<(usize, Cause)> = Vec::new();
         let mut marked = Vec::with_capacity(self.shown.len());
@@ -91,25 +97,36 @@ impl Observer {
             in_view += 1;
             if !marks[index] && distance < view - tolerance {
                 let other = truth.present[index];
-                wrong.push((other.avatar, match (me.stayed < LOGGING_IN, other.stayed < LOGGING_IN) {
-                    (true, _) if me.stayed <= other.stayed => Cause::OwnLogin,
-                    (_, true) => Cause::OthersLogin,
-                    _ => Cause::Missing,
-                }));
+                wrong.push((
+                    other.avatar,
+                    match (me.stayed < LOGGING_IN, other.stayed < LOGGING_IN) {
+                        (true, _) if me.stayed <= other.stayed => Cause::OwnLogin,
+                        (_, true) => Cause::OthersLogin,
+                        _ => Cause::Missing,
+                    },
+                ));
             }
         }
         marked.into_iter().for_each(|index| marks[index] = false);
 
         wrong.sort_unstable();
         wrong.dedup_by_key(|&mut (avatar, _)| avatar);
-        let is_in_view = |avatar: usize| truth.index_of(avatar).is_some_and(|index| truth.present[index].point.distance(me.point) <= view);
+        let is_in_view = |avatar: usize| {
+            truth
+                .index_of(avatar)
+                .is_some_and(|index| truth.present[index].point.distance(me.point) <= view)
+        };
         self.relevant = in_view + wrong.iter().filter(|&&(avatar, _)| !is_in_view(avatar)).count();
         self.spells = wrong.into_iter().map(|(avatar, cause)| self.extend(avatar, cause)).collect();
     }
 
     fn extend(&self, avatar: usize, cause: Cause) -> Spell {
-        let before = self.spells.binary_search_by_key(&avatar, |spell| spell.avatar).map(|at| self.spells[at]);
-        let (wrong, blind, ghost) = before.map_or((0, 0, 0), |spell| (spell.wrong, spell.blind, spell.ghost));
+        let before = self
+            .spells
+            .binary_search_by_key(&avatar, |spell| spell.avatar)
+            .map(|at| self.spells[at]);
+        let (wrong, blind, ghost) =
+            before.map_or((0, 0, 0), |spell| (spell.wrong, spell.blind, spell.ghost));
         Spell {
             avatar,
             cause,

@@ -100,7 +100,8 @@ impl Tally {
 
     pub(super) fn add(&mut self, script: &Script, at: Duration, observers: &mut [Observer]) {
         let (t, online) = (script.trace_time(at), observers.len());
-        let mut moment = Moment { t, online, reporting: 0, inconsistent: 0, inconsistency: 0.0, wrong_s: 0.0 };
+        let mut moment =
+            Moment { t, online, reporting: 0, inconsistent: 0, inconsistency: 0.0, wrong_s: 0.0 };
         for observer in observers {
             let relevant = observer.relevant.max(1);
             for spell in &observer.spells {
@@ -112,7 +113,8 @@ impl Tally {
                     let name = |avatar: usize| script.trace().name(avatar).to_owned();
                     let (observer, id) = (name(script.avatar(observer.visit)), name(spell.avatar));
                     let cause = Cause::ALL[spell.cause as usize].1;
-                    (self.wrong_max, self.worst) = (spell.wrong, Some(Worst { observer, id, until: t, cause }));
+                    (self.wrong_max, self.worst) =
+                        (spell.wrong, Some(Worst { observer, id, until: t, cause }));
                 }
             }
             let wrong = observer.spells.len();
@@ -121,7 +123,7 @@ impl Tally {
             moment.reporting += usize::from(observer.reporting);
             moment.inconsistent += usize::from(wrong > 0);
             observer.samples = (observer.samples.0 + 1, observer.samples.1 + u64::from(wrong > 0));
-match wrong {
+            match wrong {
                 0 => self.end_episode(observer),
                 _ => observer.episode += 1,
             }
@@ -130,14 +132,14 @@ match wrong {
     }
 
     /// The observer's visit is over, or the run is.
-pub(super) fn retire(&mut self, observer: &mut Observer) {
-    self.end_episode(observer);
-    if let (samples @ 1.., inconsistent) = observer.samples {
-        self.detail.inconsistent_time.add((1000 * inconsistent).div_ceil(samples));
+    pub(super) fn retire(&mut self, observer: &mut Observer) {
+        self.end_episode(observer);
+        if let (samples @ 1.., inconsistent) = observer.samples {
+            self.detail.inconsistent_time.add((1000 * inconsistent).div_ceil(samples));
+        }
     }
-}
 
-fn end_episode(&mut self, observer: &mut Observer) {
+    fn end_episode(&mut self, observer: &mut Observer) {
         if observer.episode > 0 {
             self.detail.episodes.add(std::mem::take(&mut observer.episode) * self.sample_ms);
         }
@@ -150,13 +152,19 @@ fn end_episode(&mut self, observer: &mut Observer) {
     pub(super) fn finish(self, script: &Script) -> Score {
         let samples = self.detail.inconsistency.count();
         let share = |part: f64| part / samples.max(1) as f64;
-        let total = |count: fn(&Moment) -> usize| self.detail.moments.iter().map(count).sum::<usize>() as f64;
-        let avatars: BTreeSet<usize> = (0..script.visits()).map(|visit| script.avatar(visit)).collect();
+        let total = |count: fn(&Moment) -> usize| {
+            self.detail.moments.iter().map(count).sum::<usize>() as f64
+        };
+        let avatars: BTreeSet<usize> =
+            (0..script.visits()).map(|visit| script.avatar(visit)).collect();
         Score {
             avatars: avatars.len(),
             samples,
             inconsistency_mean: share(self.by_cause.iter().sum()),
-            inconsistency_by_cause: Cause::ALL.iter().map(|&(cause, name)| (name, share(self.by_cause[cause as usize]))).collect(),
+            inconsistency_by_cause: Cause::ALL
+                .iter()
+                .map(|&(cause, name)| (name, share(self.by_cause[cause as usize])))
+                .collect(),
             perfect_share: 1.0 - share(total(|moment| moment.inconsistent)),
             episode_p90_s: self.detail.episodes.percentile(90) as f64 / 1000.0,
             blind_max_s: self.seconds(self.blind_max),

@@ -33,7 +33,8 @@ impl Truth {
             stayed: at - script.online(visit).start,
         });
         let (by_avatar, squares) = Default::default();
-        let mut truth = Self { present: present.collect(), by_avatar, squares, view: script.settings().view };
+        let mut truth =
+            Self { present: present.collect(), by_avatar, squares, view: script.settings().view };
         for (index, present) in truth.present.iter().enumerate() {
             let square = truth.square(present.point);
             truth.by_avatar.insert(present.avatar, index);

@@ -15,13 +15,25 @@ impl<'a> ViewLog<'a> {
         Ok(Self(writer))
     }
 
-    pub(super) fn write(&mut self, script: &Script, at: Duration, observers: &[Observer]) -> io::Result<()> {
-        let rounded = |value: f64, places: i32| (value * 10f64.powi(places)).round() / 10f64.powi(places);
+    pub(super) fn write(
+        &mut self,
+        script: &Script,
+        at: Duration,
+        observers: &[Observer],
+    ) -> io::Result<()> {
+        let rounded =
+            |value: f64, places: i32| (value * 10f64.powi(places)).round() / 10f64.powi(places);
         let (trace, t) = (script.trace(), rounded(script.trace_time(at), 6));
         for observer in observers {
             let name = trace.name(script.avatar(observer.visit));
             for &(avatar, point) in &observer.shown {
-                self.0.serialize((t, name, trace.name(avatar), rounded(point.x, 4), rounded(point.y, 4)))?;
+                self.0.serialize((
+                    t,
+                    name,
+                    trace.name(avatar),
+                    rounded(point.x, 4),
+                    rounded(point.y, 4),
+                ))?;
             }
         }
         Ok(())

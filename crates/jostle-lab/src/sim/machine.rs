@@ -39,7 +39,10 @@ impl Clock {
 
     /// A clock that agrees with no other.
     pub(super) fn random(rng: &mut impl Rng) -> Self {
-        Self { origin: rng.random_range(0..1 << 40), drift: rng.random_range(-MOST_DRIFT..MOST_DRIFT) }
+        Self {
+            origin: rng.random_range(0..1 << 40),
+            drift: rng.random_range(-MOST_DRIFT..MOST_DRIFT),
+        }
     }
 
     pub(super) fn read(self, now: Duration) -> Time {
@@ -121,9 +124,13 @@ impl Machine {
             let time = self.clock.read(now);
             let datagram = (arrival <= self.next_timeout).then(|| self.inbox.pop()).flatten();
             match (&mut self.process, datagram) {
-                (Process::Peer(peer), Some(Reverse(datagram))) => peer.handle_datagram(time, datagram.from, &datagram.bytes),
+                (Process::Peer(peer), Some(Reverse(datagram))) => {
+                    peer.handle_datagram(time, datagram.from, &datagram.bytes)
+                }
                 (Process::Peer(peer), None) => peer.handle_timeout(time),
-                (Process::Backbone(backbone), Some(Reverse(datagram))) => backbone.handle_datagram(time, datagram.from, &datagram.bytes),
+                (Process::Backbone(backbone), Some(Reverse(datagram))) => {
+                    backbone.handle_datagram(time, datagram.from, &datagram.bytes)
+                }
                 (Process::Backbone(backbone), None) => backbone.handle_timeout(time),
             }
             self.collect(now, weather);
@@ -155,8 +162,18 @@ impl Machine {
         let Some(departure) = self.departure(now, size, weather) else { return };
         let [first, second] = weather.arrivals(self.host, to, departure, &mut self.rng);
         let from = self.host.address();
-        self.outbox.extend(second.map(|arrival| InFlight { arrival, from, to, bytes: transmit.bytes.clone() }));
-        self.outbox.extend(first.map(|arrival| InFlight { arrival, from, to, bytes: transmit.bytes }));
+        self.outbox.extend(second.map(|arrival| InFlight {
+            arrival,
+            from,
+            to,
+            bytes: transmit.bytes.clone(),
+        }));
+        self.outbox.extend(first.map(|arrival| InFlight {
+            arrival,
+            from,
+            to,
+            bytes: transmit.bytes,
+        }));
     }
 
     /// When a datagram gets through the uplink, unless its queue is full.
@@ -167,14 +184,17 @@ impl Machine {
         });
         let Some(kbps) = slow else { return Some(now) };
         (self.uplink_free <= now + UPLINK_QUEUE).then(|| {
-            self.uplink_free = self.uplink_free.max(now) + Duration::from_secs_f64(size as f64 * 8e-3 / kbps);
+            self.uplink_free =
+                self.uplink_free.max(now) + Duration::from_secs_f64(size as f64 * 8e-3 / kbps);
             self.uplink_free
         })
     }
 
     fn weigh(&mut self, now: Time, size: usize) {
         let (recent, sum) = &mut self.recent;
-        while let Some((_, size)) = recent.pop_front_if(|&mut (sent, _)| now - sent >= Duration::from_secs(1)) {
+        while let Some((_, size)) =
+            recent.pop_front_if(|&mut (sent, _)| now - sent >= Duration::from_secs(1))
+        {
             *sum -= size;
         }
         recent.push_back((now, size));

@@ -69,7 +69,13 @@ impl Simulation {
         let backbone = BackboneConfig { door, ..BackboneConfig::development(&NullSuite, [0; 32]) };
         let mut world = World::new(self.seed, self.network.clone(), backbone);
         self.faults.iter().cloned().for_each(|fault| world.inject(fault));
-        let mut run = Run { script, world, scorer: Scorer::new(script, views)?, meter: Meter::new(script), missed: Vec::new() };
+        let mut run = Run {
+            script,
+            world,
+            scorer: Scorer::new(script, views)?,
+            meter: Meter::new(script),
+            missed: Vec::new(),
+        };
 
         let mut instants = script.instants().peekable();
         for (at, cues) in script.steps() {
@@ -89,7 +95,11 @@ impl Simulation {
         }
         run.read_meter();
         run.meter.note_links(run.world.peaks().links);
-        Ok(Outcome { settings: script.settings().clone(), score: run.scorer.finish()?, usage: run.meter.finish() })
+        Ok(Outcome {
+            settings: script.settings().clone(),
+            score: run.scorer.finish()?,
+            usage: run.meter.finish(),
+        })
     }
 }
 
@@ -110,12 +120,16 @@ impl Run<'_> {
         match cue.action {
             Action::Join(position) => {
                 let config = self.peer_config();
-                self.world.join(host, &config, Pose::at(position)).map_err(|error| refused(&error))?;
+                self.world
+                    .join(host, &config, Pose::at(position))
+                    .map_err(|error| refused(&error))?;
                 if let Some((peer, _)) = self.world.peer(host) {
                     self.scorer.identify(cue.visit, peer.id().to_bits());
                 }
             }
-            Action::Teleport(_) | Action::Leave if self.world.is_stalled(host) => self.missed.push(cue),
+            Action::Teleport(_) | Action::Leave if self.world.is_stalled(host) => {
+                self.missed.push(cue)
+            }
             Action::Move(position) | Action::Teleport(position) => {
                 let result = self.world.call(host, |peer, now| match cue.action {
                     Action::Teleport(_) => peer.teleport(now, Pose::at(position)),

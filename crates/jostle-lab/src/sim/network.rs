@@ -119,16 +119,27 @@ impl Weather {
     }
 
     /// When a datagram that leaves at `now` arrives: never, once, or twice.
-    pub(super) fn arrivals(&self, from: Host, to: Host, now: Duration, rng: &mut impl Rng) -> [Option<Duration>; 2] {
+    pub(super) fn arrivals(
+        &self,
+        from: Host,
+        to: Host,
+        now: Duration,
+        rng: &mut impl Rng,
+    ) -> [Option<Duration>; 2] {
         let mut lost = rng.random_bool(self.network.loss);
-        let mut arrival = now + self.latency(from, to) + millis(self.network.jitter * rng.random::<f64>());
+        let mut arrival =
+            now + self.latency(from, to) + millis(self.network.jitter * rng.random::<f64>());
         let mut echo = None;
         for fault in self.faults_at(now) {
             match *fault {
                 FaultKind::Loss(share) => lost |= rng.random_bool(share),
                 FaultKind::Reordering(most) => arrival += most.mul_f64(rng.random()),
-                FaultKind::Duplicates(share) => echo = rng.random_bool(share).then(|| millis(2000.0 * rng.random::<f64>())),
-                FaultKind::Partition(ref side) => lost |= side.contains(&from) != side.contains(&to),
+                FaultKind::Duplicates(share) => {
+                    echo = rng.random_bool(share).then(|| millis(2000.0 * rng.random::<f64>()))
+                }
+                FaultKind::Partition(ref side) => {
+                    lost |= side.contains(&from) != side.contains(&to)
+                }
                 FaultKind::Blocked(sender, receiver) => lost |= (sender, receiver) == (from, to),
                 FaultKind::Stall(_) | FaultKind::Uplink(..) | FaultKind::BackboneDown => {}
             }
@@ -139,7 +150,9 @@ impl Weather {
     /// The delay between two hosts, the same both ways and throughout the run.
     pub(super) fn latency(&self, a: Host, b: Host) -> Duration {
         let pair = (a.min(b).0 as u64) << 32 | a.max(b).0 as u64;
-        let mut rng = <rand::rngs::SmallRng as rand::SeedableRng>::seed_from_u64(pair ^ self.seed.rotate_left(56));
+        let mut rng = <rand::rngs::SmallRng as rand::SeedableRng>::seed_from_u64(
+            pair ^ self.seed.rotate_left(56),
+        );
         let (low, high) = self.network.latency;
         millis(low + (high - low) * rng.random::<f64>()).max(LEAST_LATENCY)
     }

@@ -149,7 +149,13 @@ impl Cipher for Key {
         plain.len() + TAG
     }
 
-    fn decrypt(&self, nonce: u64, header: &[u8], sealed: &[u8], out: &mut [u8]) -> Result<usize, snow::Error> {
+    fn decrypt(
+        &self,
+        nonce: u64,
+        header: &[u8],
+        sealed: &[u8],
+        out: &mut [u8],
+    ) -> Result<usize, snow::Error> {
         let (plain, tag) = sealed.split_last_chunk::<TAG>().ok_or(snow::Error::Decrypt)?;
         if *tag != checksum(&[&self.0, &nonce.to_le_bytes(), header, plain]) {
             return Err(snow::Error::Decrypt);

@@ -79,7 +79,10 @@ impl World {
     pub fn peer_config(&mut self) -> PeerConfig {
         let suite = self.backbone.suite;
         let backbone_key = suite.public_key(&self.backbone.secret);
-        PeerConfig { backbone_key, ..PeerConfig::new(suite, self.rng.random(), Host::BACKBONE.address()) }
+        PeerConfig {
+            backbone_key,
+            ..PeerConfig::new(suite, self.rng.random(), Host::BACKBONE.address())
+        }
     }
 
     /// Starts a peer on a new machine.
@@ -143,7 +146,8 @@ impl World {
             }
         }
         self.exchange();
-        let gone: Vec<Host> = self.peers().filter(|(_, peer)| peer.is_gone()).map(|(host, _)| host).collect();
+        let gone: Vec<Host> =
+            self.peers().filter(|(_, peer)| peer.is_gone()).map(|(host, _)| host).collect();
         gone.into_iter().for_each(|host| self.stop(host));
     }
 
@@ -174,7 +178,8 @@ impl World {
         if self.weather.faults_at(self.now).any(|fault| *fault == FaultKind::BackboneDown) {
             self.stop(Host::BACKBONE);
         } else if !self.places.contains_key(&Host::BACKBONE) {
-            let backbone = Backbone::new(BackboneConfig { seed: self.rng.random(), ..self.backbone.clone() });
+            let backbone =
+                Backbone::new(BackboneConfig { seed: self.rng.random(), ..self.backbone.clone() });
             self.start(Host::BACKBONE, Process::Backbone(backbone.into()), Clock::BACKBONE);
         }
     }
@@ -188,7 +193,12 @@ impl World {
         self.post(sent);
     }
 
-    fn account(machine: &mut Machine, sent: &mut Vec<InFlight>, backbone_bytes: &mut (u64, u64), peaks: &mut Peaks) {
+    fn account(
+        machine: &mut Machine,
+        sent: &mut Vec<InFlight>,
+        backbone_bytes: &mut (u64, u64),
+        peaks: &mut Peaks,
+    ) {
         sent.append(&mut machine.outbox);
         let bytes = std::mem::take(&mut machine.backbone_bytes);
         if machine.host == Host::BACKBONE {
