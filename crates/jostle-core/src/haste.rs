@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::link::Link;
+use crate::link::{AT_ONCE, Link};
 use crate::wire::Record;
 use crate::{Time, VisitId};
 
@@ -38,12 +38,17 @@ impl Haste {
         }
     }
 
-    /// Owes `link` the record of `id`, with the clock starting at `from`.
-    pub(crate) fn owe(self, link: &mut Link, id: VisitId, from: Time) {
+    /// Owes `link` the record of `id`.
+    pub(crate) fn owe(self, link: &mut Link, id: VisitId, now: Time) {
+        self.owe_after(link, id, now, Duration::ZERO);
+    }
+
+    /// The same, but held back by `delay` to spare the budget.
+    pub(crate) fn owe_after(self, link: &mut Link, id: VisitId, now: Time, delay: Duration) {
         match self {
-            Self::Routine => link.owe_lazily(id, from + ROUTINE_DELAY),
-            Self::Change => link.owe(id, from.next_tick()),
-            Self::Urgent => link.owe(id, from),
+            Self::Routine => link.owe_lazily(id, now + delay + ROUTINE_DELAY),
+            Self::Urgent if delay.is_zero() => link.owe(id, AT_ONCE),
+            Self::Change | Self::Urgent => link.owe(id, now + delay),
         }
     }
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::id::IdMap;
-use crate::link::Links;
+use crate::link::{AT_ONCE, Links};
 use crate::trust::{Claims, Gate, Identity, Pass, User};
 use crate::wire::{Frame, Item, Parcel, Record, codec};
 use crate::{Time, VisitId};
@@ -230,11 +230,11 @@ impl Parcels {
         askers
     }
 
-    /// Sends the requests that are due at `local`, each over the link that `source` names for its
+    /// Sends the requests that are due, each over the link that `source` names for its
     /// author and the number of attempts so far.
     pub(crate) fn pursue(
         &mut self,
-        (local, now): (Time, Time),
+        now: Time,
         links: &mut Links,
         source: impl Fn(&Links, VisitId, u32) -> Option<VisitId>,
     ) {
@@ -242,7 +242,7 @@ impl Parcels {
             if now - want.asked >= ASK_AGAIN
                 && let Some(link) = source(links, author, want.attempts).and_then(|id| links.to(id))
             {
-                link.send(&Frame::Ask { author, item }, local);
+                link.send(&Frame::Ask { author, item }, AT_ONCE);
                 (want.asked, want.attempts) = (now, want.attempts + 1);
             }
             now - want.renewed < WANT_LIFETIME

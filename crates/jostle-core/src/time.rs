@@ -41,12 +41,6 @@ impl Time {
     pub(crate) fn shifted(self, micros: i64) -> Self {
         Self(self.0.saturating_add(micros))
     }
-
-    /// The next instant that can be told from this one. What is due then misses the current
-    /// flush, and goes with the next tick.
-    pub(crate) fn next_tick(self) -> Self {
-        self.shifted(1)
-    }
 }
 
 impl Add<Duration> for Time {

@@ -8,7 +8,7 @@ use super::ground::Ground;
 use super::member::Member;
 use crate::haste::Haste;
 use crate::id::IdMap;
-use crate::link::Links;
+use crate::link::{AT_ONCE, Links};
 use crate::parcels::{Content, Parcels};
 use crate::range::Range;
 use crate::scheme::Service;
@@ -185,7 +185,7 @@ impl Space {
             _ => return,
         };
         if let Some(link) = links.to(answer.0) {
-            link.send(&answer.1, now);
+            link.send(&answer.1, AT_ONCE);
         }
     }
 
@@ -201,7 +201,7 @@ impl Space {
     }
 
     fn pursue_parcels(&mut self, now: Time, links: &mut Links) {
-        self.parcels.pursue((now, now), links, |_, author, _| Some(author));
+        self.parcels.pursue(now, links, |_, author, _| Some(author));
     }
 
     pub(super) fn tick(&mut self, now: Time, links: &mut Links, rng: &mut ChaCha20Rng) {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::space::Space;
 use crate::haste::Haste;
-use crate::link::Links;
+use crate::link::{AT_ONCE, Links};
 use crate::range::Place;
 use crate::scheme::Tracking;
 use crate::wire::Frame;
@@ -76,7 +76,9 @@ impl Space {
         let interval = match self.service.tracking {
             Tracking::Stream => {
                 let untold = in_range.iter().filter(|&&(other, _)| told.insert(other));
-                untold.for_each(|&(other, _)| link.owe(other, now));
+                untold.for_each(|&(other, _)| {
+                    link.owe(other, if member.told.is_empty() { AT_ONCE } else { now })
+                });
                 STREAM_SCAN
             }
             Tracking::Introduce { nearest } => {

@@ -10,7 +10,7 @@ use serde::Serialize;
 use snow::HandshakeState;
 
 use super::session::Session;
-use super::{Arrival, Ending, Link, Links, Slot, State};
+use super::{AT_ONCE, Arrival, Ending, Link, Links, Slot, State};
 use crate::traffic::Dropped;
 use crate::trust::{PublicKey, Suite};
 use crate::wire::{Complaint, Datagram, MAX_DATAGRAM, VERSION, codec};
@@ -115,7 +115,7 @@ impl Links {
         let mut message = [0; MAX_DATAGRAM - 8];
         let length = noise.write_message(&codec::encode(payload), &mut message).ok()?;
         let init = Datagram::init(self.slots.vacant_key() as u32, &message[..length]).to_vec();
-        let dialing = Dialing { noise, init, due: now, sent: 0 };
+        let dialing = Dialing { noise, init, due: AT_ONCE, sent: 0 };
         Some(self.insert(Link::new(now, peer, address, State::Dialing(dialing.into()))))
     }
 
@@ -138,7 +138,7 @@ impl Links {
         let reply = knock.reply(self.slots.vacant_key(), answer)?;
         let cipher = knock.noise.into_stateless_transport_mode().ok()?;
         let session = Session::new(now, cipher, knock.sender, Duration::ZERO);
-        let answering = Answering { init: knock.fingerprint, reply, due: now, replies: 1 };
+        let answering = Answering { init: knock.fingerprint, reply, due: AT_ONCE, replies: 1 };
         let mut link =
             Link::new(now, peer, knock.from, State::Answering(answering.into(), session));
         link.outbox = inherited.unwrap_or(link.outbox);
@@ -155,12 +155,12 @@ impl Links {
     }
 
     /// Repeats the `Init` of a link that is dialling, to an address from which its peer was heard.
-    pub(crate) fn redial(&mut self, now: Time, slot: Slot, address: SocketAddr) {
+    pub(crate) fn redial(&mut self, slot: Slot, address: SocketAddr) {
         let link = self.at(slot);
         if let State::Dialing(dialing) = &mut link.state
             && link.address != address
         {
-            (link.address, dialing.due) = (address, now);
+            (link.address, dialing.due) = (address, AT_ONCE);
         }
     }
 
@@ -185,7 +185,7 @@ impl Links {
             return Err(Dropped::Junk);
         }
         if let Some(&slot) = self.seen.slots.get(&fingerprint) {
-            return self.repeat_reply(now, slot, fingerprint);
+            return self.repeat_reply(slot, fingerprint);
         }
         let mut noise = self.identity.respond(self.rng.random()).ok_or(Dropped::Junk)?;
         let mut payload = vec![0; message.len() - LEAST_INIT];
@@ -197,17 +197,12 @@ impl Links {
     }
 
     /// An `Init` came again: its reply was lost, or someone is replaying it.
-    fn repeat_reply(
-        &mut self,
-        now: Time,
-        slot: Slot,
-        init: Fingerprint,
-    ) -> Result<Arrival, Dropped> {
+    fn repeat_reply(&mut self, slot: Slot, init: Fingerprint) -> Result<Arrival, Dropped> {
         match self.slots.get_mut(slot).map(|link| &mut link.state) {
             Some(State::Answering(answering, _))
                 if answering.init == init && answering.replies < MOST_REPLIES =>
             {
-                (answering.due, answering.replies) = (now, answering.replies + 1);
+                (answering.due, answering.replies) = (AT_ONCE, answering.replies + 1);
                 self.touched.push(slot);
                 Ok(Arrival::Nothing)
             }
@@ -242,7 +237,7 @@ impl Links {
         {
             let mut session = Session::new(now, cipher, sender, now - dialled);
             // The other end waits for a first packet before it says anything.
-            session.received.hurry(now);
+            session.received.hurry();
             (link.state, link.since, link.address) = (State::Open(session), now, from);
         }
         self.touched.push(slot);

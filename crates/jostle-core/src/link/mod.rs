@@ -30,6 +30,10 @@ use self::session::Session;
 use crate::wire::{Frame, Record, Urgency};
 use crate::{Time, VisitId};
 
+/// Things are sent at the first tick after they are due. One that is due at this time does not wait
+/// for a tick, and takes whatever else its link is owed along.
+pub(crate) const AT_ONCE: Time = Time::LONG_AGO;
+
 /// Where links find the record to send when an owed avatar's turn comes.
 pub(crate) trait Records {
     fn latest(&self, id: VisitId) -> Option<&Record>;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::AT_ONCE;
 use crate::Time;
 use crate::wire::Urgency;
 
@@ -65,9 +66,9 @@ impl Received {
         self.window = self.window.unbounded_shl(lead as u32) | 1 << (self.newest - number);
         self.unacknowledged = self.unacknowledged.saturating_add(1);
         let due = match urgency {
-            Urgency::Probe => now,
+            Urgency::Probe => AT_ONCE,
             // A gap is reported without delay, since that is what makes the sender fill it.
-            _ if lead > 1 || self.unacknowledged >= MOST_UNACKNOWLEDGED => now.next_tick(),
+            _ if lead > 1 || self.unacknowledged >= MOST_UNACKNOWLEDGED => now,
             Urgency::Prompt => now + ACK_DELAY,
             Urgency::Lazy => Time::NEVER,
         };
@@ -75,8 +76,8 @@ impl Received {
         lead > 0
     }
 
-    pub(super) fn hurry(&mut self, now: Time) {
-        self.ack_due = now;
+    pub(super) fn hurry(&mut self) {
+        self.ack_due = AT_ONCE;
     }
 
     pub(super) fn ack_due(&self) -> Time {

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use super::session::PACKET_OVERHEAD;
-use super::{Link, Links, Records, Slot, State};
+use super::{AT_ONCE, Link, Links, Records, Slot, State};
 use crate::Time;
 use crate::traffic::Purpose;
 use crate::wire::{MAX_DATAGRAM, ip_overhead};
@@ -59,16 +59,20 @@ impl Links {
     pub(crate) fn flush_all(&mut self, now: Time, records: &impl Records) {
         self.touched.clear();
         self.touched.extend(self.slots.iter().map(|(slot, _)| slot));
-        self.flush(now, records);
+        self.flush_touched(now, now, records);
     }
 
-    /// Sends what is due on the links that have been used since the last flush. When the budget
-    /// is short, those that have waited longest go first.
+    /// Sends what cannot wait for a tick. Call it after anything that may have queued such a thing.
     pub(crate) fn flush(&mut self, now: Time, records: &impl Records) {
+        self.flush_touched(now, AT_ONCE, records);
+    }
+
+    /// Sends what is due by `horizon`. When the budget is short, what has waited longest goes first.
+    fn flush_touched(&mut self, now: Time, horizon: Time, records: &impl Records) {
         self.budget.refill(now);
         let due = |slot: Slot| {
             let link = self.slots.get(slot)?;
-            Some((link.upkeep_due().min(link.load_due()), slot)).filter(|&(due, _)| due <= now)
+            Some((link.upkeep_due().min(link.load_due()), slot)).filter(|&(due, _)| due <= horizon)
         };
         let mut queue: Vec<(Time, Slot)> = self.touched.iter().copied().filter_map(due).collect();
         self.touched.clear();

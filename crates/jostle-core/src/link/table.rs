@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 
 use super::handshake::{Knock, SeenInits};
-use super::{Budget, Link, Slot, State, Transmit};
+use super::{AT_ONCE, Budget, Link, Slot, State, Transmit};
 use crate::traffic::{Dropped, Traffic};
 use crate::trust::{Identity, PublicKey};
 use crate::wire::{self, Complaint, Datagram, Frame, Piece, Urgency, ip_overhead};
@@ -191,7 +191,7 @@ impl Links {
     /// Ends a link, and tells the other end so. What it is already owed still goes.
     pub(crate) fn close(&mut self, now: Time, slot: Slot) {
         if self[slot].is_open() {
-            self.at(slot).send(&Frame::Close, now);
+            self.at(slot).send(&Frame::Close, AT_ONCE);
         }
         self.linger(slot, now + LINGER);
     }
@@ -199,7 +199,7 @@ impl Links {
     /// Ends a link that the other end has closed, once that is acknowledged.
     pub(crate) fn closed_by_peer(&mut self, now: Time, slot: Slot) {
         if let Some(session) = self.at(slot).state.session() {
-            session.received.hurry(now);
+            session.received.hurry();
         }
         self.linger(slot, now);
     }

@@ -166,6 +166,11 @@ impl Peer {
         }
     }
 
+    /// Whether the visit is over, and its goodbye is ready to transmit.
+    pub fn is_over(&self) -> bool {
+        self.stage == Stage::Over
+    }
+
     /// Whether the visit is over, and nothing is left to send.
     pub fn is_gone(&self) -> bool {
         self.stage == Stage::Over && self.parts.links.is_quiet()
@@ -188,8 +193,9 @@ impl Peer {
         if self.stage != Stage::Over {
             self.mail.pursue(&mut self.parts);
             self.publish();
-            if self.is_admitted() && (self.survey.fires(now) || self.strategy.wants_survey()) {
-                self.look_around();
+            match self.is_admitted() && self.survey.fires(now) {
+                true => self.look_around(),
+                false => self.strategy.tick(&mut self.parts),
             }
             let reporting = !self.is_admitted() || self.strategy.is_reporting();
             self.parts.uplink.tick(now, &mut self.parts.links, &self.parts.own, reporting);
@@ -290,7 +296,7 @@ impl Peer {
             self.mail.notice(shared_now, known);
         }
         self.mail.tidy(&self.parts);
-        self.strategy.plan(&mut self.parts);
+        self.strategy.surveyed(&mut self.parts);
     }
 
     fn leave_when_ready(&mut self) {

@@ -58,7 +58,7 @@ impl Parts {
         if let Some(hops) = routed.hops.checked_sub(1)
             && let Some(link) = next.and_then(|next| self.links.to(next))
         {
-            link.send(&Frame::Routed(Routed { hops, ..routed }), self.now.next_tick());
+            link.send(&Frame::Routed(Routed { hops, ..routed }), self.now);
         }
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Entry, Learned, Peer, Stage};
 use crate::haste::Haste;
-use crate::link::{Arrival, Ended, Ending, Knock, PATIENCE, Slot};
+use crate::link::{AT_ONCE, Arrival, Ended, Ending, Knock, PATIENCE, Slot};
 use crate::range::Range;
 use crate::traffic::Dropped;
 use crate::wire::{Cargo, Frame, Greeting, Piece, Record, Refusal, Routed, Status, Welcome, codec};
@@ -47,7 +47,7 @@ impl Peer {
         let welcome = match parts.links.find(id) {
             // Both dialled at once. The lower id's handshake is the one that goes on.
             Some(slot) if parts.links[slot].is_dialing() && parts.own.id() < id => {
-                return parts.links.redial(parts.now, slot, knock.from);
+                return parts.links.redial(slot, knock.from);
             }
             Some(slot) if parts.links[slot].is_dialing() => true,
             Some(slot) if greeting.sent <= parts.uplink.clock.shared(parts.links[slot].since()) => {
@@ -124,8 +124,7 @@ impl Peer {
     }
 
     fn opened(&mut self, slot: Slot) {
-        let (id, now) = (self.id(), self.parts.now);
-        self.parts.links.at(slot).owe(id, now);
+        self.parts.links.at(slot).owe(self.parts.own.id(), AT_ONCE);
         self.strategy.link_opened(&mut self.parts, slot);
     }
 

@@ -9,7 +9,7 @@ use rand::Rng;
 use super::own::Own;
 use super::{Connection, PeerConfig};
 use crate::haste::Haste;
-use crate::link::{Links, PATIENCE};
+use crate::link::{AT_ONCE, Links, PATIENCE};
 use crate::time::{Clock, Periodic};
 use crate::trust::{Claims, Gate, Pass};
 use crate::wire::{Card, Complaint, Frame, Hello, Refusal, Status, Welcome};
@@ -189,7 +189,7 @@ impl Uplink {
     pub(crate) fn enter(&self, now: Time, links: &mut Links, own: &Own) {
         if let Some(link) = links.to(VisitId::BACKBONE) {
             let hint = own.record().restated(Status::Hint, self.clock.stamp(now));
-            link.send(&Frame::Enter(hint), now);
+            link.send(&Frame::Enter(hint), AT_ONCE);
         }
     }
 

@@ -90,12 +90,10 @@ pub(crate) trait Strategy: Send + Sync {
     fn is_reporting(&self) -> bool;
 
     /// Every place in the view has just been brought up to date.
-    fn plan(&mut self, _parts: &mut Parts) {}
+    fn surveyed(&mut self, _parts: &mut Parts) {}
 
-    /// Whether something has happened that should not wait for the next survey.
-    fn wants_survey(&self) -> bool {
-        false
-    }
+    /// A tick without a survey.
+    fn tick(&mut self, _parts: &mut Parts) {}
 
     /// Whether to take one more link, closing another if it is `needed` and the peer is full.
     fn make_room(&mut self, _parts: &mut Parts, _needed: bool) -> bool {

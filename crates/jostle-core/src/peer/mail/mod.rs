@@ -12,6 +12,7 @@ use self::inbox::Inbox;
 use self::outbox::Outbox;
 use super::parts::next_hop;
 use super::{Event, Known, Parts};
+use crate::link::AT_ONCE;
 use crate::parcels::{Content, Parcels, Profile};
 use crate::trust::Identity;
 use crate::wire::{Frame, Item, Parcel};
@@ -121,7 +122,7 @@ impl Mail {
         if let Some(answer) = self.desk.parcels.ask(parts.shared_now(), author, item, from)
             && let Some(link) = parts.links.to(from)
         {
-            link.send(&answer, parts.now);
+            link.send(&answer, AT_ONCE);
         }
     }
 
@@ -153,8 +154,8 @@ impl Mail {
     pub(super) fn pursue(&mut self, parts: &mut Parts) {
         self.inbox.collect_speech(parts, &mut self.desk);
         self.outbox.dispatch(parts, &mut self.desk);
-        let (times, me, view) = ((parts.now, parts.shared_now()), parts.own.id(), &parts.view);
-        self.desk.parcels.pursue(times, &mut parts.links, |links, author, attempts| {
+        let (now, me, view) = (parts.shared_now(), parts.own.id(), &parts.view);
+        self.desk.parcels.pursue(now, &mut parts.links, |links, author, attempts| {
             match attempts % (ATTEMPTS_BEFORE_BACKBONE + 1) {
                 _ if author == me => None,
                 ATTEMPTS_BEFORE_BACKBONE => Some(VisitId::BACKBONE),
@@ -185,7 +186,7 @@ fn hand_out(parts: &mut Parts, askers: &[VisitId], parcel: Parcel) {
     let frame = Frame::Parcel(parcel);
     for &asker in askers {
         if let Some(link) = parts.links.to(asker) {
-            link.send(&frame, parts.now);
+            link.send(&frame, AT_ONCE);
         }
     }
 }

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
+use super::chart::{BEYOND, Chart, OWED, Wall};
 use super::overlay::Overlay;
-use crate::geometry::Point;
 use crate::haste::Haste;
 use crate::link::Slot;
 use crate::peer::{Entry, Known, Parts, SPARE_SLOTS, View};
@@ -33,61 +33,33 @@ const MOST_DELAY: Duration = Duration::from_millis(700);
 #[derive(Debug)]
 struct Duty {
     receiver: VisitId,
-    /// Its latest advert; none means that it is owed nothing yet.
+    /// Its latest advert; without one it has no cell.
     advert: Option<Advert>,
     /// The rest is as of the last sweep.
     place: Option<Place>,
-    /// The cell is the points `p` with `p.dot(normal) <= limit` for each of these, around this peer.
-    walls: SmallVec<[(Point, f64); 8]>,
+    walls: SmallVec<[Wall; 8]>,
     flanks: [Option<VisitId>; 2],
 }
 
 impl Duty {
-    fn holds(&self, view: &View, point: Point) -> bool {
-        let offset = point - view.centre.now;
-        self.advert.is_some()
-            && self.walls.iter().all(|&(normal, limit)| offset.dot(normal) <= limit)
-    }
-
-    /// Whether the avatar, where it is or where it just was, is this link's business.
+    /// Whether the avatar, where it is or where it just was, is in the cell and in range.
     fn covers(&self, view: &View, receiver: &Place, known: &Known) -> bool {
         let covers = |place: &Place| {
-            place.is_within(view.range.update, receiver) && self.holds(view, place.now)
+            let offset = place.now - view.centre.now;
+            self.walls.iter().fold(true, |inside, wall| inside & wall.admits(offset))
+                && place.is_within(view.range.update, receiver)
         };
-        covers(&known.place)
-            || known.trail.is_some_and(|point| covers(&Place { now: point, soon: point }))
+        let trail = known.trail.map(|point| Place { now: point, soon: point });
+        self.advert.is_some() && (covers(&known.place) || trail.as_ref().is_some_and(covers))
     }
 
-    fn measure(&mut self, view: &View, overlay: &Overlay) {
-        let centre = view.centre.now;
-        self.place = view
-            .get(self.receiver)
-            .filter(|known| !known.record.is_ending())
-            .map(|known| known.place);
-        let rivals = self
-            .advert
-            .iter()
-            .flat_map(|advert| &advert.rivals)
-            .filter_map(|&rival| view.get(rival));
-        let normals =
-            rivals.filter(|known| known.is_current()).map(|known| known.place.now - centre);
-        self.walls = normals.map(|normal| (normal, normal.dot(normal) / 2.0)).collect();
-        self.flanks = match self.place {
-            Some(place) if overlay.is_needed(self.receiver) => {
-                overlay.flanks(centre, self.receiver, place.now)
-            }
-            _ => [None; 2],
-        };
+    fn measure(&mut self, view: &View) {
+        let present = |id: VisitId| view.get(id).filter(|known| known.is_current());
+        self.place = present(self.receiver).map(|known| known.place);
+        let rivals =
+            self.advert.iter().flat_map(|advert| &advert.rivals).filter_map(|&id| present(id));
+        self.walls = rivals.map(|rival| Wall::against(rival.place.now - view.centre.now)).collect();
     }
-}
-
-/// An avatar as a sweep needs it, packed tight since every link looks at every one.
-struct Candidate {
-    place: Place,
-    entry: Entry,
-    current: bool,
-    /// Whether it has just left or jumped, which those who saw it must be told.
-    departed: bool,
 }
 
 #[derive(Debug, Default)]
@@ -96,6 +68,9 @@ pub(super) struct Delivery {
     duties: Vec<Option<Duty>>,
     /// By entry in the view: the links that have its latest record, and still believe it.
     told: Vec<LinkSet>,
+    chart: Chart,
+    /// Avatars that have just left or jumped, which those who saw them must be told.
+    departed: Vec<Entry>,
 }
 
 impl Delivery {
@@ -126,88 +101,93 @@ impl Delivery {
 
     /// The link to `via` has sent the very record that the peer holds, so it need not be sent back.
     pub(super) fn note_held(&mut self, parts: &Parts, entry: Entry, via: VisitId) {
+        self.chart.plot(&parts.view, entry, &parts.view[entry]);
         self.told[entry] |= parts.links.find(via).map_or(0, |slot| 1 << slot);
     }
 
     /// Owes a new record, which came from `via`, to every link whose business it is.
     pub(super) fn pass_on(&mut self, parts: &mut Parts, entry: Entry, haste: Haste, via: VisitId) {
-        self.told.resize(self.told.len().max(entry + 1), 0);
-        self.told[entry] = 0;
         let (view, known) = (&parts.view, &parts.view[entry]);
         let (id, pressure) = (known.record.id, parts.links.budget.pressure());
+        let mut told = 0;
         for (slot, duty) in self.duties.iter_mut().enumerate() {
             let Some(duty) = duty else { continue };
             if duty.receiver == id {
                 duty.place = Some(known.place);
             } else if duty.receiver == via {
-                self.told[entry] |= 1 << slot;
+                told |= 1 << slot;
             } else if let Some(receiver) = &duty.place
                 && (duty.covers(view, receiver, known) || duty.flanks.contains(&Some(id)))
             {
-                self.told[entry] |= 1 << slot;
-                let from = parts.now + delay(pressure, view, receiver, &known.place);
-                haste.owe(parts.links.at(slot), id, from);
+                told |= 1 << slot;
+                let delay = delay(pressure, view, receiver, &known.place);
+                haste.owe_after(parts.links.at(slot), id, parts.now, delay);
             }
         }
-    }
-
-    pub(super) fn sweep_all(&mut self, parts: &mut Parts, overlay: &Overlay) {
-        let candidates = candidates(parts.now, &parts.view);
-        for slot in 0..self.duties.len() {
-            self.sweep_among(parts, slot, overlay, &candidates);
+        self.told.resize(self.told.len().max(entry + 1), 0);
+        self.told[entry] = told;
+        self.chart.plot(view, entry, known);
+        if has_departed(parts.now, known) && !self.departed.contains(&entry) {
+            self.departed.push(entry);
         }
     }
 
-    pub(super) fn sweep(&mut self, parts: &mut Parts, slot: Slot, overlay: &Overlay) {
-        self.sweep_among(parts, slot, overlay, &candidates(parts.now, &parts.view));
+    /// Sweeps every link, after a survey.
+    pub(super) fn sweep_all(&mut self, parts: &mut Parts, overlay: &Overlay) {
+        self.chart.redraw(&parts.view);
+        let departed = parts.view.iter().filter(|(_, known)| has_departed(parts.now, known));
+        self.departed = departed.map(|(entry, _)| entry).collect();
+        for slot in 0..self.duties.len() {
+            self.sweep(parts, slot, overlay, Haste::Change);
+        }
     }
 
     /// Owes one link whatever is its business and has not been sent.
-    fn sweep_among(
-        &mut self,
-        parts: &mut Parts,
-        slot: Slot,
-        overlay: &Overlay,
-        candidates: &[Candidate],
-    ) {
+    pub(super) fn sweep(&mut self, parts: &mut Parts, slot: Slot, overlay: &Overlay, haste: Haste) {
         let Some(duty) = &mut self.duties[slot] else { return };
-        let (view, bit, pressure) = (&parts.view, 1 << slot, parts.links.budget.pressure());
-        duty.measure(view, overlay);
+        let (view, bit) = (&parts.view, 1 << slot);
+        duty.measure(view);
         let Some(receiver) = duty.place else { return };
-        let flanks = duty.flanks.map(|flank| flank.and_then(|id| view.find(id)));
-        for &Candidate { place, entry, current, departed } in candidates {
-            let told = &mut self.told[entry];
-            let in_range = place.is_within(view.range.offer, &receiver);
-            let is_flank = flanks.contains(&Some(entry));
-            if !(in_range || is_flank || departed) {
-                // The receiver may stop believing the record out there, so it will need it again.
-                *told &= !bit;
-            } else if *told & bit == 0
-                && (is_flank
-                    || current && in_range && duty.holds(view, place.now)
-                    || departed && duty.covers(view, &receiver, &view[entry]))
-                && view[entry].record.id != duty.receiver
-            {
-                *told |= bit;
-                let due = parts.now + delay(pressure, view, &receiver, &place);
-                parts.links.at(slot).owe(view[entry].record.id, due);
+
+        let flanks = overlay.flanks(view.centre.now, duty.receiver, receiver.now);
+        let new_flanks = flanks.into_iter().filter(|flank| !duty.flanks.contains(flank));
+        let mut owed: Vec<Entry> = new_flanks.filter_map(|flank| view.find(flank?)).collect();
+        duty.flanks = flanks;
+        let untold = self.departed.iter().filter(|&&entry| self.told[entry] & bit == 0);
+        owed.extend(untold.filter(|&&entry| duty.covers(view, &receiver, &view[entry])));
+        if duty.advert.is_some() {
+            let standings = self.chart.standings(view, &receiver, &duty.walls);
+            for (entry, (&standing, told)) in standings.iter().zip(&mut self.told).enumerate() {
+                match *told & bit {
+                    0 if standing == OWED => owed.push(entry),
+                    // The receiver may stop believing the record out there, and need it again.
+                    1.. if standing == BEYOND && !self.departed.contains(&entry) => *told &= !bit,
+                    _ => {}
+                }
             }
+        }
+
+        let pressure = parts.links.budget.pressure();
+        for entry in owed {
+            let known = &view[entry];
+            if self.told[entry] & bit == 0 && known.record.id != duty.receiver {
+                let delay = delay(pressure, view, &receiver, &known.place);
+                haste.owe_after(parts.links.at(slot), known.record.id, parts.now, delay);
+            }
+            self.told[entry] |= bit;
         }
     }
 }
 
-fn candidates(now: Time, view: &View) -> Vec<Candidate> {
-    let candidate = |(entry, known): (Entry, &Known)| {
-        let departed =
-            (known.record.is_ending() || known.trail.is_some()) && now - known.dated < RECENT;
-        Candidate { place: known.place, entry, current: known.is_current(), departed }
-    };
-    view.iter().map(candidate).collect()
+fn has_departed(now: Time, known: &Known) -> bool {
+    (known.record.is_ending() || known.trail.is_some()) && now - known.dated < RECENT
 }
 
 /// How long a record waits: not at all while the budget is easy, and else longer the farther away.
 fn delay(pressure: f64, view: &View, receiver: &Place, avatar: &Place) -> Duration {
-    let strain = (2.0 * pressure - 1.0).max(0.0);
-    let remoteness = (receiver.now.distance(avatar.now) / view.range.view).min(1.0);
-    MOST_DELAY.mul_f64(strain * remoteness)
+    match 2.0 * pressure - 1.0 {
+        ..=0.0 => Duration::ZERO,
+        strain => MOST_DELAY
+            .mul_f64(strain * (receiver.now.distance(avatar.now) / view.range.view).min(1.0)),
+    }
 }

@@ -6,6 +6,7 @@
 //! - `walk` takes newcomers to their place.
 
 mod adverts;
+mod chart;
 mod cover;
 mod delivery;
 mod overlay;
@@ -42,6 +43,21 @@ pub(super) struct Hybrid {
     unsettled: bool,
 }
 
+impl Hybrid {
+    /// Chooses the links, tells them their cells, and returns those that can be relied on.
+    fn plan(&mut self, parts: &mut Parts) -> Vec<Site> {
+        self.unsettled = false;
+        self.overlay.plan(parts);
+        let relied_on =
+            parts.linked().filter(|(_, known)| !known.record.leaf && known.is_current());
+        let sites: Vec<Site> = relied_on
+            .map(|(slot, known)| Site { slot, id: known.record.id, point: known.place.now })
+            .collect();
+        self.adverts.plan(parts, &sites, &self.overlay);
+        sites
+    }
+}
+
 impl Strategy for Hybrid {
     fn link_cap(&self, asked: usize) -> usize {
         asked.min(delivery::MOST_LINKS)
@@ -51,21 +67,16 @@ impl Strategy for Hybrid {
         !self.cover.is_covered()
     }
 
-    fn plan(&mut self, parts: &mut Parts) {
-        self.unsettled = false;
-        self.overlay.plan(parts);
-        let relied_on =
-            parts.linked().filter(|(_, known)| !known.record.leaf && known.is_current());
-        let sites: Vec<Site> = relied_on
-            .map(|(slot, known)| Site { slot, id: known.record.id, point: known.place.now })
-            .collect();
-        self.adverts.plan(parts, &sites, &self.overlay);
+    fn surveyed(&mut self, parts: &mut Parts) {
+        let sites = self.plan(parts);
         self.delivery.sweep_all(parts, &self.overlay);
         self.cover.review(parts, &sites);
     }
 
-    fn wants_survey(&self) -> bool {
-        self.unsettled
+    fn tick(&mut self, parts: &mut Parts) {
+        if self.unsettled {
+            self.plan(parts);
+        }
     }
 
     fn make_room(&mut self, parts: &mut Parts, needed: bool) -> bool {
@@ -77,7 +88,7 @@ impl Strategy for Hybrid {
         let newcomer = self.overlay.link_opened(peer);
         self.adverts.forget(slot);
         self.delivery.link_opened(slot, peer, newcomer);
-        self.delivery.sweep(parts, slot, &self.overlay);
+        self.delivery.sweep(parts, slot, &self.overlay, Haste::Urgent);
         self.unsettled = true;
     }
 
@@ -113,7 +124,7 @@ impl Strategy for Hybrid {
             && self.delivery.take_advert(slot, &advert)
         {
             self.overlay.set_needed_by(parts.links[slot].peer(), advert.neighbour);
-            self.delivery.sweep(parts, slot, &self.overlay);
+            self.delivery.sweep(parts, slot, &self.overlay, Haste::Change);
         }
     }
 }

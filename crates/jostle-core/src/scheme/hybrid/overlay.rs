@@ -3,6 +3,7 @@
 //! Delaunay neighbours come first, at any distance: they keep the overlay in one piece, and
 //! guarantee that every avatar has a link nearer to it than this peer is. Short cuts fill the rest.
 
+use std::f64::consts::TAU;
 use std::time::Duration;
 
 use smallvec::SmallVec;
@@ -84,20 +85,24 @@ impl Overlay {
         view[entry].place.now.distance(view.centre.now) <= self.horizon
     }
 
-    /// The neighbours next to `id`, which stands at `point`, on either hand.
+    /// The neighbours next to `id`, which stands at `point`, on either hand, if its link is needed.
     ///
     /// Two neighbours who are next to each other share a triangle with this peer, so they should
     /// be linked too. Keeping each told of the other is all that repairs the triangulation.
     pub(super) fn flanks(&self, centre: Point, id: VisitId, point: Point) -> [Option<VisitId>; 2] {
-        let others = self.ring.iter().filter(|&&(neighbour, _)| neighbour != id);
-        let turns = others.map(|&(neighbour, there)| {
-            let angle = (point - centre).angle_to(there - centre);
-            (angle.rem_euclid(std::f64::consts::TAU), neighbour)
-        });
-        let turns: SmallVec<[(f64, VisitId); 10]> = turns.collect();
-        let by_angle = |a: &&(f64, VisitId), b: &&(f64, VisitId)| a.0.total_cmp(&b.0);
-        [turns.iter().min_by(by_angle), turns.iter().max_by(by_angle)]
-            .map(|flank| flank.map(|&(_, id)| id))
+        let count = self.ring.len();
+        let position = self.ring.iter().position(|&(neighbour, _)| neighbour == id);
+        let [before, after] = match position {
+            Some(at) => [at + count - 1, at + 1],
+            None if count > 0 && self.is_needed(id) => {
+                let turn =
+                    |at: usize| (point - centre).angle_to(self.ring[at].1 - centre).rem_euclid(TAU);
+                let next = (0..count).min_by(|&a, &b| turn(a).total_cmp(&turn(b))).unwrap_or(0);
+                [next + count - 1, next]
+            }
+            None => return [None; 2],
+        };
+        [before, after].map(|at| Some(self.ring[at % count].0))
     }
 
     pub(super) fn plan(&mut self, parts: &mut Parts) {

@@ -2,6 +2,7 @@
 
 use super::overlay::Overlay;
 use crate::VisitId;
+use crate::link::AT_ONCE;
 use crate::peer::{Parts, nearer_link};
 use crate::wire::{Frame, Record, Seek, Status};
 
@@ -19,7 +20,7 @@ pub(super) fn set_out(parts: &mut Parts) {
     if let (Some((slot, _)), Some(admission)) = (nearest, &parts.uplink.admission) {
         let hint = Record { status: Status::Hint, ..parts.own.record().clone() };
         let seek = Seek { card: admission.card.clone(), hint, hops: 1, arriving: true };
-        parts.links.at(slot).send(&Frame::Seek(seek), parts.now);
+        parts.links.at(slot).send(&Frame::Seek(seek), AT_ONCE);
     }
 }
 
@@ -48,7 +49,7 @@ pub(super) fn step(
     if seek.hops < MOST_HOPS
         && let Some(link) = next.and_then(|next| parts.links.to(next))
     {
-        let due = if arriving { parts.now } else { parts.now.next_tick() };
+        let due = if arriving { AT_ONCE } else { parts.now };
         link.send(&Frame::Seek(Seek { hops: seek.hops + 1, ..seek }), due);
     }
     (arriving || next.is_none()).then_some((hint, next.unwrap_or(VisitId::BACKBONE)))
