@@ -3,7 +3,9 @@
 mod analyze;
 mod convert;
 mod generate;
+mod interrupt;
 mod run_args;
+mod serve;
 mod simulate;
 mod trace_args;
 
@@ -21,6 +23,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a backbone
+    Serve(serve::Args),
     /// Play a trace with one peer per visit, on a simulated network
     Simulate(simulate::Args),
     /// Measure, by geometry alone, how much of a crowd is covered
@@ -33,6 +37,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Serve(args) => serve::run(&args),
         Command::Simulate(args) => simulate::run(&args),
         Command::Analyze(args) => analyze::run(&args),
         Command::Generate(args) => generate::run(&args),

@@ -1,0 +1,192 @@
+//! A background thread that gives endpoints a turn when a datagram or a tick is due.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use std::num::NonZero;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+use std::{io, mem, thread};
+
+use mio::{Events, Poll, Registry, Token, Waker};
+
+use super::Socket;
+
+/// Wakes the thread for a new endpoint. Sockets have the tokens after it.
+const DOORBELL: Token = Token(0);
+/// Sockets that one wait can report; the rest come with the next.
+const EVENTS: usize = 1024;
+/// Room for any UDP payload, so that an oversized one is counted at its true size.
+const LARGEST_DATAGRAM: usize = 1 << 16;
+/// A game has one peer, and so one thread. A crowd of peers in one process gets another thread
+/// for each this many, up to one a core.
+const PEERS_PER_THREAD: usize = 32;
+
+/// What a reactor drives.
+pub(super) trait Driven: Send + Sync {
+    /// Does what is due. `None` means that it needs no further turn.
+    fn turn(&self, buffer: &mut [u8]) -> Option<Turn>;
+}
+
+/// When an endpoint needs its next turn.
+pub(super) struct Turn {
+    /// Whether it left datagrams unread, for which the socket will not signal again.
+    pub(super) unread: bool,
+    /// The time to its next tick.
+    pub(super) rest: Duration,
+}
+
+/// The handle of one thread, which ends when this is dropped and its endpoints have closed.
+pub(crate) struct Reactor {
+    registry: Registry,
+    doorbell: Arc<Waker>,
+    newcomers: Sender<(Token, Arc<dyn Driven>)>,
+    next_token: AtomicUsize,
+    load: Arc<AtomicUsize>,
+}
+
+impl Reactor {
+    /// Starts a thread.
+    pub(crate) fn spawn(name: &str) -> io::Result<Self> {
+        let poll = Poll::new()?;
+        let (newcomers, arrivals) = mpsc::channel();
+        let reactor = Self {
+            registry: poll.registry().try_clone()?,
+            doorbell: Arc::new(Waker::new(poll.registry(), DOORBELL)?),
+            newcomers,
+            next_token: AtomicUsize::new(DOORBELL.0 + 1),
+            load: Arc::default(),
+        };
+        let rota = Rota {
+            arrivals,
+            _doorbell: reactor.doorbell.clone(),
+            load: reactor.load.clone(),
+            endpoints: HashMap::new(),
+            ticks: BinaryHeap::new(),
+            readable: Vec::new(),
+            buffer: vec![0; LARGEST_DATAGRAM],
+        };
+        thread::Builder::new().name(name.into()).spawn(move || rota.run(poll))?;
+        Ok(reactor)
+    }
+
+    /// The least busy of the threads that all peers in this process share.
+    pub(crate) fn shared() -> io::Result<Arc<Self>> {
+        static POOL: Mutex<Vec<Arc<Reactor>>> = Mutex::new(Vec::new());
+        let mut pool = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+        match pool.iter().min_by_key(|reactor| reactor.load()) {
+            Some(idlest) if idlest.load() < PEERS_PER_THREAD || pool.len() >= cores() => {
+                Ok(idlest.clone())
+            }
+            _ => {
+                let reactor = Arc::new(Self::spawn("jostle-peers")?);
+                pool.push(reactor.clone());
+                Ok(reactor)
+            }
+        }
+    }
+
+    /// Starts to watch `socket`. The token must then be given to [`drive`](Self::drive).
+    pub(super) fn watch(&self, socket: &mut Socket) -> io::Result<Token> {
+        let token = Token(self.next_token.fetch_add(1, Ordering::Relaxed));
+        socket.register(&self.registry, token)?;
+        Ok(token)
+    }
+
+    pub(super) fn drive(&self, token: Token, endpoint: Arc<dyn Driven>) -> io::Result<()> {
+        self.load.fetch_add(1, Ordering::Relaxed);
+        let stopped = |_| io::Error::other("the network thread has stopped");
+        self.newcomers.send((token, endpoint)).map_err(stopped)?;
+        self.doorbell.wake()
+    }
+
+    fn load(&self) -> usize {
+        self.load.load(Ordering::Relaxed)
+    }
+}
+
+/// The thread's own state: whose turn comes when.
+struct Rota {
+    arrivals: Receiver<(Token, Arc<dyn Driven>)>,
+    /// A ring is lost if the doorbell is dropped before it is heard.
+    _doorbell: Arc<Waker>,
+    load: Arc<AtomicUsize>,
+    endpoints: HashMap<Token, Arc<dyn Driven>>,
+    /// One entry for each endpoint, the soonest on top.
+    ticks: BinaryHeap<Reverse<(Instant, Token)>>,
+    readable: Vec<Token>,
+    buffer: Vec<u8>,
+}
+
+impl Rota {
+    fn run(mut self, mut poll: Poll) {
+        let mut events = Events::with_capacity(EVENTS);
+        while self.admit() {
+            match poll.poll(&mut events, self.patience()) {
+                Ok(()) => self.readable.extend(events.iter().map(|event| event.token())),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => panic!("cannot wait for datagrams: {error}"),
+            }
+            self.serve_readable();
+            self.serve_ticks();
+        }
+    }
+
+    /// Takes on new endpoints, and says whether there is, or can ever be, anything to do.
+    fn admit(&mut self) -> bool {
+        loop {
+            match self.arrivals.try_recv() {
+                Ok((token, endpoint)) => {
+                    self.endpoints.insert(token, endpoint);
+                    self.ticks.push(Reverse((Instant::now(), token)));
+                }
+                Err(TryRecvError::Empty) => return true,
+                Err(TryRecvError::Disconnected) => return !self.endpoints.is_empty(),
+            }
+        }
+    }
+
+    /// How long the thread may sleep.
+    fn patience(&self) -> Option<Duration> {
+        if !self.readable.is_empty() {
+            return Some(Duration::ZERO);
+        }
+        self.ticks.peek().map(|Reverse((due, _))| due.saturating_duration_since(Instant::now()))
+    }
+
+    fn serve_readable(&mut self) {
+        let mut readable = mem::take(&mut self.readable);
+        readable.sort_unstable();
+        readable.dedup();
+        for token in readable {
+            self.give_turn(token);
+        }
+    }
+
+    fn serve_ticks(&mut self) {
+        let now = Instant::now();
+        while let Some(&Reverse((due, token))) = self.ticks.peek()
+            && due < now
+        {
+            self.ticks.pop();
+            if let Some(rest) = self.give_turn(token) {
+                self.ticks.push(Reverse((Instant::now() + rest, token)));
+            }
+        }
+    }
+
+    /// Returns the time to the endpoint's next tick, if it has one.
+    fn give_turn(&mut self, token: Token) -> Option<Duration> {
+        let Some(turn) = self.endpoints.get(&token)?.turn(&mut self.buffer) else {
+            self.endpoints.remove(&token);
+            self.load.fetch_sub(1, Ordering::Relaxed);
+            return None;
+        };
+        if turn.unread {
+            self.readable.push(token);
+        }
+        Some(turn.rest)
+    }
+}

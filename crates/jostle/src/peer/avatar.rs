@@ -1,0 +1,118 @@
+//! Other avatars: who they are, and how to draw them.
+
+use std::fmt;
+
+use jostle_core::peer::Seen;
+
+use crate::Up;
+
+/// Names one visit: one stay of an avatar, from join to leave. It survives reconnections.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct VisitId(pub(super) jostle_core::VisitId);
+
+impl fmt::Display for VisitId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for VisitId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Someone whom the game's login service vouched for. Unlike a profile, a player cannot choose it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct User(pub(super) jostle_core::trust::User);
+
+impl User {
+    /// The service's id for them, the same on every visit.
+    pub fn id(&self) -> &str {
+        &self.0.id
+    }
+
+    /// The name to show, if the service gave one.
+    pub fn name(&self) -> Option<&str> {
+        self.0.name.as_deref()
+    }
+}
+
+/// An avatar in view, as it should be drawn at one instant, in the game's own axes.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Avatar {
+    id: VisitId,
+    position: [f64; 3],
+    velocity: [f64; 3],
+    rotation: [f32; 4],
+    state: Box<[u8]>,
+    profile: Box<[u8]>,
+    user: Option<User>,
+    first_hand: bool,
+}
+
+impl Avatar {
+    pub(super) fn from_core(seen: Seen<'_>, up: Up) -> Self {
+        Self {
+            id: VisitId(seen.id),
+            position: up.swap(seen.position),
+            velocity: up.swap(seen.velocity),
+            rotation: seen.rotation,
+            state: seen.state.into(),
+            profile: seen.profile.into(),
+            user: seen.user.cloned().map(User),
+            first_hand: seen.first_hand,
+        }
+    }
+
+    /// Its visit.
+    pub fn id(&self) -> VisitId {
+        self.id
+    }
+
+    /// Where it is, in metres.
+    pub fn position(&self) -> [f64; 3] {
+        self.position
+    }
+
+    /// [`position`](Self::position), for engines that use `f32`.
+    pub fn position_f32(&self) -> [f32; 3] {
+        self.position.map(|coordinate| coordinate as f32)
+    }
+
+    /// How it is moving, in metres a second.
+    pub fn velocity(&self) -> [f64; 3] {
+        self.velocity
+    }
+
+    /// [`velocity`](Self::velocity), for engines that use `f32`.
+    pub fn velocity_f32(&self) -> [f32; 3] {
+        self.velocity.map(|speed| speed as f32)
+    }
+
+    /// A unit quaternion, `[x, y, z, w]`.
+    pub fn rotation(&self) -> [f32; 4] {
+        self.rotation
+    }
+
+    /// The bytes that its game put in its pose.
+    pub fn state(&self) -> &[u8] {
+        &self.state
+    }
+
+    /// Its current profile.
+    pub fn profile(&self) -> &[u8] {
+        &self.profile
+    }
+
+    /// Who it is, if it logged in with a token.
+    pub fn user(&self) -> Option<&User> {
+        self.user.as_ref()
+    }
+
+    /// Whether its pose came from itself or the backbone. Otherwise another peer forwarded it,
+    /// and could have falsified it.
+    pub fn is_first_hand(&self) -> bool {
+        self.first_hand
+    }
+}

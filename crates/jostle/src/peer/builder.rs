@@ -1,0 +1,170 @@
+//! The settings of a visit, and its start.
+
+use std::fmt;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use jostle_core::peer::PeerConfig;
+use jostle_core::trust::{PublicKey, Standard};
+
+use super::{JoinError, Peer, Visit, VisitId};
+use crate::net::{self, Clock, Endpoint, Reactor, Socket};
+use crate::{Pose, Scheme, Up};
+
+/// Holds about a second of a busy peer's small datagrams, as the kernel counts them, so that a
+/// stalled process loses none. The memory is taken only while they wait.
+const SOCKET_BUFFER_BYTES: usize = 512 * 1024;
+
+/// The settings of a visit. [`Peer::builder`] makes one.
+///
+/// ```no_run
+/// use jostle::{Peer, Up};
+///
+/// let peer = Peer::builder("127.0.0.1:7400", Up::Y)
+///     .space("plaza")
+///     .profile("Ada")
+///     .upload_kbps(256)
+///     .join([0.0, 0.0, 0.0])?;
+/// # Ok::<(), jostle::JoinError>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct PeerBuilder {
+    /// All but the seed and the backbone's addresses, which are filled in for each visit.
+    config: PeerConfig,
+    backbones: Vec<String>,
+    local_address: Option<SocketAddr>,
+    up: Up,
+}
+
+impl PeerBuilder {
+    pub(super) fn new(backbone: String, up: Up) -> Self {
+        let config = PeerConfig::new(&Standard, [0; 32], (Ipv4Addr::UNSPECIFIED, 0).into());
+        Self { config, backbones: vec![backbone], local_address: None, up }
+    }
+
+    /// The space to join; `"default"` unless set. Spaces never see each other.
+    pub fn space(mut self, name: impl Into<String>) -> Self {
+        self.config.space = name.into();
+        self
+    }
+
+    /// The token from the game's login service. A development backbone asks for none.
+    pub fn token(mut self, token: impl Into<String>) -> Self {
+        self.config.token = Some(token.into());
+        self
+    }
+
+    /// What others are told when the avatar comes into their view, such as its name and looks.
+    /// At most [`Peer::MAX_PROFILE`] bytes.
+    pub fn profile(mut self, profile: impl AsRef<[u8]>) -> Self {
+        self.config.profile = profile.as_ref().to_vec();
+        self
+    }
+
+    /// How peers meet and state travels; [`Scheme::HYBRID`] unless set.
+    pub fn scheme(mut self, scheme: Scheme) -> Self {
+        self.config.scheme = scheme.0;
+        self
+    }
+
+    /// The link cap: the most links to other peers, those still opening included; 32 unless set.
+    pub fn max_links(mut self, links: usize) -> Self {
+        self.config.max_links = links;
+        self
+    }
+
+    /// The upload budget in kbit/s, headers included; 512 unless set. Where a crowd asks for more,
+    /// distant avatars update less often.
+    pub fn upload_kbps(mut self, kbps: u32) -> Self {
+        self.config.upload_kbps = kbps;
+        self
+    }
+
+    /// Another address of the backbone, tried when those before it do not answer.
+    pub fn fallback(mut self, address: impl ToString) -> Self {
+        self.backbones.push(address.to_string());
+        self
+    }
+
+    /// The backbone's Ed25519 public key. Unless set, it is the key of every development
+    /// backbone, which is no secret and so proves nothing.
+    pub fn backbone_key(mut self, key: [u8; 32]) -> Self {
+        self.config.backbone_key = PublicKey(key);
+        self
+    }
+
+    /// Where to bind the peer's UDP socket; any free port on all interfaces unless set.
+    pub fn local_address(mut self, address: impl Into<SocketAddr>) -> Self {
+        self.local_address = Some(address.into());
+        self
+    }
+
+    /// Starts the visit at `pose`, without waiting for the backbone: its consent, refusal or
+    /// silence arrives as an [`Event::Connection`](crate::Event::Connection).
+    ///
+    /// A host name is looked up here, by the system's resolver, which can take a while. An IP
+    /// address takes no time.
+    pub fn join(self, pose: impl Into<Pose>) -> Result<Peer, JoinError> {
+        let backbones = self.resolve_backbones()?;
+        let seed = net::secret_seed().map_err(JoinError::System)?;
+        let config = PeerConfig { seed, backbones, ..self.config };
+        let (clock, up) = (Clock::start(), self.up);
+        let core = jostle_core::Peer::new(clock.now(), &config, pose.into().into_core(up))
+            .map_err(JoinError::from_core)?;
+
+        let socket = bind(self.local_address, &config.backbones)?;
+        let (id, visit) = (VisitId(core.id()), Visit::new(core, config.backbones));
+        let endpoint = Reactor::shared()
+            .and_then(|reactor| Endpoint::start(&reactor, visit, socket, clock))
+            .map_err(JoinError::System)?;
+        Ok(Peer { endpoint, id, up })
+    }
+
+    /// Fails only if none can be used: a fallback is there for the day that a name does not resolve.
+    fn resolve_backbones(&self) -> Result<Vec<SocketAddr>, JoinError> {
+        let (mut found, mut failure) = (Vec::new(), None);
+        for address in &self.backbones {
+            match net::resolve(address) {
+                Ok(resolved) => found.extend(resolved.into_iter().map(dialable)),
+                Err(source) => {
+                    failure.get_or_insert(JoinError::Address { address: address.clone(), source });
+                }
+            }
+        }
+        failure.filter(|_| found.is_empty()).map_or(Ok(found), Err)
+    }
+}
+
+/// A backbone that listens on all interfaces is dialled on loopback, since it answers from there.
+fn dialable(address: SocketAddr) -> SocketAddr {
+    match address {
+        _ if !address.ip().is_unspecified() => address,
+        SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST, address.port()).into(),
+        SocketAddr::V6(_) => (Ipv6Addr::LOCALHOST, address.port()).into(),
+    }
+}
+
+/// Binds the address `asked` for, or else one from which all of `backbones` can be reached.
+fn bind(asked: Option<SocketAddr>, backbones: &[SocketAddr]) -> Result<Socket, JoinError> {
+    let bind = |address| {
+        Socket::bind(address, SOCKET_BUFFER_BYTES)
+            .map_err(|source| JoinError::Socket { address, source })
+    };
+    let ipv4 = || bind((Ipv4Addr::UNSPECIFIED, 0).into());
+    match asked {
+        Some(address) => bind(address),
+        None if backbones.iter().all(SocketAddr::is_ipv4) => ipv4(),
+        // A name may have IPv6 addresses although this machine has IPv6 turned off.
+        None => bind((Ipv6Addr::UNSPECIFIED, 0).into()).or_else(|_| ipv4()),
+    }
+}
+
+/// Leaves out the token.
+impl fmt::Debug for PeerBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PeerBuilder")
+            .field("backbones", &self.backbones)
+            .field("space", &self.config.space)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,96 @@
+//! How a peer stands with the backbone, in words that a game can show.
+
+use std::fmt;
+
+use jostle_core::peer as core;
+use jostle_core::wire::{self, Complaint, VERSION};
+
+/// How a peer stands with the backbone. Its `Display` is fit for a status line.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Connection {
+    /// The first login is under way.
+    Connecting,
+    /// Logged in.
+    Connected,
+    /// No login has succeeded yet. The peer keeps trying.
+    Unreachable(Unreachable),
+    /// The backbone has fallen silent. Links go on working while the peer tries to log in again.
+    Reconnecting,
+    /// The backbone turned the peer away, and the visit is over.
+    Refused(Refusal),
+}
+
+impl Connection {
+    pub(super) fn from_core(connection: core::Connection) -> Self {
+        match connection {
+            core::Connection::Connecting => Self::Connecting,
+            core::Connection::Connected => Self::Connected,
+            core::Connection::Unreachable(complaint) => Self::Unreachable(match complaint {
+                None => Unreachable::NoAnswer,
+                Some(Complaint::Key) => Unreachable::WrongKey,
+                Some(Complaint::Version(version)) => Unreachable::OtherVersion(version),
+            }),
+            core::Connection::Reconnecting => Self::Reconnecting,
+            core::Connection::Refused(refusal) => Self::Refused(Refusal(refusal)),
+        }
+    }
+}
+
+impl fmt::Display for Connection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Connecting => f.write_str("connecting to the backbone"),
+            Self::Connected => f.write_str("connected to the backbone"),
+            Self::Unreachable(cause) => write!(f, "the backbone is unreachable: {cause}"),
+            Self::Reconnecting => f.write_str("the backbone has fallen silent; reconnecting"),
+            Self::Refused(refusal) => write!(f, "the backbone refused the login: {refusal}"),
+        }
+    }
+}
+
+/// The likely reason that no login has succeeded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unreachable {
+    /// Nothing came back.
+    #[error("nothing answers; check the address, that it is running, and that UDP gets through")]
+    NoAnswer,
+    /// The backbone does not hold the key that the peer was given.
+    #[error("it has another key than the one given")]
+    WrongKey,
+    /// The backbone speaks this version of the wire format.
+    #[error("it speaks version {0} of the protocol, and this peer {VERSION}; update the older")]
+    OtherVersion(u8),
+}
+
+/// Why the backbone turned a peer away. Its `Display` is the backbone's own explanation.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(wire::Refusal);
+
+impl Refusal {
+    /// The cause, for a program to act on.
+    pub fn kind(&self) -> RefusalKind {
+        match self.0.code {
+            wire::Refusal::TOKEN => RefusalKind::Token,
+            wire::Refusal::FULL => RefusalKind::Full,
+            wire::Refusal::SPACE => RefusalKind::Space,
+            _ => RefusalKind::Other,
+        }
+    }
+}
+
+/// The cause of a [`Refusal`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RefusalKind {
+    /// The token is missing, forged, expired or for another space.
+    Token,
+    /// The space or the backbone has no room.
+    Full,
+    /// The space does not exist, or runs another scheme.
+    Space,
+    /// A cause that this release does not know.
+    Other,
+}

@@ -1,0 +1,62 @@
+//! A look inside a peer, for maps and for finding out why it does not see someone.
+
+use std::net::SocketAddr;
+
+use jostle_core::peer::{Insight, LinkInsight};
+
+use super::VisitId;
+
+/// What a peer makes of its surroundings.
+#[derive(Debug, Clone)]
+pub struct Diagnostics {
+    cell: Vec<[f64; 2]>,
+    links: Vec<Link>,
+}
+
+impl Diagnostics {
+    pub(super) fn from_core(insight: Insight) -> Self {
+        Self {
+            cell: insight.cell.into_iter().map(|corner| [corner.x, corner.y]).collect(),
+            links: insight.links.into_iter().map(Link).collect(),
+        }
+    }
+
+    /// The corners, in order, of its Voronoi cell among its links: the ground that is nearer to it
+    /// than to them, cut off at the view distance. There are none before the first login.
+    ///
+    /// A corner is `[x, z]` with [`Up::Y`](crate::Up::Y), and `[x, y]` with [`Up::Z`](crate::Up::Z).
+    pub fn cell(&self) -> &[[f64; 2]] {
+        &self.cell
+    }
+
+    /// Its links to other peers.
+    pub fn links(&self) -> &[Link] {
+        &self.links
+    }
+}
+
+/// A connection to another peer.
+#[derive(Debug, Clone)]
+pub struct Link(LinkInsight);
+
+impl Link {
+    /// Who is at the other end.
+    pub fn peer(&self) -> VisitId {
+        VisitId(self.0.peer)
+    }
+
+    /// Where its datagrams go.
+    pub fn address(&self) -> SocketAddr {
+        self.0.address
+    }
+
+    /// Whether its handshake has finished.
+    pub fn is_open(&self) -> bool {
+        self.0.open
+    }
+
+    /// Whether the other end borders this peer's cell, and so is a Delaunay neighbour.
+    pub fn is_neighbour(&self) -> bool {
+        self.0.neighbour
+    }
+}

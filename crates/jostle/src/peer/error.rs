@@ -1,0 +1,88 @@
+//! Why a call on a peer failed: one enum for each operation.
+
+use std::io;
+use std::net::SocketAddr;
+
+use jostle_core::peer::{self as core, ConfigError};
+
+use crate::{Peer, PoseError};
+
+/// Why a visit could not start. A backbone's refusal or silence comes later, as an event.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum JoinError {
+    /// The backbone's address is malformed, or its name was not found.
+    #[error("cannot find the backbone {address:?}; give it as host:port")]
+    #[non_exhaustive]
+    Address {
+        /// As it was given.
+        address: String,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// A setting is outside its limits; the text says which, and what they are.
+    #[error("{0}")]
+    Setting(String),
+    /// The first pose was not accepted.
+    #[error(transparent)]
+    Pose(#[from] PoseError),
+    /// The peer's socket could not be opened.
+    #[error("cannot open a UDP socket on {address}")]
+    #[non_exhaustive]
+    Socket {
+        /// Where it was to be bound.
+        address: SocketAddr,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The system gave no thread, or no randomness.
+    #[error("cannot start the peer")]
+    System(#[source] io::Error),
+}
+
+impl JoinError {
+    pub(super) fn from_core(error: ConfigError) -> Self {
+        match error {
+            ConfigError::Pose(error) => Self::Pose(PoseError::from_core(error)),
+            setting => Self::Setting(setting.to_string()),
+        }
+    }
+}
+
+/// Why a profile was not accepted. The avatar keeps the one that it had.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ProfileError {
+    /// It has this many bytes, which is more than [`Peer::MAX_PROFILE`].
+    #[error("the profile has {0} bytes; the limit is {limit}", limit = Peer::MAX_PROFILE)]
+    TooLong(usize),
+}
+
+/// Why a message was not accepted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SendError {
+    /// It has this many bytes, which is more than [`Peer::MAX_MESSAGE`].
+    #[error("the message has {0} bytes; the limit is {limit}", limit = Peer::MAX_MESSAGE)]
+    TooLong(usize),
+    /// It would exceed [`Peer::MESSAGES_PER_SECOND`].
+    #[error("messages are limited to {} a second; try again shortly", Peer::MESSAGES_PER_SECOND)]
+    TooFast,
+    /// Too many messages are unconfirmed, or too many events unread.
+    #[error("too many messages are unconfirmed, or events unread; read the events and try again")]
+    Backlog,
+    /// The peer has left, or was refused.
+    #[error("the visit is over")]
+    Over,
+}
+
+impl SendError {
+    pub(super) fn from_core(error: core::SendError) -> Self {
+        match error {
+            core::SendError::TooLong(length) => Self::TooLong(length),
+            core::SendError::TooFast => Self::TooFast,
+            core::SendError::Backlog => Self::Backlog,
+            core::SendError::Over => Self::Over,
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! What a peer tells the game.
+
+use std::fmt;
+
+use jostle_core::peer as core;
+
+use super::{Connection, User, VisitId};
+
+/// Something that the game should know.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Event {
+    /// An avatar came into view.
+    #[non_exhaustive]
+    Entered {
+        /// Its visit.
+        id: VisitId,
+        /// Its current profile.
+        profile: Vec<u8>,
+        /// Who it is, if it logged in with a token.
+        user: Option<User>,
+    },
+    /// An avatar is no longer in view.
+    #[non_exhaustive]
+    Left {
+        /// Its visit.
+        id: VisitId,
+        /// Why.
+        reason: Departure,
+    },
+    /// An avatar in view jumped to somewhere else in view.
+    #[non_exhaustive]
+    Teleported {
+        /// Its visit.
+        id: VisitId,
+    },
+    /// An avatar in view has a new profile.
+    #[non_exhaustive]
+    ProfileChanged {
+        /// Its visit.
+        id: VisitId,
+        /// The new profile.
+        profile: Vec<u8>,
+    },
+    /// An avatar said or sent something.
+    #[non_exhaustive]
+    Message {
+        /// The author, whose signature has been checked.
+        from: VisitId,
+        /// Who that is, if it logged in with a token.
+        user: Option<User>,
+        /// The message.
+        bytes: Vec<u8>,
+        /// Whether it was sent to this peer alone.
+        direct: bool,
+    },
+    /// A message from this peer was not confirmed in time.
+    #[non_exhaustive]
+    Undelivered {
+        /// What [`say`](crate::Peer::say) or [`send`](crate::Peer::send) returned.
+        message: MessageId,
+        /// Those who did not confirm it; nobody, if it was said by a peer that never logged in.
+        missed: Vec<VisitId>,
+    },
+    /// The peer's standing with the backbone changed.
+    Connection(Connection),
+}
+
+impl Event {
+    pub(super) fn from_core(event: core::Event) -> Self {
+        match event {
+            core::Event::Entered { id, profile, user } => {
+                Self::Entered { id: VisitId(id), profile: profile.to_vec(), user: user.map(User) }
+            }
+            core::Event::Left { id, reason } => {
+                Self::Left { id: VisitId(id), reason: Departure::from_core(reason) }
+            }
+            core::Event::Teleported { id } => Self::Teleported { id: VisitId(id) },
+            core::Event::ProfileChanged { id, profile } => {
+                Self::ProfileChanged { id: VisitId(id), profile: profile.to_vec() }
+            }
+            core::Event::Message { from, user, bytes, direct } => Self::Message {
+                from: VisitId(from),
+                user: user.map(User),
+                bytes: bytes.to_vec(),
+                direct,
+            },
+            core::Event::Undelivered { message, missed } => Self::Undelivered {
+                message: MessageId(message),
+                missed: missed.into_iter().map(VisitId).collect(),
+            },
+            core::Event::Connection(state) => Self::Connection(Connection::from_core(state)),
+        }
+    }
+}
+
+/// Names one of this peer's own messages.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MessageId(pub(super) u32);
+
+/// Why an avatar is no longer in view.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Departure {
+    /// It, or this peer, moved or teleported away.
+    OutOfView,
+    /// Its visit ended with a goodbye, or this peer's did.
+    Goodbye,
+    /// Nothing has been heard of it for too long.
+    TimedOut,
+}
+
+impl Departure {
+    fn from_core(departure: core::Departure) -> Self {
+        match departure {
+            core::Departure::OutOfView => Self::OutOfView,
+            core::Departure::Goodbye => Self::Goodbye,
+            core::Departure::TimedOut => Self::TimedOut,
+        }
+    }
+}
+
+impl fmt::Display for Departure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::OutOfView => "out of view",
+            Self::Goodbye => "said goodbye",
+            Self::TimedOut => "timed out",
+        })
+    }
+}

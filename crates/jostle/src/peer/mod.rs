@@ -1,0 +1,199 @@
+//! One player's side of Jostle, on a real socket.
+
+mod avatar;
+mod builder;
+mod connection;
+mod diagnostics;
+mod error;
+mod event;
+mod visit;
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{fmt, future, iter, thread};
+
+pub use self::avatar::{Avatar, User, VisitId};
+pub use self::builder::PeerBuilder;
+pub use self::connection::{Connection, Refusal, RefusalKind, Unreachable};
+pub use self::diagnostics::{Diagnostics, Link};
+pub use self::error::{JoinError, ProfileError, SendError};
+pub use self::event::{Departure, Event, MessageId};
+use self::visit::Visit;
+use crate::net::Endpoint;
+use crate::{Pose, PoseError, Traffic, Up};
+
+/// The core gives last messages less time than this, so the limit only guards against a bug.
+const LONGEST_FAREWELL: Duration = Duration::from_secs(1);
+/// How often `leave` looks whether the goodbye has gone: a small part of a round trip.
+const FAREWELL_POLL: Duration = Duration::from_millis(2);
+
+/// One visit of one avatar: its socket, its links, and its view of those around it.
+///
+/// Every method takes `&self`, so a peer can be shared between threads. It reconnects by itself,
+/// as the same avatar. Dropping it says goodbye. The [crate's docs](crate) show the game loop.
+pub struct Peer {
+    endpoint: Arc<Endpoint<Visit>>,
+    id: VisitId,
+    up: Up,
+}
+
+impl Peer {
+    /// The longest profile, in bytes.
+    pub const MAX_PROFILE: usize = jostle_core::peer::MAX_PROFILE;
+    /// The longest message, in bytes.
+    pub const MAX_MESSAGE: usize = jostle_core::peer::MAX_MESSAGE;
+    /// The rate that messages may keep up. Three seconds' worth may go at once.
+    pub const MESSAGES_PER_SECOND: u32 = jostle_core::peer::MESSAGES_PER_SECOND;
+
+    /// Prepares to join through the backbone at `address`: a [`SocketAddr`], or `"host:port"`.
+    pub fn builder(address: impl ToString, up: Up) -> PeerBuilder {
+        PeerBuilder::new(address.to_string(), up)
+    }
+
+    /// The id by which the others know this visit.
+    pub fn id(&self) -> VisitId {
+        self.id
+    }
+
+    /// Moves the avatar. Call it every frame: it sends only what the others could not predict.
+    pub fn set_pose(&self, pose: impl Into<Pose>) -> Result<(), PoseError> {
+        let pose = pose.into().into_core(self.up);
+        self.endpoint.act(|visit, now| visit.core.set_pose(now, pose)).map_err(PoseError::from_core)
+    }
+
+    /// Moves the avatar in one jump, which nobody smooths into a slide.
+    pub fn teleport(&self, pose: impl Into<Pose>) -> Result<(), PoseError> {
+        let pose = pose.into().into_core(self.up);
+        self.endpoint.act(|visit, now| visit.core.teleport(now, pose)).map_err(PoseError::from_core)
+    }
+
+    /// Replaces the profile. Those in view get [`Event::ProfileChanged`].
+    pub fn set_profile(&self, profile: impl AsRef<[u8]>) -> Result<(), ProfileError> {
+        let profile = profile.as_ref();
+        let outcome = self.endpoint.act(|visit, now| visit.core.set_profile(now, profile));
+        outcome.map_err(|_| ProfileError::TooLong(profile.len()))
+    }
+
+    /// What has happened since the last call. The peer may be used while iterating.
+    ///
+    /// A game that stops reading for a while gets the net change in its view when it resumes, and
+    /// never misses the [`Left`](Event::Left) of an avatar that it was told had entered.
+    pub fn events(&self) -> impl Iterator<Item = Event> + '_ {
+        iter::from_fn(|| self.endpoint.act(|visit, _| visit.take_event()).map(Event::from_core))
+    }
+
+    /// Waits for the next event, on any async runtime. `None` means that the visit is over.
+    ///
+    /// Cancelling the future loses no event.
+    ///
+    /// ```
+    /// # use jostle::{Event, Peer};
+    /// async fn greet(peer: &Peer) {
+    ///     while let Some(event) = peer.next_event().await {
+    ///         if let Event::Entered { id, .. } = event {
+    ///             let _ = peer.send(id, "welcome");
+    ///         }
+    ///     }
+    /// }
+    /// ```
+    pub async fn next_event(&self) -> Option<Event> {
+        let next = future::poll_fn(|task| self.endpoint.act(|visit, _| visit.poll_event(task)));
+        next.await.map(Event::from_core)
+    }
+
+    /// The avatars in view, predicted and smoothed for this instant, in no particular order.
+    pub fn nearby(&self) -> Vec<Avatar> {
+        self.endpoint.look(|visit, now| {
+            visit.core.nearby(now).map(|seen| Avatar::from_core(seen, self.up)).collect()
+        })
+    }
+
+    /// Sends a message to everyone in view.
+    ///
+    /// Each gets it at most once, in order with this peer's other messages. Those who do not
+    /// confirm it are named in an [`Event::Undelivered`] with the id returned here.
+    pub fn say(&self, message: impl AsRef<[u8]>) -> Result<MessageId, SendError> {
+        self.post(None, message.as_ref())
+    }
+
+    /// Sends a message that only the avatar `to` can read. Otherwise like [`say`](Self::say).
+    pub fn send(&self, to: VisitId, message: impl AsRef<[u8]>) -> Result<MessageId, SendError> {
+        self.post(Some(to), message.as_ref())
+    }
+
+    /// Ends the visit. The goodbye has been sent when this returns, so the process may exit.
+    ///
+    /// That is at once, unless messages are still unconfirmed: they must arrive before the
+    /// goodbye, so this waits for them, for a round trip or two and never a second. Dropping the
+    /// peer does the same in the background, and never waits.
+    pub fn leave(&self) {
+        self.endpoint.act(|visit, now| visit.core.leave(now));
+        let deadline = Instant::now() + LONGEST_FAREWELL;
+        while !self.endpoint.look(|visit, _| visit.core.is_over()) && Instant::now() < deadline {
+            thread::sleep(FAREWELL_POLL);
+        }
+    }
+
+    /// Ends the visit without a goodbye, as a crash would, to test how the others cope.
+    /// Returns its final traffic.
+    pub fn crash(self) -> Traffic {
+        self.endpoint.close();
+        self.traffic()
+    }
+
+    /// How the peer stands with the backbone. Changes also arrive as [`Event::Connection`].
+    pub fn connection(&self) -> Connection {
+        self.endpoint.look(|visit, _| Connection::from_core(visit.core.connection().clone()))
+    }
+
+    /// The space's view distance in metres, known from the first login on.
+    pub fn view_distance(&self) -> Option<f64> {
+        self.endpoint.look(|visit, _| visit.core.view_distance())
+    }
+
+    /// Whether the peer sends its positions to the backbone, because its neighbours do not cover it.
+    pub fn is_reporting(&self) -> bool {
+        self.endpoint.look(|visit, _| visit.core.is_reporting())
+    }
+
+    /// How many links to other peers it holds, those still opening included.
+    pub fn link_count(&self) -> usize {
+        self.endpoint.look(|visit, _| visit.core.link_count())
+    }
+
+    /// What it has sent, received and dropped.
+    pub fn traffic(&self) -> Traffic {
+        self.endpoint.look(|visit, _| visit.traffic())
+    }
+
+    /// Its cell and its links, for a debugging overlay. They are worked out for each call.
+    pub fn diagnostics(&self) -> Diagnostics {
+        Diagnostics::from_core(self.endpoint.look(|visit, _| visit.core.insight()))
+    }
+
+    /// The address of its UDP socket.
+    pub fn local_address(&self) -> SocketAddr {
+        self.endpoint.address()
+    }
+
+    fn post(&self, to: Option<VisitId>, message: &[u8]) -> Result<MessageId, SendError> {
+        let to = to.map(|id| id.0);
+        let outcome = self.endpoint.act(|visit, now| visit.core.send(now, to, message));
+        outcome.map(MessageId).map_err(SendError::from_core)
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        // The reactor keeps the endpoint until the goodbye is confirmed or given up on.
+        self.endpoint.act(|visit, now| visit.core.leave(now));
+    }
+}
+
+impl fmt::Debug for Peer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut peer = f.debug_struct("Peer");
+        peer.field("id", &self.id).field("address", &self.local_address()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,98 @@
+//! The core's peer, with what only a real runtime needs: tasks to wake, and bytes by address.
+
+use std::mem;
+use std::net::SocketAddr;
+use std::task::{Context, Poll, Waker};
+
+use jostle_core::peer::Event;
+use jostle_core::wire::ip_overhead;
+use jostle_core::{Time, Transmit};
+
+use crate::Traffic;
+use crate::net::Machine;
+
+/// A cancelled task leaves its waker behind. Past this many, the next tick wakes them all, and
+/// only those that still wait come back.
+const MAX_WAITING: usize = 64;
+
+pub(super) struct Visit {
+    pub(super) core: jostle_core::Peer,
+    backbones: Vec<SocketAddr>,
+    to_backbone: u64,
+    from_backbone: u64,
+    /// The next event, if it has been drawn from the core to find out whether there is one.
+    drawn: Option<Event>,
+    waiting: Vec<Waker>,
+    overcrowded: bool,
+}
+
+impl Visit {
+    pub(super) fn new(core: jostle_core::Peer, backbones: Vec<SocketAddr>) -> Self {
+        Self {
+            core,
+            backbones,
+            to_backbone: 0,
+            from_backbone: 0,
+            drawn: None,
+            waiting: Vec::new(),
+            overcrowded: false,
+        }
+    }
+
+    pub(super) fn take_event(&mut self) -> Option<Event> {
+        self.drawn.take().or_else(|| self.core.poll_event())
+    }
+
+    pub(super) fn poll_event(&mut self, task: &Context<'_>) -> Poll<Option<Event>> {
+        let event = self.take_event();
+        if event.is_some() || self.core.is_over() {
+            return Poll::Ready(event);
+        }
+        if !self.waiting.iter().any(|waker| waker.will_wake(task.waker())) {
+            self.waiting.push(task.waker().clone());
+        }
+        Poll::Pending
+    }
+
+    pub(super) fn traffic(&self) -> Traffic {
+        let Self { to_backbone, from_backbone, .. } = *self;
+        Traffic { counters: self.core.traffic(), to_backbone, from_backbone }
+    }
+
+    /// The size of a datagram on the wire if `other_end` is the backbone, and otherwise zero.
+    fn backbone_share(&self, other_end: SocketAddr, payload: &[u8]) -> u64 {
+        let size = payload.len() + ip_overhead(other_end);
+        if self.backbones.contains(&other_end) { size as u64 } else { 0 }
+    }
+}
+
+impl Machine for Visit {
+    fn handle_datagram(&mut self, now: Time, from: SocketAddr, bytes: &[u8]) {
+        self.from_backbone += self.backbone_share(from, bytes);
+        self.core.handle_datagram(now, from, bytes);
+    }
+
+    fn handle_timeout(&mut self, now: Time) {
+        self.overcrowded = self.waiting.len() > MAX_WAITING;
+        self.core.handle_timeout(now);
+    }
+
+    fn poll_timeout(&self) -> Option<Time> {
+        (!self.core.is_gone()).then(|| self.core.poll_timeout())
+    }
+
+    fn poll_transmit(&mut self) -> Option<Transmit> {
+        let transmit = self.core.poll_transmit()?;
+        self.to_backbone += self.backbone_share(transmit.to, &transmit.bytes);
+        Some(transmit)
+    }
+
+    fn poll_wakers(&mut self) -> Vec<Waker> {
+        if self.waiting.is_empty() {
+            return Vec::new();
+        }
+        self.drawn = self.take_event();
+        let due = mem::take(&mut self.overcrowded) || self.drawn.is_some() || self.core.is_over();
+        if due { mem::take(&mut self.waiting) } else { Vec::new() }
+    }
+}
