@@ -2,8 +2,10 @@
 
 mod analyze;
 mod convert;
+mod demo;
 mod generate;
 mod interrupt;
+mod replay;
 mod run_args;
 mod serve;
 mod simulate;
@@ -23,8 +25,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Watch a crowd of real peers on a live map
+    Demo(demo::Args),
     /// Run a backbone
     Serve(serve::Args),
+    /// Play a trace with one peer per visit, on real sockets and in real time
+    Replay(replay::Args),
     /// Play a trace with one peer per visit, on a simulated network
     Simulate(simulate::Args),
     /// Measure, by geometry alone, how much of a crowd is covered
@@ -37,7 +43,9 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Demo(args) => demo::run(&args),
         Command::Serve(args) => serve::run(&args),
+        Command::Replay(args) => replay::run(&args),
         Command::Simulate(args) => simulate::run(&args),
         Command::Analyze(args) => analyze::run(&args),
         Command::Generate(args) => generate::run(&args),

@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod models;
+pub mod replay;
 pub mod report;
 pub mod run;
 pub mod score;

@@ -10,6 +10,14 @@ use crate::Up;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct VisitId(pub(super) jostle_core::VisitId);
 
+impl VisitId {
+    /// The id as a number, for an engine or a script that cannot hold this type. It is below 2^53,
+    /// so it also fits an `f64`.
+    pub fn to_bits(self) -> u64 {
+        self.0.to_bits()
+    }
+}
+
 impl fmt::Display for VisitId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)

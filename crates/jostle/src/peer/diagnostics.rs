@@ -1,6 +1,7 @@
 //! A look inside a peer, for maps and for finding out why it does not see someone.
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use jostle_core::peer::{Insight, LinkInsight};
 
@@ -11,13 +12,15 @@ use super::VisitId;
 pub struct Diagnostics {
     cell: Vec<[f64; 2]>,
     links: Vec<Link>,
+    lag: Duration,
 }
 
 impl Diagnostics {
-    pub(super) fn from_core(insight: Insight) -> Self {
+    pub(super) fn from_core(insight: Insight, lag: Duration) -> Self {
         Self {
             cell: insight.cell.into_iter().map(|corner| [corner.x, corner.y]).collect(),
             links: insight.links.into_iter().map(Link).collect(),
+            lag,
         }
     }
 
@@ -32,6 +35,11 @@ impl Diagnostics {
     /// Its links to other peers.
     pub fn links(&self) -> &[Link] {
         &self.links
+    }
+
+    /// How overdue its next tick is. This is near zero unless the process is short of CPU.
+    pub fn lag(&self) -> Duration {
+        self.lag
     }
 }
 

@@ -20,7 +20,7 @@ pub use self::diagnostics::{Diagnostics, Link};
 pub use self::error::{JoinError, ProfileError, SendError};
 pub use self::event::{Departure, Event, MessageId};
 use self::visit::Visit;
-use crate::net::Endpoint;
+use crate::net::{Endpoint, Machine};
 use crate::{Pose, PoseError, Traffic, Up};
 
 /// The core gives last messages less time than this, so the limit only guards against a bug.
@@ -169,7 +169,10 @@ impl Peer {
 
     /// Its cell and its links, for a debugging overlay. They are worked out for each call.
     pub fn diagnostics(&self) -> Diagnostics {
-        Diagnostics::from_core(self.endpoint.look(|visit, _| visit.core.insight()))
+        self.endpoint.look(|visit, now| {
+            let lag = visit.poll_timeout().map_or(Duration::ZERO, |due| now - due);
+            Diagnostics::from_core(visit.core.insight(), lag)
+        })
     }
 
     /// The address of its UDP socket.

@@ -1,0 +1,54 @@
+// Fetches snapshots of the crowd.
+
+/**
+ * @typedef {[number, number]} Point On the ground in metres, or on the map in pixels.
+ *
+ * @typedef {object} Scene
+ * @property {string} title
+ * @property {string} scheme
+ * @property {number} view The view distance.
+ * @property {[Point, Point]} extent
+ * @property {number} history The most rates that a snapshot has.
+ *
+ * @typedef {object} Avatar
+ * @property {number} id
+ * @property {string} name
+ * @property {Point} at
+ * @property {boolean} reporting
+ * @property {Point[]} cell
+ * @property {number[]} neighbours Places in `Snapshot.avatars`.
+ * @property {number[]} other_links
+ *
+ * @typedef {{of: number, sees: {at: Point, first_hand: boolean}[]}} Sight
+ * @typedef {{backbone: number, peers: number}} Rates In bytes a second.
+ *
+ * @typedef {object} Snapshot
+ * @property {Scene} scene
+ * @property {number} time
+ * @property {Avatar[]} avatars
+ * @property {Sight | null} sight
+ * @property {Rates[]} rates
+ */
+
+/** At a walk, an avatar moves a pixel or two in this time. */
+const POLL_MS = 100;
+/** How often a demo that has stopped is asked again. */
+const RETRY_MS = 1000;
+
+/**
+ * Calls `show` with each snapshot, and with null while the demo does not answer.
+ * @param {() => number | null} selected
+ * @param {(snapshot: Snapshot | null) => void} show
+ */
+async function follow(selected, show) {
+  for (;;) {
+    /** @type {Snapshot | null} */
+    const snapshot = await fetch(`snapshot?selected=${selected() ?? ""}`)
+      .then((response) => response.json())
+      .catch(() => null);
+    show(snapshot);
+    await new Promise((resume) => setTimeout(resume, snapshot ? POLL_MS : RETRY_MS));
+    // A hidden tab gets no frames, and so stops asking.
+    await new Promise(requestAnimationFrame);
+  }
+}

@@ -1,0 +1,41 @@
+// Joins the feed, the map and the panel, and takes the visitor's clicks and keys.
+
+const canvas = /** @type {HTMLCanvasElement} */ (element("map"));
+/** @type {CrowdMap | null} */
+let map = null;
+/** @type {number | null} */
+let selected = null;
+
+/** @param {number | null} id */
+function select(id) {
+  selected = id;
+  if (!map) return;
+  map.draw(selected);
+  showSelection(map.snapshot, selected);
+}
+
+canvas.addEventListener("click", (event) => select(map?.pick(event) ?? null));
+
+canvas.addEventListener("mousemove", (event) => {
+  canvas.style.cursor = map?.pick(event) ? "pointer" : "";
+});
+
+addEventListener("keydown", ({ key }) => {
+  const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
+  if (key === "Escape") select(null);
+  if (!step || !map) return;
+  const ids = map.snapshot.avatars.map(({ id }) => id);
+  select(ids.at((ids.findIndex((id) => id === selected) + step) % ids.length) ?? null);
+});
+
+follow(
+  () => selected,
+  (snapshot) => {
+    element("notice").hidden = Boolean(snapshot);
+    if (!snapshot) return;
+    map = new CrowdMap(canvas, snapshot);
+    showCrowd(snapshot);
+    showTraffic(snapshot);
+    select(selected);
+  },
+);

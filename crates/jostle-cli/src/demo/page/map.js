@@ -1,0 +1,194 @@
+// Draws the crowd: cells, links, avatars, and the backbone as a frame around them.
+
+/** Pixels between the edge of the canvas and the backbone's frame, and from there to the crowd. */
+const MARGIN = { outer: 22, inner: 62 };
+/** A click this many pixels from an avatar still selects it. */
+const REACH = 18;
+/** Pixels a second at which dashes run to the backbone. */
+const DASH_SPEED = 14;
+
+const theme = getComputedStyle(document.documentElement);
+const [GROUND, INK, MUTED, COVERED, REPORTING, RELAYED] = ["ground", "ink", "muted", "covered", "reporting", "relayed"]
+  .map((name) => theme.getPropertyValue(`--${name}`));
+
+/** @param {Avatar} avatar */
+const tone = (avatar) => (avatar.reporting ? REPORTING : COVERED);
+
+/** One snapshot, laid out on a canvas. */
+class CrowdMap {
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Snapshot} snapshot
+   */
+  constructor(canvas, snapshot) {
+    const [low, high] = snapshot.scene.extent;
+    const [width, depth] = [0, 1].map((axis) => Math.max(high[axis] - low[axis], 1));
+    const border = 2 * (MARGIN.outer + MARGIN.inner);
+    const room = (/** @type {number} */ pixels) => Math.max(pixels - border, 1);
+    this.canvas = canvas;
+    this.snapshot = snapshot;
+    this.pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+    /** Pixels per metre. */
+    this.scale = Math.min(room(canvas.clientWidth) / width, room(canvas.clientHeight) / depth);
+    this.middle = [(low[0] + high[0]) / 2, (low[1] + high[1]) / 2];
+    this.centre = [canvas.clientWidth / 2, canvas.clientHeight / 2];
+    /** Half the width and the height of the backbone's frame. */
+    this.half = [width, depth].map((metres) => (metres * this.scale) / 2 + MARGIN.inner);
+    this.spots = snapshot.avatars.map((avatar) => this.project(avatar.at));
+  }
+
+  /** @type {(point: Point) => Point} */
+  project([x, y]) {
+    return [this.centre[0] + (x - this.middle[0]) * this.scale, this.centre[1] - (y - this.middle[1]) * this.scale];
+  }
+
+  /**
+   * The id of the avatar under the pointer, if there is one.
+   * @param {MouseEvent} event
+   */
+  pick(event) {
+    const distances = this.spots.map(([x, y]) => Math.hypot(x - event.offsetX, y - event.offsetY));
+    return this.snapshot.avatars[distances.indexOf(Math.min(REACH, ...distances))]?.id ?? null;
+  }
+
+  /** @param {number | null} selected */
+  draw(selected) {
+    const { canvas, pen } = this;
+    canvas.width = canvas.clientWidth * devicePixelRatio;
+    canvas.height = canvas.clientHeight * devicePixelRatio;
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = "600 12px system-ui, sans-serif";
+    pen.textAlign = "center";
+    pen.textBaseline = "middle";
+    const chosen = this.snapshot.avatars.findIndex((avatar) => avatar.id === selected);
+    this.drawCells();
+    this.drawLinks(chosen < 0 ? 0.4 : 0.16);
+    this.drawBackbone();
+    if (chosen >= 0) this.drawSelection(chosen);
+    this.drawAvatars(chosen);
+  }
+
+  /** Each cell, out to half the view distance. One that fits in that disc is covered. */
+  drawCells() {
+    const { pen, snapshot } = this;
+    const [frame, radius] = [this.frame(), (snapshot.scene.view / 2) * this.scale];
+    pen.save();
+    pen.clip(frame);
+    snapshot.avatars.forEach((avatar, place) => {
+      const spot = this.spots[place];
+      const fade = pen.createRadialGradient(...spot, 0, ...spot, radius);
+      fade.addColorStop(0, `${tone(avatar)}30`);
+      fade.addColorStop(1, `${tone(avatar)}00`);
+      this.paint(this.outline(avatar), { fill: avatar.reporting ? fade : `${COVERED}1c` });
+    });
+    pen.restore();
+  }
+
+  /**
+   * The links between Delaunay neighbours. The rest would hide the crowd, and show on a click.
+   * @param {number} alpha
+   */
+  drawLinks(alpha) {
+    const mesh = new Path2D();
+    this.snapshot.avatars.forEach((avatar, place) => {
+      mesh.addPath(this.rays(place, avatar.neighbours.filter((other) => other > place)));
+    });
+    this.paint(mesh, { stroke: COVERED, width: 0.8, alpha });
+  }
+
+  /** The frame, and a stream of dashes to it from each avatar that reports. */
+  drawBackbone() {
+    const { pen, centre, half } = this;
+    const streams = new Path2D();
+    this.snapshot.avatars.forEach((avatar, place) => {
+      if (!avatar.reporting) return;
+      const [dx, dy] = [0, 1].map((axis) => this.spots[place][axis] - centre[axis] || 1);
+      const stretch = Math.min(half[0] / Math.abs(dx), half[1] / Math.abs(dy));
+      streams.moveTo(...this.spots[place]);
+      streams.lineTo(centre[0] + dx * stretch, centre[1] + dy * stretch);
+    });
+    pen.save();
+    pen.clip(this.frame());
+    pen.setLineDash([3, 6]);
+    pen.lineDashOffset = (-performance.now() / 1000) * DASH_SPEED;
+    this.paint(streams, { stroke: REPORTING, width: 1.3, alpha: 0.75 });
+    pen.restore();
+    this.paint(this.frame(), { stroke: REPORTING, width: 2, alpha: 0.85 });
+    this.label("the backbone (the server)", [centre[0], centre[1] - half[1]], REPORTING);
+  }
+
+  /** @param {number} place */
+  drawSelection(place) {
+    const { avatars, scene, sight } = this.snapshot;
+    const [avatar, spot, radius] = [avatars[place], this.spots[place], scene.view * this.scale];
+    this.paint(disc(spot, radius), { fill: "#ffffff08", stroke: MUTED, width: 1, alpha: 0.8 });
+    this.paint(this.rays(place, avatar.other_links), { stroke: MUTED, width: 1, alpha: 0.75 });
+    this.paint(this.outline(avatar), { fill: "#ffffff30", stroke: INK, width: 1.5 });
+    this.paint(this.rays(place, avatar.neighbours), { stroke: INK, width: 2 });
+    for (const seen of sight?.of === avatar.id ? sight.sees : []) {
+      this.paint(disc(this.project(seen.at), 7), { stroke: seen.first_hand ? INK : RELAYED, width: 1.5 });
+    }
+    const above = spot[1] > this.centre[1] ? -1 : 1;
+    this.label(`sees ${scene.view} m`, [spot[0], spot[1] + above * radius], MUTED);
+  }
+
+  /** @param {number} chosen */
+  drawAvatars(chosen) {
+    this.snapshot.avatars.forEach((avatar, place) => {
+      const dot = disc(this.spots[place], place === chosen ? 7 : 4.5);
+      this.paint(dot, { fill: tone(avatar), stroke: place === chosen ? INK : GROUND, width: 1.5 });
+    });
+  }
+
+  frame() {
+    const [{ centre, half }, path] = [this, new Path2D()];
+    path.roundRect(centre[0] - half[0], centre[1] - half[1], 2 * half[0], 2 * half[1], MARGIN.inner / 2);
+    return path;
+  }
+
+  /** @param {Avatar} avatar */
+  outline(avatar) {
+    const path = new Path2D();
+    for (const corner of avatar.cell) path.lineTo(...this.project(corner));
+    path.closePath();
+    return path;
+  }
+
+  /** @type {(from: number, others: number[]) => Path2D} */
+  rays(from, others) {
+    const path = new Path2D();
+    for (const other of others) {
+      path.moveTo(...this.spots[from]);
+      path.lineTo(...this.spots[other]);
+    }
+    return path;
+  }
+
+  /** @type {(text: string, at: Point, colour: string) => void} */
+  label(text, [x, y], colour) {
+    const [width, plate] = [this.pen.measureText(text).width + 20, new Path2D()];
+    plate.roundRect(x - width / 2, y - 11, width, 22, 11);
+    this.paint(plate, { fill: GROUND, stroke: colour, width: 1 });
+    this.pen.fillStyle = colour;
+    this.pen.fillText(text, x, y);
+  }
+
+  /**
+   * @param {Path2D} path
+   * @param {{fill?: string | CanvasGradient, stroke?: string, width?: number, alpha?: number}} style
+   */
+  paint(path, { fill, stroke, width = 1, alpha = 1 }) {
+    const { pen } = this;
+    pen.globalAlpha = alpha;
+    if (fill) Object.assign(pen, { fillStyle: fill }).fill(path);
+    if (stroke) Object.assign(pen, { strokeStyle: stroke, lineWidth: width }).stroke(path);
+    pen.globalAlpha = 1;
+  }
+}
+
+/** @type {(centre: Point, radius: number) => Path2D} */
+function disc([x, y], radius) {
+  const path = new Path2D();
+  path.arc(x, y, radius, 0, 2 * Math.PI);
+  return path;
+}

@@ -1,0 +1,66 @@
+// Fills in the panel beside the map. Names come from traces, so they are only ever set as text.
+
+/** The chart's `viewBox`. */
+const CHART = { width: 300, height: 100 };
+/** The figures above the chart are means of this many seconds, so that they can be read. */
+const STEADYING = 5;
+
+/** @param {string} id */
+const element = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+
+/** @type {(id: string, text: string | number) => void} */
+function write(id, text) {
+  // Replacing equal text would drop the reader's selection.
+  if (element(id).textContent !== String(text)) element(id).textContent = String(text);
+}
+
+/** @type {(count: number, noun: string) => string} */
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {Snapshot} snapshot */
+function showCrowd({ scene, avatars, time }) {
+  const reporting = avatars.filter((avatar) => avatar.reporting).length;
+  const peers = `${counted(avatars.length, "real peer")}, each on its own UDP socket`;
+  write("scene", `${peers}, playing ${scene.title} (${scene.scheme}, ${time.toFixed(0)} s).`);
+  write("covered", avatars.length - reporting);
+  write("reporting", reporting);
+}
+
+/** @param {Snapshot} snapshot */
+function showTraffic({ scene, rates }) {
+  if (rates.length === 0) return;
+  const top = 1.1 * Math.max(1, ...rates.flatMap((rate) => [rate.peers, rate.backbone]));
+  const x = (/** @type {number} */ i) => CHART.width * (1 - (rates.length - 1 - i) / (scene.history - 1));
+  const [peers, backbone] = /** @type {const} */ (["peers", "backbone"]).map((who) => {
+    const values = rates.map((rate) => rate[who]);
+    const line = values.map((value, i) => `L${x(i)},${CHART.height * (1 - value / top)}`).join("");
+    // The area closes outside the chart, where its outline does not show.
+    const floor = `H${CHART.width + 9}V${CHART.height + 9}`;
+    element(`${who}-area`).setAttribute("d", `M${x(0)},${CHART.height + 9}${line}${floor}Z`);
+    const recent = values.slice(-STEADYING);
+    const mean = recent.reduce((sum, value) => sum + value) / recent.length;
+    write(`${who}-rate`, `${(mean / 1000).toFixed(mean < 1e5 ? 1 : 0)} kB/s`);
+    return mean;
+  });
+  const percent = ((100 * backbone) / peers).toFixed(1);
+  write("share", peers > 0 ? `The backbone moves ${percent}% as much as the peers send.` : "");
+}
+
+/** @type {(snapshot: Snapshot, selected: number | null) => void} */
+function showSelection({ avatars, sight }, selected) {
+  const avatar = avatars.find(({ id }) => id === selected);
+  element("invitation").hidden = Boolean(avatar);
+  element("selection").hidden = !avatar;
+  if (!avatar) return;
+  const role = avatar.reporting ? "reporting" : "covered";
+  element("role").className = role;
+  write("role", role);
+  write("name", avatar.name);
+  write("cell", avatar.reporting ? "Its cell is too open for cover" : "Its neighbours close in its cell");
+  write("neighbours", `${counted(avatar.neighbours.length, "link")} to those neighbours`);
+  write("other-links", `${counted(avatar.other_links.length, "more link")}: near ones and short cuts`);
+  if (sight?.of !== avatar.id) return;
+  const firstHand = sight.sees.filter((seen) => seen.first_hand).length;
+  write("first-hand", `Sees ${counted(firstHand, "avatar")} first-hand`);
+  write("second-hand", `Sees ${sight.sees.length - firstHand} more, relayed by its links`);
+}

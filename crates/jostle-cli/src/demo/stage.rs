@@ -1,0 +1,130 @@
+//! Plays the crowd, and keeps what the page needs to know of it.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use jostle_lab::replay::{Crowd, Pace, Venue};
+use jostle_lab::run::Script;
+use serde::Serialize;
+
+/// The time between two points of the traffic chart.
+const READING: Duration = Duration::from_secs(1);
+/// The points in that chart.
+const HISTORY: usize = 60;
+
+/// What stays the same throughout.
+#[derive(Serialize)]
+pub struct Scene {
+    title: String,
+    scheme: String,
+    view: f64,
+    /// The lowest and the highest corner of the ground that the crowd uses.
+    extent: [[f64; 2]; 2],
+    history: usize,
+}
+
+/// Traffic over one [`READING`], in bytes a second.
+#[derive(Clone, Copy, Serialize)]
+pub struct Rates {
+    /// In and out.
+    backbone: f64,
+    /// Sent, by all of them together.
+    peers: f64,
+}
+
+/// What changes.
+pub struct Live {
+    pub crowd: Crowd,
+    /// In the trace's own time.
+    pub time: f64,
+    pub rates: VecDeque<Rates>,
+}
+
+/// The backbone and its crowd, shared by the thread that plays them and the one that shows them.
+pub struct Stage {
+    pub scene: Scene,
+    /// The trace's id for each visit.
+    pub names: Vec<String>,
+    venue: Venue,
+    live: Mutex<Live>,
+}
+
+/// The counters at one instant.
+struct Reading {
+    taken: Instant,
+    backbone: u64,
+    peers: u64,
+}
+
+impl Stage {
+    /// Starts the backbone.
+    pub fn new(title: String, script: &Script) -> anyhow::Result<Self> {
+        let (settings, trace) = (script.settings(), script.trace());
+        let (low, high) = trace.extent();
+        let scene = Scene {
+            title,
+            scheme: settings.scheme.to_string(),
+            view: settings.view,
+            extent: [[low[0], low[1]], [high[0], high[1]]],
+            history: HISTORY,
+        };
+        let names = (0..script.visits()).map(|visit| trace.name(script.avatar(visit)).to_owned());
+        let venue = Venue::open(&[], settings.view)?;
+        let crowd = Crowd::new(script, &venue)?;
+        let live = Live { crowd, time: script.trace_time(Duration::ZERO), rates: VecDeque::new() };
+        Ok(Self { scene, names: names.collect(), venue, live: Mutex::new(live) })
+    }
+
+    /// Plays `script` over and over, until it is told to `stop`.
+    pub fn play(&self, script: &Script, stop: impl Fn() -> bool) -> anyhow::Result<()> {
+        loop {
+            let (mut pace, mut last) = (Pace::start(Duration::ZERO), self.read(&self.live().crowd));
+            for (at, cues) in script.steps() {
+                let cues = pace.await_step(at, cues);
+                if stop() {
+                    return Ok(());
+                }
+                let mut live = self.live();
+                cues.into_iter().try_for_each(|cue| live.crowd.give(at, cue))?;
+                live.crowd.reap(at);
+                live.time = script.trace_time(at);
+                if last.taken.elapsed() >= READING {
+                    let reading = self.read(&live.crowd);
+                    live.record(reading.since(&last));
+                    last = reading;
+                }
+            }
+            pace.await_step(script.length(), Vec::new());
+            self.live().crowd = Crowd::new(script, &self.venue)?;
+        }
+    }
+
+    pub fn live(&self) -> MutexGuard<'_, Live> {
+        self.live.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn read(&self, crowd: &Crowd) -> Reading {
+        let (sent, received) = self.venue.backbone_bytes(crowd);
+        Reading { taken: Instant::now(), backbone: sent + received, peers: crowd.sent_bytes() }
+    }
+}
+
+impl Live {
+    fn record(&mut self, rates: Rates) {
+        if self.rates.len() == HISTORY {
+            self.rates.pop_front();
+        }
+        self.rates.push_back(rates);
+    }
+}
+
+impl Reading {
+    fn since(&self, earlier: &Self) -> Rates {
+        let rate = |bytes: u64| (bytes as f64 / (self.taken - earlier.taken).as_secs_f64()).round();
+        Rates {
+            backbone: rate(self.backbone - earlier.backbone),
+            peers: rate(self.peers - earlier.peers),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Serves the map: one page, and the snapshots that it asks for.
+
+use std::io::ErrorKind;
+use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::thread;
+
+use anyhow::{Context, bail};
+use axum::Router;
+use axum::extract::{RawQuery, State};
+use axum::http::{StatusCode, header};
+use axum::response::{Html, IntoResponse};
+use axum::routing::get;
+
+use super::snapshot::Snapshot;
+use super::stage::Stage;
+
+/// The scripts share one scope, in this order.
+const PAGE: &str = concat!(
+    include_str!("page/index.html"),
+    "<style>\n",
+    include_str!("page/style.css"),
+    "</style>\n<script type=\"module\">\n",
+    include_str!("page/feed.js"),
+    include_str!("page/map.js"),
+    include_str!("page/panel.js"),
+    include_str!("page/main.js"),
+    "</script>\n",
+);
+
+/// Has the browser hold the page to asking nothing of anyone else.
+const POLICY: &str = "default-src 'none'; connect-src 'self'; img-src data:; \
+                      style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+pub fn listen(address: &str) -> anyhow::Result<TcpListener> {
+    match TcpListener::bind(address) {
+        Err(error) if error.kind() == ErrorKind::AddrInUse => {
+            bail!("the port of {address} is taken (address in use); choose another with --listen")
+        }
+        other => other.with_context(|| format!("cannot listen on {address:?}")),
+    }
+}
+
+/// Serves from a thread of its own, for as long as the process lives.
+pub fn serve(listener: TcpListener, stage: Arc<Stage>) -> anyhow::Result<SocketAddr> {
+    let address = listener.local_addr()?;
+    listener.set_nonblocking(true)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
+    let routes = Router::new().route("/", get(page)).route("/snapshot", get(snapshot));
+    let server = async { axum::serve(listener, routes.with_state(stage)).await };
+    thread::Builder::new().name("demo-web".into()).spawn(move || runtime.block_on(server))?;
+    Ok(address)
+}
+
+async fn page() -> impl IntoResponse {
+    ([(header::CONTENT_SECURITY_POLICY, POLICY)], Html(PAGE))
+}
+
+async fn snapshot(State(stage): State<Arc<Stage>>, RawQuery(query): RawQuery) -> impl IntoResponse {
+    let selected = query.and_then(|query| query.strip_prefix("selected=")?.parse().ok());
+    let headers = [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-store")];
+    let json = serde_json::to_vec(&Snapshot::take(&stage, selected));
+    json.map(|json| (headers, json)).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+}

@@ -1,0 +1,157 @@
+//! A trace played in real time by real peers, each with its own socket, through the public library.
+
+mod crowd;
+mod pace;
+mod venue;
+
+use std::collections::HashSet;
+use std::io;
+use std::time::Duration;
+
+use jostle::{Connection, Traffic};
+use jostle_core::traffic::Purpose;
+
+pub use self::crowd::{Crowd, Player};
+pub use self::pace::{Pace, Punctuality};
+pub use self::venue::Venue;
+use crate::run::{Action, Cue, Meter, Outcome, STEP, Script, Sent};
+use crate::score::Scorer;
+
+/// Why a replay did not finish.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages describe the variants")]
+pub enum ReplayError {
+    #[error("--backbone {address}: {connection}")]
+    NotAdmitted { address: String, connection: Connection },
+    #[error(
+        "the backbone at {address} has a view distance of {theirs} m, but --view is {ours}; \
+         give both the same --view"
+    )]
+    OtherView { address: String, theirs: f32, ours: f64 },
+    #[error("cannot start one more peer beside {online}; see `ulimit -n`, or run a smaller crowd")]
+    TooMany { online: usize, source: jostle::JoinError },
+    #[error("cannot write the views")]
+    Views(#[from] io::Error),
+    #[error(transparent)]
+    Backbone(#[from] jostle::StartError),
+    #[error(transparent)]
+    Join(#[from] jostle::JoinError),
+    #[error(transparent)]
+    Pose(#[from] jostle::PoseError),
+    #[error(transparent)]
+    Scheme(#[from] jostle::UnknownScheme),
+}
+
+/// What a replay tells its caller while it runs.
+#[derive(Debug, Clone, Copy)]
+pub enum News<'a> {
+    /// The run has got this far.
+    Reached(Duration),
+    /// Something is wrong, but the run goes on.
+    Warning(&'a str),
+}
+
+/// Runs `script` at `venue`, and scores it. What every peer shows is written to `views`.
+pub fn replay<'a>(
+    script: &'a Script,
+    venue: &Venue,
+    views: Option<&'a mut dyn io::Write>,
+    mut tell: impl FnMut(News),
+) -> Result<(Outcome, Punctuality), ReplayError> {
+    let mut run = Run {
+        venue,
+        crowd: Crowd::new(script, venue)?,
+        scorer: Scorer::new(script, views)?,
+        meter: Meter::new(script),
+        warned: HashSet::new(),
+    };
+    let mut pace = Pace::start(script.warmup());
+    let mut instants = script.instants().peekable();
+    for (at, cues) in script.steps() {
+        let cues = pace.await_step(at, cues);
+        if run.meter.is_due(at) {
+            run.read_meter(at);
+            run.warn(script.trace_time(at), &mut tell);
+        }
+        run.give(at, cues)?;
+        while let Some(instant) = instants.next_if(|&instant| instant < at + STEP) {
+            pace.sleep_until(instant);
+            run.score(instant)?;
+        }
+        pace.end_step(at, run.crowd.lag());
+        tell(News::Reached(at));
+    }
+    pace.sleep_until(script.length());
+    run.read_meter(script.length());
+
+    let (score, usage) = (run.scorer.finish()?, run.meter.finish());
+    Ok((Outcome { settings: script.settings().clone(), score, usage }, pace.finish()))
+}
+
+/// A replay under way.
+struct Run<'a, 'v> {
+    venue: &'v Venue,
+    crowd: Crowd,
+    scorer: Scorer<'a>,
+    meter: Meter,
+    /// The troubles that have been told of: each is told once, however many peers have it.
+    warned: HashSet<String>,
+}
+
+impl Run<'_, '_> {
+    fn give(&mut self, at: Duration, cues: Vec<Cue>) -> Result<(), ReplayError> {
+        for cue in cues {
+            self.crowd.give(at, cue)?;
+            let Some(Player { peer, .. }) = self.crowd.player(cue.visit) else { continue };
+            self.meter.note_links(peer.link_count());
+            if let Action::Join(_) = cue.action {
+                self.scorer.identify(cue.visit, peer.id().to_bits());
+            }
+        }
+        for (visit, traffic) in self.crowd.reap(at) {
+            self.meter.read_peer(at, visit, sent(&traffic));
+        }
+        Ok(())
+    }
+
+    fn read_meter(&mut self, at: Duration) {
+        let (sent_bytes, received_bytes) = self.venue.backbone_bytes(&self.crowd);
+        self.meter.read_backbone(at, sent_bytes, received_bytes);
+        for (visit, traffic) in self.crowd.traffic() {
+            self.meter.read_peer(at, visit, sent(&traffic));
+        }
+    }
+
+    fn warn(&mut self, trace_time: f64, tell: &mut impl FnMut(News)) {
+        for (_, player) in self.crowd.players() {
+            let trouble = match player.peer.connection() {
+                Connection::Connecting | Connection::Connected => continue,
+                Connection::Reconnecting | Connection::Unreachable(_) => {
+                    "the backbone has stopped answering".to_owned()
+                }
+                refused => refused.to_string(),
+            };
+            if self.warned.insert(trouble.clone()) {
+                tell(News::Warning(&format!("at {trace_time:.0} s, {trouble}; the run goes on")));
+            }
+        }
+    }
+
+    fn score(&mut self, at: Duration) -> io::Result<()> {
+        let crowd = &self.crowd;
+        self.scorer.score(at, |visit, look| {
+            if let Some(Player { peer, .. }) = crowd.player(visit) {
+                look.reports(peer.is_reporting());
+                for avatar in peer.nearby() {
+                    look.shows(avatar.id().to_bits(), avatar.position());
+                }
+            }
+        })
+    }
+}
+
+fn sent(traffic: &Traffic) -> Sent {
+    Sent(Purpose::ALL.map(|(_, purpose)| {
+        traffic.sent_by_purpose().find(|&(name, _)| name == purpose).map_or(0, |(_, bytes)| bytes)
+    }))
+}

@@ -1,0 +1,126 @@
+//! Keeps a run to real time, and notices when the machine cannot.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+
+use crate::run::{Action, Cue, STEP};
+
+/// Lateness by which a runner is misplaced by 0.3 m, as much as the protocol allows itself.
+const LATE: Duration = Duration::from_millis(100);
+/// A rare hiccup is part of any real machine; more than this share of late steps shapes the figures.
+const MOST_LATE_SHARE: f64 = 0.01;
+/// One stall this long is enough to make links time out.
+const STALL: Duration = Duration::from_secs(1);
+
+/// How well a run kept to real time, after its warm-up.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Punctuality {
+    /// Whether the figures can be put down to the protocol, rather than to the machine.
+    pub kept_up: bool,
+    /// The share of steps at which the driver or the peers were late.
+    pub late_share: f64,
+    /// The most that they were late, in seconds.
+    pub lag_max_s: f64,
+}
+
+impl Punctuality {
+    /// What to tell the user, if the machine could not keep up.
+    pub fn warning(&self) -> Option<String> {
+        let (percent, most) = (100.0 * self.late_share, self.lag_max_s);
+        (!self.kept_up).then(|| {
+            format!(
+                "this machine could not keep up: {percent:.1}% of steps were late, by up to \
+                 {most:.2} s, which worsens the figures. Close other programs, run a smaller \
+                 crowd, or use `jostle simulate`"
+            )
+        })
+    }
+}
+
+/// The real clock of a run.
+#[derive(Debug)]
+pub struct Pace {
+    started: Instant,
+    warmup: Duration,
+    steps: u32,
+    late_steps: u32,
+    lag_max: Duration,
+    /// The worst lag in the current step.
+    lag: Duration,
+}
+
+impl Pace {
+    /// Starts the clock. Lateness during the `warmup` is not held against the run.
+    pub fn start(warmup: Duration) -> Self {
+        let (lag, lag_max) = Default::default();
+        Self { started: Instant::now(), warmup, steps: 0, late_steps: 0, lag_max, lag }
+    }
+
+    /// Waits for a step, and returns those of its cues that are still worth giving.
+    ///
+    /// A driver that is a whole step behind skips the moves, as a game drops frames. Given in a
+    /// burst, they would look like a sprint.
+    pub fn await_step(&mut self, at: Duration, mut cues: Vec<Cue>) -> Vec<Cue> {
+        self.lag = Duration::ZERO;
+        self.sleep_until(at);
+        if self.lag >= STEP {
+            cues.retain(|cue| !matches!(cue.action, Action::Move(_)));
+        }
+        cues
+    }
+
+    pub(super) fn sleep_until(&mut self, at: Duration) {
+        thread::sleep(at.saturating_sub(self.started.elapsed()));
+        self.lag = self.lag.max(self.started.elapsed().saturating_sub(at));
+    }
+
+    /// Counts a step, in which the peers' own threads were `peers_lag` behind.
+    pub(super) fn end_step(&mut self, at: Duration, peers_lag: Duration) {
+        if at >= self.warmup {
+            let lag = self.lag.max(peers_lag);
+            self.steps += 1;
+            self.late_steps += u32::from(lag > LATE);
+            self.lag_max = self.lag_max.max(lag);
+        }
+    }
+
+    pub(super) fn finish(self) -> Punctuality {
+        let late_share = f64::from(self.late_steps) / f64::from(self.steps.max(1));
+        Punctuality {
+            kept_up: late_share <= MOST_LATE_SHARE && self.lag_max < STALL,
+            late_share,
+            lag_max_s: self.lag_max.as_secs_f64(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn punctuality(warmup: Duration, lags: impl IntoIterator<Item = Duration>) -> Punctuality {
+        let mut pace = Pace::start(warmup);
+        (0..).zip(lags).for_each(|(step, lag)| pace.end_step(STEP * step, lag));
+        pace.finish()
+    }
+
+    #[test]
+    fn steady_lateness_or_one_stall_is_reported_but_a_hiccup_is_not() {
+        let then_calm = |lag| [lag].into_iter().chain([Duration::ZERO; 999]);
+        assert!(punctuality(Duration::ZERO, [2 * LATE; 20]).warning().is_some());
+        assert!(punctuality(Duration::ZERO, then_calm(STALL)).warning().is_some());
+        assert!(punctuality(Duration::ZERO, then_calm(2 * LATE)).warning().is_none());
+        assert!(punctuality(STEP, then_calm(STALL)).warning().is_none());
+    }
+
+    #[test]
+    fn a_driver_that_is_behind_skips_moves_but_nothing_else() {
+        let cues = [Action::Move([0.0; 3]), Action::Teleport([0.0; 3]), Action::Leave]
+            .map(|action| Cue { visit: 0, action });
+        let mut pace = Pace::start(Duration::ZERO);
+        thread::sleep(STEP);
+        assert_eq!(pace.await_step(Duration::ZERO, cues.to_vec()), cues[1..]);
+    }
+}

@@ -1,0 +1,83 @@
+//! The backbone that a crowd joins: one of its own, or one that is already running.
+
+use std::hash::{BuildHasher, RandomState};
+use std::net::Ipv4Addr;
+use std::thread;
+use std::time::Duration;
+
+use jostle::{Backbone, Connection, Peer, PeerBuilder, Up};
+
+use super::{Crowd, ReplayError};
+
+/// How often the scout's login is looked at.
+const SCOUT_POLL: Duration = Duration::from_millis(5);
+
+/// Where a crowd plays.
+pub enum Venue {
+    /// On a backbone in this process, on loopback.
+    Own(Backbone),
+    /// On a running backbone, with one or more addresses.
+    Running(Vec<String>),
+}
+
+impl Venue {
+    /// Checks that each of `addresses` admits a peer, and has this view distance. With no
+    /// addresses, starts a backbone.
+    pub fn open(addresses: &[String], view: f64) -> Result<Self, ReplayError> {
+        if addresses.is_empty() {
+            return Ok(Self::Own(Backbone::development("127.0.0.1:0").view_distance(view).start()?));
+        }
+        addresses.iter().try_for_each(|address| scout(address, view))?;
+        Ok(Self::Running(addresses.to_vec()))
+    }
+
+    /// The bytes that the backbone has sent and received. A running backbone may have other
+    /// crowds, so its bytes are counted at the peers.
+    pub fn backbone_bytes(&self, crowd: &Crowd) -> (u64, u64) {
+        match self {
+            Self::Own(backbone) => {
+                let traffic = backbone.traffic();
+                (traffic.sent_bytes(), traffic.received_bytes())
+            }
+            Self::Running(_) => crowd.backbone_bytes(),
+        }
+    }
+
+    /// The ways into a space that nobody has used: one for each address, with the rest to fall
+    /// back on.
+    pub(super) fn fresh_space(&self) -> Vec<PeerBuilder> {
+        let entrances = match self {
+            Self::Own(backbone) => vec![
+                Peer::builder(backbone.address(), Up::Z).local_address((Ipv4Addr::LOCALHOST, 0)),
+            ],
+            Self::Running(addresses) => (0..addresses.len())
+                .map(|first| {
+                    let rest = addresses[first + 1..].iter().chain(&addresses[..first]);
+                    rest.fold(Peer::builder(&addresses[first], Up::Z), PeerBuilder::fallback)
+                })
+                .collect(),
+        };
+        let space = fresh_name();
+        entrances.into_iter().map(|entrance| entrance.space(&space)).collect()
+    }
+}
+
+/// Logs in once, to a space apart, so that a run that cannot work fails before it starts.
+fn scout(address: &str, view: f64) -> Result<(), ReplayError> {
+    let scout = Peer::builder(address, Up::Z).space(fresh_name()).join([0.0; 3])?;
+    // A login that gets no answer turns to `Unreachable` by itself.
+    while scout.connection() == Connection::Connecting {
+        thread::sleep(SCOUT_POLL);
+    }
+    let (address, connection) = (address.to_owned(), scout.connection());
+    // The wire carries the view distance as an `f32`.
+    match scout.view_distance().map(|theirs| theirs as f32) {
+        None => Err(ReplayError::NotAdmitted { address, connection }),
+        Some(theirs) if theirs == view as f32 => Ok(()),
+        Some(theirs) => Err(ReplayError::OtherView { address, theirs, ours: view }),
+    }
+}
+
+fn fresh_name() -> String {
+    format!("replay-{:016x}", RandomState::new().hash_one(()))
+}
