@@ -39,10 +39,10 @@ impl HttpServer {
             .route("/metrics", get(scrape))
             .with_state(node);
         let (stop, stopped) = oneshot::channel();
-        let (report, reported) = std::sync::mpsc::sync_channel(1);
+        let (report, reported) = std::sync::mpsc::sync_channel::<io::Result<()>>(1);
         // The runtime lives and dies on this thread, since the caller's may belong to another.
         let thread = thread::Builder::new().name("jostle-http".into()).spawn(move || {
-            let run = || {
+            let run = || -> io::Result<()> {
                 let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
                 runtime.block_on(async {
                     tokio::spawn(accept(TcpListener::from_std(listener)?, routes));

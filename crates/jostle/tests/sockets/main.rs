@@ -1,0 +1,10 @@
+//! The library on real sockets, through its public API. One binary, since each would be linked apart.
+
+mod backbone;
+mod bad_input;
+mod example;
+mod messages;
+mod player;
+mod seeing;
+mod tap;
+mod waiting;
