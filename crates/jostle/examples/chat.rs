@@ -29,7 +29,9 @@ fn main() -> ExitCode {
         [address, name] => play(address, name),
         _ => Err("usage: chat ADDRESS NAME".into()),
     };
-    outcome.inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    outcome
+        .inspect_err(|error| eprintln!("{error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 fn play(address: &str, name: &str) -> Result<(), Box<dyn Error>> {
@@ -98,6 +100,8 @@ fn text(bytes: &[u8]) -> String {
 /// Reads standard input on another thread, so that the game loop never waits for it.
 fn read_lines() -> Receiver<String> {
     let (lines, typed) = mpsc::sync_channel(1);
-    thread::spawn(move || io::stdin().lines().map_while(Result::ok).try_for_each(|line| lines.send(line)));
+    thread::spawn(move || {
+        io::stdin().lines().map_while(Result::ok).try_for_each(|line| lines.send(line))
+    });
     typed
 }

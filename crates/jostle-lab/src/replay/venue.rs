@@ -25,7 +25,9 @@ impl Venue {
     /// addresses, starts a backbone.
     pub fn open(addresses: &[String], view: f64) -> Result<Self, ReplayError> {
         if addresses.is_empty() {
-            return Ok(Self::Own(Backbone::development("127.0.0.1:0").view_distance(view).start()?));
+            return Ok(Self::Own(
+                Backbone::development("127.0.0.1:0").view_distance(view).start()?,
+            ));
         }
         addresses.iter().try_for_each(|address| scout(address, view))?;
         Ok(Self::Running(addresses.to_vec()))

@@ -13,7 +13,8 @@ fn silence() -> UdpSocket {
 }
 
 fn get(backbone: &Backbone, path: &str) -> String {
-    let (mut stream, mut response) = (TcpStream::connect(backbone.address()).unwrap(), String::new());
+    let (mut stream, mut response) =
+        (TcpStream::connect(backbone.address()).unwrap(), String::new());
     write!(stream, "GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
     stream.read_to_string(&mut response).unwrap();
     response
@@ -115,7 +116,8 @@ fn health_and_metrics_are_served_on_the_same_address() {
     assert!(get(&backbone, "/healthz").starts_with("HTTP/1.1 200"));
     assert!(get(&backbone, "/other").starts_with("HTTP/1.1 404"));
 
-    let (before, metrics, after) = (backbone.traffic(), get(&backbone, "/metrics"), backbone.traffic());
+    let (before, metrics, after) =
+        (backbone.traffic(), get(&backbone, "/metrics"), backbone.traffic());
     let value = |name: &str| -> u64 {
         let line = metrics.lines().find_map(|line| line.strip_prefix(name));
         line.unwrap_or_else(|| panic!("no {name} in {metrics}")).trim().parse().unwrap()

@@ -113,7 +113,8 @@ fn a_surrounded_peer_stops_reporting_and_shows_why() {
 #[test]
 fn the_server_scheme_makes_no_links() {
     let backbone = backbone();
-    let join = |position| Player::join(builder(backbone.address()).scheme(Scheme::SERVER), position);
+    let join =
+        |position| Player::join(builder(backbone.address()).scheme(Scheme::SERVER), position);
     let (ada, bo) = (join(ORIGIN), join([1.0, 2.0, 3.0]));
     ada.sees(bo.id(), [1.0, 2.0, 3.0]);
 

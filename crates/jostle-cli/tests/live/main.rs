@@ -1,0 +1,7 @@
+//! The commands that use real sockets, run as a user would run them.
+
+mod demo;
+mod process;
+mod replay;
+mod serve;
+mod station;

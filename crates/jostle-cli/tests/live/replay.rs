@@ -1,0 +1,67 @@
+//! `jostle replay`, on crowds small enough for any machine.
+
+use std::fs;
+use std::net::UdpSocket;
+
+use crate::process::{Server, error_of, jostle, json, scratch, until};
+
+/// Ada and Bo stand near each other for 8 s. Cy stands far away, and leaves earlier.
+fn trio(test: &str) -> String {
+    let rows = "t,id,x,y\n0,ada,0,0\n8,ada,0,0\n0,bo,3,4\n8,bo,3,4\n0,cy,500,0\n6,cy,500,0\n";
+    scratch(&format!("{test}.csv"), rows)
+}
+
+#[test]
+fn real_peers_see_those_in_view_and_nobody_else() {
+    let views = scratch("views.csv", "");
+    let arguments = ["replay", &trio("own"), "--crash", "1", "--views", &views, "--json"];
+    let outcome = json(&jostle(&arguments).output().unwrap());
+    assert_eq!((&outcome["avatars"], &outcome["samples"]), (&3.into(), &35.into()));
+    assert!(outcome["backbone_bytes"].as_u64() > Some(0), "{outcome}");
+
+    let views = fs::read_to_string(views).unwrap();
+    assert!(views.contains(",ada,bo,3") && views.contains(",bo,ada,0"), "{views}");
+    assert!(!views.contains("cy"), "{views}");
+}
+
+#[test]
+fn a_running_backbone_counts_about_the_bytes_that_the_peers_do() {
+    let server = Server::start(&["serve", "--dev"]);
+    let arguments = ["replay", &trio("running"), "--backbone", &server.address, "--warmup", "0"];
+    let outcome = json(&jostle(&arguments).arg("--json").output().unwrap());
+
+    let ours = outcome["backbone_bytes"].as_f64().unwrap();
+    let its =
+        server.metric("jostle_sent_bytes_total") + server.metric("jostle_received_bytes_total");
+    // It also counts the trial login before the run, and the goodbyes after it.
+    assert!(ours <= its && its < 1.5 * ours, "{ours} at the peers, {its} at the backbone");
+}
+
+#[test]
+fn a_backbone_that_is_unreachable_at_the_start_is_named() {
+    let silence = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let address = silence.local_addr().unwrap().to_string();
+    let error = error_of(&["replay", &trio("unreachable"), "--backbone", &address]);
+    assert!(error.contains(&format!("{address}: the backbone is unreachable")), "{error}");
+}
+
+#[test]
+fn a_backbone_with_another_view_distance_is_named() {
+    let server = Server::start(&["serve", "--dev", "--view", "50"]);
+    let error = error_of(&["replay", &trio("other-view"), "--backbone", &server.address]);
+    assert!(error.contains("view distance of 50 m, but --view is 35"), "{error}");
+}
+
+#[test]
+fn a_backbone_that_dies_later_is_only_a_warning() {
+    let server = Server::start(&["serve", "--dev"]);
+    let arguments = ["replay", &trio("dies"), "--backbone", &server.address, "--json"];
+    let replay = jostle(&arguments).spawn().unwrap();
+    until("the crowd to log in", || (server.metric("jostle_visits") >= 3.0).then_some(()));
+    drop(server);
+
+    let output = replay.wait_with_output().unwrap();
+    assert_eq!(json(&output)["samples"], 35);
+    let warnings = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(warnings.matches("the backbone has stopped answering").count(), 1, "{warnings}");
+}
