@@ -17,12 +17,7 @@ pub struct Args {
     traces: Vec<PathBuf>,
 
     /// The radii of the avatars' discs; figures of one radius take the first
-    #[arg(
-        long,
-        value_name = "M,...",
-        value_delimiter = ',',
-        default_value = "64,32,16,8"
-    )]
+    #[arg(long, value_name = "M,...", value_delimiter = ',', default_value = "64,32,16,8")]
     aoi_radius: Vec<f64>,
 
     /// Start at this time of the trace
@@ -54,20 +49,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let Args {
-        from,
-        to,
-        interval,
-        area,
-        ..
-    } = *args;
-    let settings = Settings {
-        aoi_radii: args.aoi_radius.clone(),
-        from,
-        to,
-        interval,
-        area,
-    };
+    let Args { from, to, interval, area, .. } = *args;
+    let settings = Settings { aoi_radii: args.aoi_radius.clone(), from, to, interval, area };
     settings.check()?;
 
     let (mut analyses, mut subjects, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
@@ -95,29 +78,16 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
             .with_context(|| format!("cannot write the report to {}", directory.display()))?;
         eprintln!("wrote {}", page.display());
     }
-    let text = if args.json {
-        json(&analyses, &settings)?
-    } else {
-        table(&analyses)
-    };
-    io::stdout()
-        .write_all(text.as_bytes())
-        .context("cannot print the results")
+    let text = if args.json { json(&analyses, &settings)? } else { table(&analyses) };
+    io::stdout().write_all(text.as_bytes()).context("cannot print the results")
 }
 
 /// The file's name without extensions, unless another trace would be called the same.
 fn short_name(path: &Path, all: &[PathBuf]) -> String {
     let stem = |path: &Path| {
-        let unpacked = if path.extension() == Some("gz".as_ref()) {
-            &path.with_extension("")
-        } else {
-            path
-        };
-        unpacked
-            .file_stem()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
+        let unpacked =
+            if path.extension() == Some("gz".as_ref()) { &path.with_extension("") } else { path };
+        unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     };
     if path == Path::new("-") {
         "standard input".to_owned()
@@ -140,9 +110,7 @@ fn report(subjects: &[Subject], summaries: &[String], settings: &Settings) -> Re
     ));
     append_to_report(&mut report, subjects);
     report.heading("How the traces were read");
-    summaries
-        .iter()
-        .for_each(|summary| report.preformatted(summary));
+    summaries.iter().for_each(|summary| report.preformatted(summary));
     report
 }
 
@@ -162,24 +130,14 @@ fn json(analyses: &[(String, Analysis)], settings: &Settings) -> anyhow::Result<
         results: Vec<Named<'a, Outcome>>,
     }
 
-    let traces = analyses
-        .iter()
-        .map(|(trace, item)| Named { trace, item })
-        .collect();
+    let traces = analyses.iter().map(|(trace, item)| Named { trace, item }).collect();
     let results = analyses
         .iter()
         .flat_map(|(trace, analysis)| {
-            analysis
-                .results
-                .iter()
-                .map(move |item| Named { trace, item })
+            analysis.results.iter().map(move |item| Named { trace, item })
         })
         .collect();
-    Ok(serde_json::to_string_pretty(&Output {
-        settings,
-        traces,
-        results,
-    })? + "\n")
+    Ok(serde_json::to_string_pretty(&Output { settings, traces, results })? + "\n")
 }
 
 fn table(analyses: &[(String, Analysis)]) -> String {

@@ -54,9 +54,9 @@ pub struct ReadArgs {
     #[arg(long, value_name = "PATTERN")]
     time_format: Option<String>,
 
-    /// Read 1,234 as 1.234 where the table leaves that open
-    #[arg(long)]
-    decimal_comma: bool,
+    /// . or , for a table whose numbers all look like 1,234
+    #[arg(long, value_name = "MARK")]
+    decimal_mark: Option<char>,
 }
 
 impl ReadArgs {
@@ -70,7 +70,7 @@ impl ReadArgs {
             fps: self.fps,
             scale: self.scale,
             time_format: self.time_format.clone(),
-            decimal_comma: self.decimal_comma,
+            decimal_mark: self.decimal_mark,
         };
         let trace = Trace::read(path, &options)?;
         eprintln!("{}\n{}", path.display(), trace.summary());

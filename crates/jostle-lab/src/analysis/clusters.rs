@@ -23,7 +23,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     fn of(t: f64, points: &[Point], radius: f64, condition: Condition) -> Self {
-        let covered = Crowd::new(points).covered(radius, condition);
+        let covered: Vec<bool> = Crowd::new(points).covered(radius, condition).collect();
         let those = |wanted: bool| {
             points
                 .iter()
@@ -34,13 +34,7 @@ impl Snapshot {
         let core: Vec<Point> = those(true).collect();
         let grid = Grid::new(&core, 2.0 * radius);
         let (border, outside) = those(false).partition(|&point| grid.near(point).next().is_some());
-        Self {
-            t,
-            clusters: components(&core, 2.0 * radius),
-            core,
-            border,
-            outside,
-        }
+        Self { t, clusters: components(&core, 2.0 * radius), core, border, outside }
     }
 
     fn online(&self) -> usize {
@@ -74,12 +68,7 @@ impl Clusters {
         let (mut totals, mut timestamps, mut fullest) = ([0; 4], 0, Snapshot::default());
         Frames::new(trace, settings)?.for_each(|frame| {
             let now = Snapshot::of(frame.t, &frame.points, settings.aoi_radii[0], condition);
-            let counts = [
-                now.clusters,
-                now.core.len(),
-                now.border.len(),
-                now.outside.len(),
-            ];
+            let counts = [now.clusters, now.core.len(), now.border.len(), now.outside.len()];
             totals = std::array::from_fn(|i| totals[i] + counts[i]);
             timestamps += 1;
             if now.online() > fullest.online() {
@@ -91,13 +80,7 @@ impl Clusters {
         }
         let [clusters_mean, core_mean, border_mean, outside_mean] =
             totals.map(|total| total as f64 / f64::from(timestamps));
-        Ok(Self {
-            clusters_mean,
-            core_mean,
-            border_mean,
-            outside_mean,
-            fullest,
-        })
+        Ok(Self { clusters_mean, core_mean, border_mean, outside_mean, fullest })
     }
 }
 
@@ -108,18 +91,13 @@ fn components(points: &[Point], reach: f64) -> usize {
     sites.sort_unstable_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
     sites.dedup();
     let triangles = triangulate(&sites).triangles;
-    let sides = triangles
-        .chunks_exact(3)
-        .flat_map(|t| [(t[0], t[1]), (t[1], t[2]), (t[2], t[0])]);
+    let sides = triangles.chunks_exact(3).flat_map(|t| [(t[0], t[1]), (t[1], t[2]), (t[2], t[0])]);
     // Points on one line have no triangles, but then each is next to its successor.
     let successors = (1..sites.len()).map(|index| (index - 1, index));
 
     let mut parents: Vec<usize> = (0..sites.len()).collect();
     let mut count = sites.len();
-    for (a, b) in sides
-        .chain(successors)
-        .filter(|&(a, b)| within(sites[a], sites[b], reach))
-    {
+    for (a, b) in sides.chain(successors).filter(|&(a, b)| within(sites[a], sites[b], reach)) {
         let (a, b) = (root(&mut parents, a), root(&mut parents, b));
         parents[a] = b;
         count -= usize::from(a != b);

@@ -1,5 +1,7 @@
 //! Walks through a trace one timestamp at a time.
 
+use foldhash::HashSet;
+
 use super::{AnalysisError, Settings};
 use crate::trace::limits::MAX_ROWS;
 use crate::trace::{Trace, Visit, micros, seconds};
@@ -40,41 +42,24 @@ impl<'a> Frames<'a> {
     pub fn new(trace: &'a Trace, settings: &Settings) -> Result<Self, AnalysisError> {
         let origin = micros(trace.start());
         let from = settings.from.map_or(origin, micros).max(origin);
-        let to = settings
-            .to
-            .map_or(i64::MAX, micros)
-            .min(micros(trace.end()));
+        let to = settings.to.map_or(i64::MAX, micros).min(micros(trace.end()));
         let mut visits: Vec<_> = trace.all_visits().iter().collect();
         visits.sort_by_cached_key(|visit| micros(visit.start()));
 
         let resampling = (!shares_a_clock(&visits)).then(|| micros(settings.interval));
-        let interval = resampling
-            .map(seconds)
-            .or(trace.clock().interval)
-            .unwrap_or(settings.interval);
+        let interval =
+            resampling.map(seconds).or(trace.clock().interval).unwrap_or(settings.interval);
         let overlap = |visit: &Visit| {
-            micros(visit.end())
-                .min(to)
-                .saturating_sub(micros(visit.start()).max(from))
+            micros(visit.end()).min(to).saturating_sub(micros(visit.start()).max(from))
         };
         visits.retain(|visit| overlap(visit) >= 0);
         if let Some(step) = resampling {
-            let samples: f64 = visits
-                .iter()
-                .map(|visit| (overlap(visit) / step) as f64)
-                .sum();
+            let samples: f64 = visits.iter().map(|visit| (overlap(visit) / step) as f64).sum();
             if samples > MAX_ROWS as f64 {
                 return Err(AnalysisError::TooManySamples(samples));
             }
         }
-        Ok(Self {
-            visits,
-            origin,
-            from,
-            to,
-            resampling,
-            interval,
-        })
+        Ok(Self { visits, origin, from, to, resampling, interval })
     }
 
     pub fn resampled(&self) -> bool {
@@ -94,22 +79,10 @@ impl<'a> Frames<'a> {
         let mut frame = Frame::default();
         let mut online: Vec<Cursor> = Vec::new();
         let (mut waiting, mut earliest) = (0, self.from);
-        while let Some(now) = self
-            .next_time(&online, waiting, earliest)
-            .filter(|&t| t <= self.to)
-        {
-            while let Some(visit) = self
-                .visits
-                .get(waiting)
-                .filter(|v| micros(v.start()) <= now)
-            {
-                let sample = visit
-                    .samples()
-                    .partition_point(|sample| micros(sample.t) < now);
-                online.push(Cursor {
-                    visit: waiting,
-                    sample,
-                });
+        while let Some(now) = self.next_time(&online, waiting, earliest).filter(|&t| t <= self.to) {
+            while let Some(visit) = self.visits.get(waiting).filter(|v| micros(v.start()) <= now) {
+                let sample = visit.samples().partition_point(|sample| micros(sample.t) < now);
+                online.push(Cursor { visit: waiting, sample });
                 waiting += 1;
             }
             frame.t = seconds(now);
@@ -130,14 +103,9 @@ impl<'a> Frames<'a> {
     }
 
     fn next_time(&self, online: &[Cursor], waiting: usize, earliest: i64) -> Option<i64> {
-        let login = self
-            .visits
-            .get(waiting)
-            .map(|visit| micros(visit.start()).max(earliest));
+        let login = self.visits.get(waiting).map(|visit| micros(visit.start()).max(earliest));
         let Some(step) = self.resampling else {
-            let next = online
-                .iter()
-                .map(|c| micros(self.visits[c.visit].samples()[c.sample].t));
+            let next = online.iter().map(|c| micros(self.visits[c.visit].samples()[c.sample].t));
             return next.chain(login).min();
         };
         let since = (if online.is_empty() { login? } else { earliest }) - self.origin;
@@ -150,10 +118,7 @@ impl<'a> Frames<'a> {
         if self.resampled() {
             return (t <= visit.end()).then(|| visit.position(t));
         }
-        let sample = visit
-            .samples()
-            .get(cursor.sample)
-            .filter(|sample| sample.t == t)?;
+        let sample = visit.samples().get(cursor.sample).filter(|sample| sample.t == t)?;
         cursor.sample += 1;
         Some(sample.position)
     }
@@ -161,10 +126,11 @@ impl<'a> Frames<'a> {
 
 fn shares_a_clock(visits: &[&Visit]) -> bool {
     let samples = visits.iter().flat_map(|visit| visit.samples());
-    let mut times: Vec<i64> = samples.map(|sample| micros(sample.t)).collect();
-    let sampled = times.len();
+    let mut distinct = HashSet::default();
+    let mut times: Vec<i64> =
+        samples.map(|sample| micros(sample.t)).filter(|&time| distinct.insert(time)).collect();
     times.sort_unstable();
-    times.dedup();
+    let sampled: usize = visits.iter().map(|visit| visit.samples().len()).sum();
     let before = |t: i64| times.partition_point(|&time| time < t);
     let spanned = |visit: &&Visit| before(micros(visit.end())) - before(micros(visit.start())) + 1;
     sampled as f64 >= SHARED_CLOCK * visits.iter().map(spanned).sum::<usize>() as f64

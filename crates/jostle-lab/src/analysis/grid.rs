@@ -11,10 +11,8 @@ pub(super) struct Grid {
 impl Grid {
     /// O(n log n).
     pub fn new(points: &[Point], reach: f64) -> Self {
-        let mut entries: Vec<_> = points
-            .iter()
-            .map(|&point| (square(point, reach), point))
-            .collect();
+        let mut entries: Vec<_> =
+            points.iter().map(|&point| (square(point, reach), point)).collect();
         entries.sort_unstable_by_key(|entry| entry.0);
         Self { reach, entries }
     }
@@ -22,14 +20,12 @@ impl Grid {
     /// The points within reach of `centre`, itself included if it is one of them.
     pub fn near(&self, centre: Point) -> impl Iterator<Item = Point> {
         let (column, row) = square(centre, self.reach);
-        (column - 1..=column + 1)
+        // The middle column comes first, since callers stop as soon as they have seen enough.
+        [column, column - 1, column + 1]
+            .into_iter()
             .flat_map(move |column| {
-                let first = self
-                    .entries
-                    .partition_point(|entry| entry.0 < (column, row - 1));
-                self.entries[first..]
-                    .iter()
-                    .take_while(move |entry| entry.0 <= (column, row + 1))
+                let first = self.entries.partition_point(|entry| entry.0 < (column, row - 1));
+                self.entries[first..].iter().take_while(move |entry| entry.0 <= (column, row + 1))
             })
             .map(|entry| entry.1)
             .filter(move |&point| within(centre, point, self.reach))

@@ -109,9 +109,7 @@ impl Analysis {
                 seen[frames.visit(visit).avatar()] = true;
             }
             let crowd = Crowd::new(&frame.points);
-            tallies
-                .iter_mut()
-                .for_each(|tally| tally.count(frame, &crowd));
+            tallies.iter_mut().for_each(|tally| tally.count(frame, &crowd));
         });
         if online.is_empty() {
             return Err(AnalysisError::nobody_in(trace));
@@ -121,9 +119,7 @@ impl Analysis {
         Ok(Self {
             avatars: seen.iter().filter(|&&seen| seen).count(),
             online_mean: mean(online.iter().map(|&(_, online)| f64::from(online))),
-            area_m2: settings
-                .area
-                .unwrap_or((high[0] - low[0]) * (high[1] - low[1])),
+            area_m2: settings.area.unwrap_or((high[0] - low[0]) * (high[1] - low[1])),
             interval_s: frames.interval,
             resampled: frames.resampled(),
             results: tallies
@@ -136,9 +132,7 @@ impl Analysis {
 
     /// The outcomes under one condition, by radius in the order given.
     pub fn under(&self, condition: Condition) -> impl Iterator<Item = &Outcome> {
-        self.results
-            .iter()
-            .filter(move |outcome| outcome.condition == condition)
+        self.results.iter().filter(move |outcome| outcome.condition == condition)
     }
 
     /// The discs' total area over the world's: mean online × πr² / area. None in a world of no area.
@@ -166,21 +160,12 @@ struct Tally {
 impl Tally {
     fn new(radius: f64, condition: Condition, frames: &Frames) -> Self {
         let runs = vec![0; frames.visits()];
-        Self {
-            radius,
-            condition,
-            covered: Vec::new(),
-            runs,
-            periods: BTreeMap::new(),
-        }
+        Self { radius, condition, covered: Vec::new(), runs, periods: BTreeMap::new() }
     }
 
     fn count(&mut self, frame: &Frame, crowd: &Crowd) {
         let mut total = 0;
-        for (&visit, covered) in frame
-            .visits
-            .iter()
-            .zip(crowd.covered(self.radius, self.condition))
+        for (&visit, covered) in frame.visits.iter().zip(crowd.covered(self.radius, self.condition))
         {
             if covered {
                 total += 1;
@@ -201,10 +186,7 @@ impl Tally {
 
     fn finish(mut self, online: &[(f64, u32)], interval: f64) -> Outcome {
         (0..self.runs.len()).for_each(|visit| self.end_period(visit));
-        let counts = online
-            .iter()
-            .zip(&self.covered)
-            .map(|(&(_, all), &covered)| (all, covered));
+        let counts = online.iter().zip(&self.covered).map(|(&(_, all), &covered)| (all, covered));
         let reporting = counts.clone().map(|(all, covered)| all - covered);
         let covered_samples: f64 = self.covered.iter().copied().map(f64::from).sum();
         let periods: u64 = self.periods.values().sum();
@@ -216,11 +198,7 @@ impl Tally {
             backbone_mean: mean(reporting.clone().map(f64::from)),
             backbone_max: reporting.max().unwrap_or(0),
             period_mean_s: interval * covered_samples / periods.max(1) as f64,
-            periods: self
-                .periods
-                .into_iter()
-                .map(|(samples, n)| (length(samples), n))
-                .collect(),
+            periods: self.periods.into_iter().map(|(samples, n)| (length(samples), n)).collect(),
             covered: self.covered,
         }
     }

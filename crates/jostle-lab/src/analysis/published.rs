@@ -16,31 +16,15 @@ pub struct Published {
 
 impl Published {
     /// Crowded, fast and spread out.
-    pub const FREEBIES: Self = Self {
-        avatars: 3153,
-        online_mean: 84.63,
-        density: 14.67,
-        period_mean_s: [276.0, 309.0],
-    };
+    pub const FREEBIES: Self =
+        Self { avatars: 3153, online_mean: 84.63, density: 14.67, period_mean_s: [276.0, 309.0] };
     /// Crowded.
-    pub const ISIS: Self = Self {
-        avatars: 2735,
-        online_mean: 83.10,
-        density: 14.32,
-        period_mean_s: [385.0, 382.0],
-    };
+    pub const ISIS: Self =
+        Self { avatars: 2735, online_mean: 83.10, density: 14.32, period_mean_s: [385.0, 382.0] };
     /// Crowded, still, and packed into one part of the region.
-    pub const PHARM: Self = Self {
-        avatars: 1537,
-        online_mean: 93.01,
-        density: 16.05,
-        period_mean_s: [1739.0, 1730.0],
-    };
+    pub const PHARM: Self =
+        Self { avatars: 1537, online_mean: 93.01, density: 16.05, period_mean_s: [1739.0, 1730.0] };
     /// Sparse.
-    pub const ROSS: Self = Self {
-        avatars: 560,
-        online_mean: 24.49,
-        density: 4.31,
-        period_mean_s: [675.0, 704.0],
-    };
+    pub const ROSS: Self =
+        Self { avatars: 560, online_mean: 24.49, density: 4.31, period_mean_s: [675.0, 704.0] };
 }

@@ -8,6 +8,8 @@ use crate::trace::Trace;
 
 /// Fine enough to show the shape of the distribution, coarse enough to be smooth.
 const BINS_PER_DECADE: f64 = 4.0;
+/// Traces longer than this are plotted in hours.
+const HOURS_FROM_S: f64 = 4.0 * 3600.0;
 
 /// One trace with all that a report says of it: a row in each table, a panel or a line in each figure.
 #[derive(Debug, Clone)]
@@ -27,9 +29,8 @@ impl Subject {
         published: Option<Published>,
     ) -> Result<Self, AnalysisError> {
         let analysis = Analysis::of(trace, settings)?;
-        let clusters = Condition::BOTH
-            .iter()
-            .map(|&condition| Clusters::of(trace, settings, condition));
+        let clusters =
+            Condition::BOTH.iter().map(|&condition| Clusters::of(trace, settings, condition));
         Ok(Self {
             name: name.to_owned(),
             analysis,
@@ -48,14 +49,24 @@ impl Subject {
         &self.analysis.results[..Condition::BOTH.len()]
     }
 
-    /// A line of `value(online, covered)` over time.
-    fn over_time(&self, name: &str, outcome: &Outcome, value: fn(f64, f64) -> f64) -> Series {
+    /// Seconds from the first timestamp to the last.
+    fn duration(&self) -> f64 {
+        let online = &self.analysis.online;
+        online[online.len() - 1].0 - online[0].0
+    }
+
+    /// `value(online, covered)` at each timestamp, with time in units of `unit` seconds.
+    fn over_time(
+        &self,
+        outcome: &Outcome,
+        unit: f64,
+        value: fn(f64, f64) -> f64,
+    ) -> Vec<(f64, f64)> {
         let counts = self.analysis.online.iter().zip(&outcome.covered);
         let start = self.analysis.online[0].0;
-        Series::line(
-            name,
-            counts.map(|(&(t, all), &covered)| (t - start, value(all.into(), covered.into()))),
-        )
+        counts
+            .map(|(&(t, all), &covered)| ((t - start) / unit, value(all.into(), covered.into())))
+            .collect()
     }
 }
 
@@ -73,29 +84,18 @@ pub fn append_to_report(report: &mut Report, subjects: &[Subject]) {
 }
 
 /// A column's title, its decimals, and how to find the measured and the published value.
-type Measure<'a> = (
-    &'a str,
-    usize,
-    &'a dyn Fn(&Subject) -> Option<f64>,
-    fn(&Published) -> Option<f64>,
-);
+type Measure<'a> =
+    (&'a str, usize, &'a dyn Fn(&Subject) -> Option<f64>, fn(&Published) -> Option<f64>);
 
 fn table(name: &str, caption: &str, subjects: &[Subject], measures: &[Measure]) -> Table {
     let mut header = vec!["Trace".to_owned()];
-    let mut rows: Vec<Vec<Cell>> = subjects
-        .iter()
-        .map(|s| vec![s.name.as_str().into()])
-        .collect();
+    let mut rows: Vec<Vec<Cell>> = subjects.iter().map(|s| vec![s.name.as_str().into()]).collect();
     for &(title, decimals, measured, published) in measures {
         let ours: Vec<_> = subjects.iter().map(measured).collect();
-        let theirs: Vec<_> = subjects
-            .iter()
-            .map(|s| s.published.as_ref().and_then(published))
-            .collect();
-        let beside = theirs
-            .iter()
-            .any(Option::is_some)
-            .then(|| (format!("{title}, published"), theirs));
+        let theirs: Vec<_> =
+            subjects.iter().map(|s| s.published.as_ref().and_then(published)).collect();
+        let beside =
+            theirs.iter().any(Option::is_some).then(|| (format!("{title}, published"), theirs));
         for (title, values) in [(title.to_owned(), ours)].into_iter().chain(beside) {
             header.push(title);
             for (row, value) in rows.iter_mut().zip(values) {
@@ -114,9 +114,7 @@ fn panels(
     subjects: &[Subject],
     series: impl Fn(&Subject) -> Vec<Series>,
 ) -> Figure {
-    subjects.iter().fold(figure, |figure, subject| {
-        figure.panel(&subject.name, series(subject))
-    })
+    subjects.iter().fold(figure, |figure, subject| figure.panel(&subject.name, series(subject)))
 }
 
 fn crowds(report: &mut Report, subjects: &[Subject], radius: f64) {
@@ -131,72 +129,48 @@ fn crowds(report: &mut Report, subjects: &[Subject], radius: f64) {
         "Table I. The traces",
         subjects,
         &[
-            ("Avatars", 0, &|s| Some(s.analysis.avatars as f64), |p| {
-                Some(p.avatars as f64)
-            }),
-            ("Mean online", 2, &|s| Some(s.analysis.online_mean), |p| {
-                Some(p.online_mean)
-            }),
+            ("Avatars", 0, &|s| Some(s.analysis.avatars as f64), |p| Some(p.avatars as f64)),
+            ("Mean online", 2, &|s| Some(s.analysis.online_mean), |p| Some(p.online_mean)),
             ("Area (m²)", 0, &|s| Some(s.analysis.area_m2), |_| None),
-            ("Density", 2, &|s| s.analysis.density(radius), |p| {
-                Some(p.density)
-            }),
-            ("Interval (s)", 2, &|s| Some(s.analysis.interval_s), |_| {
-                None
-            }),
+            ("Density", 2, &|s| s.analysis.density(radius), |p| Some(p.density)),
+            ("Interval (s)", 2, &|s| Some(s.analysis.interval_s), |_| None),
         ],
     ));
 }
 
 fn cover_over_time(report: &mut Report, subjects: &[Subject], radius: f64) {
-    let time = || Axis::linear("Time since the first sample (s)");
+    let long = subjects.iter().all(|subject| subject.duration() > HOURS_FROM_S);
+    let (unit, symbol) = if long { (3600.0, "h") } else { (1.0, "s") };
+    let time = || Axis::linear(&format!("Time since the first sample ({symbol})"));
     report.heading("Who is covered");
     report.paragraph(
         "A covered avatar is in cluster-mode, and sends the backbone no positions. Under the \
          sufficient condition its neighbours' discs cover the fringe of its own. Under the necessary \
          condition gaps may remain, if no newcomer's disc fits through them.",
     );
-    let caption = format!("Figure 7a. Share of avatars in cluster-mode, r = {radius} m");
-    let figure = Figure::new(
-        "figure-7a-cluster-ratio",
-        &caption,
-        time(),
-        Axis::share("Cluster ratio"),
-    );
+    let caption = format!("Figure 7. Share of avatars in cluster-mode, r = {radius} m");
+    let figure =
+        Figure::new("figure-7-cluster-ratio", &caption, time(), Axis::share("Cluster ratio"));
     report.figure(panels(figure.separate_ranges(), subjects, |subject| {
         let ratio = |(colour, outcome): (usize, &Outcome)| {
-            let name = outcome.condition.to_string();
-            subject
-                .over_time(&name, outcome, |all, covered| covered / all)
-                .colour(colour)
+            let points = subject.over_time(outcome, unit, |all, covered| covered / all);
+            Series::line(&outcome.condition.to_string(), points).colour(colour)
         };
         // The necessary condition is never the lower, so it is drawn behind.
         subject.main().iter().enumerate().rev().map(ratio).collect()
     }));
 
-    let each = |value| {
-        subjects
-            .iter()
-            .map(|s| s.over_time(&s.name, &s.main()[0], value))
-            .collect::<Vec<_>>()
-    };
-    let online = Axis::from_zero("Avatars online");
-    let figure = Figure::new(
-        "figure-7b-online",
-        "Figure 7b. Avatars online",
-        time(),
-        online,
+    let caption = format!(
+        "Figure 8. Avatars online, and in backbone-mode; sufficient condition, r = {radius} m"
     );
-    report.figure(figure.panel("", each(|all, _| all)));
-    let caption =
-        format!("Figure 8. Avatars in backbone-mode, sufficient condition, r = {radius} m");
-    let figure = Figure::new(
-        "figure-8-backbone",
-        &caption,
-        time(),
-        Axis::from_zero("Avatars reporting"),
-    );
-    report.figure(figure.panel("", each(|all, covered| all - covered)));
+    let figure = Figure::new("figure-8-backbone", &caption, time(), Axis::from_zero("Avatars"));
+    report.figure(panels(figure.separate_ranges(), subjects, |subject| {
+        let counts = |value| subject.over_time(&subject.main()[0], unit, value);
+        vec![
+            Series::line("online", counts(|all, _| all)).colour(2),
+            Series::line("reporting", counts(|all, covered| all - covered)).colour(0),
+        ]
+    }));
 }
 
 fn clusters(report: &mut Report, subjects: &[Subject], radius: f64) {
@@ -205,47 +179,24 @@ fn clusters(report: &mut Report, subjects: &[Subject], radius: f64) {
         "Core nodes are covered, and those that are neighbours form one cluster. \
          Border nodes are their uncovered neighbours.",
     );
-    let header = [
-        "Trace",
-        "Condition",
-        "Clusters",
-        "Core nodes",
-        "Border nodes",
-        "In no cluster",
-    ];
+    let header = ["Trace", "Condition", "Clusters", "Core nodes", "Border nodes", "In no cluster"];
     let mut table = Table::new("clusters", &format!("Mean numbers, r = {radius} m"), header);
     for subject in subjects {
         for (condition, found) in Condition::BOTH.iter().zip(&subject.clusters) {
-            let means = [
-                found.clusters_mean,
-                found.core_mean,
-                found.border_mean,
-                found.outside_mean,
-            ];
+            let means =
+                [found.clusters_mean, found.core_mean, found.border_mean, found.outside_mean];
             let names = [subject.name.as_str().into(), condition.to_string().into()];
-            table.row(
-                names
-                    .into_iter()
-                    .chain(means.map(|mean| Cell::Number(mean, 2))),
-            );
+            table.row(names.into_iter().chain(means.map(|mean| Cell::Number(mean, 2))));
         }
     }
     report.table(table);
 
     let caption = format!("Each crowd at its fullest, sufficient condition, r = {radius} m");
-    let mut maps = Figure::new(
-        "cluster-maps",
-        &caption,
-        Axis::linear("x (m)"),
-        Axis::linear("y (m)"),
-    );
+    let mut maps =
+        Figure::new("cluster-maps", &caption, Axis::linear("x (m)"), Axis::linear("y (m)"));
     for subject in subjects {
         let now = &subject.clusters[0].fullest;
-        let kinds = [
-            ("core", &now.core),
-            ("border", &now.border),
-            ("in no cluster", &now.outside),
-        ];
+        let kinds = [("core", &now.core), ("border", &now.border), ("in no cluster", &now.outside)];
         let dots =
             kinds.map(|(name, points)| Series::dots(name, points.iter().map(|&[x, y]| (x, y))));
         maps = maps.panel(&format!("{}, t = {} s", subject.name, now.t), dots.into());
@@ -265,18 +216,12 @@ fn stability(report: &mut Report, subjects: &[Subject], radius: f64) {
         &caption,
         subjects,
         &[
-            (
-                "Sufficient (s)",
-                1,
-                &|s| Some(s.main()[0].period_mean_s),
-                |p| Some(p.period_mean_s[0]),
-            ),
-            (
-                "Necessary (s)",
-                1,
-                &|s| Some(s.main()[1].period_mean_s),
-                |p| Some(p.period_mean_s[1]),
-            ),
+            ("Sufficient (s)", 1, &|s| Some(s.main()[0].period_mean_s), |p| {
+                Some(p.period_mean_s[0])
+            }),
+            ("Necessary (s)", 1, &|s| Some(s.main()[1].period_mean_s), |p| {
+                Some(p.period_mean_s[1])
+            }),
         ],
     ));
 
@@ -289,22 +234,11 @@ fn stability(report: &mut Report, subjects: &[Subject], radius: f64) {
     let period = || Axis::log("Period in cluster-mode (s)");
     let caption =
         format!("Figure 9. Periods by length, in {BINS_PER_DECADE} bins a decade, r = {radius} m");
-    let figure = Figure::new(
-        "figure-9-periods",
-        &caption,
-        period(),
-        Axis::from_zero("Periods"),
-    );
-    report.figure(panels(figure.separate_ranges(), subjects, |subject| {
-        both(subject, histogram)
-    }));
+    let figure = Figure::new("figure-9-periods", &caption, period(), Axis::from_zero("Periods"));
+    report.figure(panels(figure.separate_ranges(), subjects, |subject| both(subject, histogram)));
     let caption = format!("Figure 10. Cumulative distribution of the periods, r = {radius} m");
-    let figure = Figure::new(
-        "figure-10-period-cdf",
-        &caption,
-        period(),
-        Axis::share("Share of periods"),
-    );
+    let figure =
+        Figure::new("figure-10-period-cdf", &caption, period(), Axis::share("Share of periods"));
     let cdf = |name: &str, outcome: &Outcome| Series::cdf_of_counts(name, outcome.periods.clone());
     report.figure(panels(figure, subjects, |subject| both(subject, cdf)));
 }
@@ -313,14 +247,10 @@ fn stability(report: &mut Report, subjects: &[Subject], radius: f64) {
 fn histogram(name: &str, outcome: &Outcome) -> Series {
     let mut counts = BTreeMap::<i32, u64>::new();
     for &(length, count) in &outcome.periods {
-        *counts
-            .entry((length.log10() * BINS_PER_DECADE).floor() as i32)
-            .or_default() += count;
+        *counts.entry((length.log10() * BINS_PER_DECADE).floor() as i32).or_default() += count;
     }
     let range = counts.keys().next().zip(counts.keys().next_back());
-    let bins = range
-        .into_iter()
-        .flat_map(|(&first, &last)| first..=last + 1);
+    let bins = range.into_iter().flat_map(|(&first, &last)| first..=last + 1);
     Series::steps(
         name,
         bins.map(|bin| {
@@ -334,42 +264,24 @@ fn by_radius(report: &mut Report, subjects: &[Subject]) {
     report.heading("Lower densities");
     report.paragraph("A smaller radius thins the same crowd. Lines only guide the eye.");
     let plot = |name: &str, caption: &str, y: Axis, value: fn(&Outcome) -> f64| {
-        let radii = subjects[0]
-            .analysis
-            .under(Condition::Sufficient)
-            .map(|outcome| outcome.aoi_radius);
+        let radii =
+            subjects[0].analysis.under(Condition::Sufficient).map(|outcome| outcome.aoi_radius);
         let mut lines = Vec::new();
         for (colour, subject) in subjects.iter().enumerate() {
             for condition in Condition::BOTH {
-                let mut points: Vec<_> = subject
-                    .analysis
-                    .under(condition)
-                    .map(|o| (o.aoi_radius, value(o)))
-                    .collect();
+                let mut points: Vec<_> =
+                    subject.analysis.under(condition).map(|o| (o.aoi_radius, value(o))).collect();
                 points.sort_by(|a, b| a.0.total_cmp(&b.0));
                 let line = Series::marked_line(&format!("{}, {condition}", subject.name), points);
-                lines.push(
-                    line.colour(colour)
-                        .dashed(condition == Condition::Necessary),
-                );
+                lines.push(line.colour(colour).dashed(condition == Condition::Necessary));
             }
         }
         Figure::new(name, caption, Axis::log("AoI radius (m)").ticks(radii), y).panel("", lines)
     };
-    let (caption, y) = (
-        "Figure 11. Mean cluster ratio by radius",
-        Axis::share("Cluster ratio"),
-    );
-    report.figure(plot("figure-11-ratio-by-radius", caption, y, |o| {
-        o.cluster_ratio
-    }));
-    let (caption, y) = (
-        "Figure 12. Mean period by radius",
-        Axis::from_zero("Mean period (s)"),
-    );
-    report.figure(plot("figure-12-period-by-radius", caption, y, |o| {
-        o.period_mean_s
-    }));
+    let (caption, y) = ("Figure 11. Mean cluster ratio by radius", Axis::share("Cluster ratio"));
+    report.figure(plot("figure-11-ratio-by-radius", caption, y, |o| o.cluster_ratio));
+    let (caption, y) = ("Figure 12. Mean period by radius", Axis::log("Mean period (s)"));
+    report.figure(plot("figure-12-period-by-radius", caption, y, |o| o.period_mean_s));
 
     let header = [
         "Trace",

@@ -45,32 +45,18 @@ impl Settings {
         if !(1..=MAX_RADII).contains(&self.aoi_radii.len()) {
             return refuse(format!("--aoi-radius takes from 1 to {MAX_RADII} radii"));
         }
-        let radii = self
-            .aoi_radii
-            .iter()
-            .map(|&radius| ("--aoi-radius", radius, MAX_EXTENT_M));
-        let area = self
-            .area
-            .map(|area| ("--area", area, MAX_EXTENT_M * MAX_EXTENT_M));
+        let radii = self.aoi_radii.iter().map(|&radius| ("--aoi-radius", radius, MAX_EXTENT_M));
+        let area = self.area.map(|area| ("--area", area, MAX_EXTENT_M * MAX_EXTENT_M));
         for (flag, value, most) in
-            radii
-                .chain(area)
-                .chain([("--interval", self.interval, MAX_DURATION_S)])
+            radii.chain(area).chain([("--interval", self.interval, MAX_DURATION_S)])
         {
             if !(FINEST..=most).contains(&value) {
-                return refuse(format!(
-                    "{flag} is {value}; it must be from {FINEST} to {most}"
-                ));
+                return refuse(format!("{flag} is {value}; it must be from {FINEST} to {most}"));
             }
         }
-        match (
-            self.from.unwrap_or(f64::NEG_INFINITY),
-            self.to.unwrap_or(f64::INFINITY),
-        ) {
+        match (self.from.unwrap_or(f64::NEG_INFINITY), self.to.unwrap_or(f64::INFINITY)) {
             (from, to) if from <= to => Ok(()),
-            (from, to) => refuse(format!(
-                "--from {from} and --to {to} are not a range of times"
-            )),
+            (from, to) => refuse(format!("--from {from} and --to {to} are not a range of times")),
         }
     }
 }
@@ -99,9 +85,6 @@ pub enum AnalysisError {
 
 impl AnalysisError {
     pub(super) fn nobody_in(trace: &Trace) -> Self {
-        Self::Nobody {
-            start: trace.start(),
-            end: trace.end(),
-        }
+        Self::Nobody { start: trace.start(), end: trace.end() }
     }
 }

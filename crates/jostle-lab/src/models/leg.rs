@@ -12,11 +12,8 @@ pub(super) struct Leg {
 impl Leg {
     /// The position at `t`, to the centimetre, which is all that a pose keeps.
     pub fn position(&self, t: f64) -> [f64; 3] {
-        let share = if t < self.arrival {
-            (t - self.start) / (self.arrival - self.start)
-        } else {
-            1.0
-        };
+        let share =
+            if t < self.arrival { (t - self.start) / (self.arrival - self.start) } else { 1.0 };
         let along = |i: usize| self.from[i] + share * (self.to[i] - self.from[i]);
         [along(0), along(1), 0.0].map(|metres| (metres * 100.0).round() / 100.0)
     }

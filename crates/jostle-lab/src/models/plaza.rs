@@ -35,13 +35,7 @@ pub struct Plaza {
 
 impl Default for Plaza {
     fn default() -> Self {
-        Self {
-            avatars: 100,
-            side: 100.0,
-            duration: 120.0,
-            seed: 1,
-            churn: true,
-        }
+        Self { avatars: 100, side: 100.0, duration: 120.0, seed: 1, churn: true }
     }
 }
 
@@ -51,8 +45,7 @@ impl Plaza {
     /// # Panics
     /// On settings that [`try_trace`](Self::try_trace) refuses.
     pub fn trace(&self) -> Trace {
-        self.try_trace()
-            .expect("the plaza's settings are within the limits of a trace")
+        self.try_trace().expect("the plaza's settings are within the limits of a trace")
     }
 
     /// Generates the crowd, or says which setting is out of range.
@@ -80,11 +73,7 @@ impl Plaza {
         let (mut id, mut start, mut login) = (place + 1, 0, -age);
         let mut samples = Vec::new();
         loop {
-            let stay = if self.churn {
-                dice.exponential(MEAN_VISIT_S)
-            } else {
-                self.duration
-            };
+            let stay = if self.churn { dice.exponential(MEAN_VISIT_S) } else { self.duration };
             let end = last.min(start + (stay.round() as u64).max(1));
             let mut leg = stroll(dice.point_in_square(self.side), login, self.side, &mut dice);
             for second in start..=end {
@@ -106,11 +95,5 @@ impl Plaza {
 fn stroll(from: [f64; 2], start: f64, side: f64, dice: &mut Dice) -> Leg {
     let to = dice.point_in_square(side);
     let arrival = start + distance(from, to) / dice.uniform(SPEED_MPS);
-    Leg {
-        from,
-        to,
-        start,
-        arrival,
-        end: arrival + dice.uniform(PAUSE_S),
-    }
+    Leg { from, to, start, arrival, end: arrival + dice.uniform(PAUSE_S) }
 }

@@ -26,13 +26,7 @@ impl Region {
 
     fn for_a_day(published: Published, stay_spread: f64, swing: f64, habits: Habits) -> Self {
         let (avatars, online) = (published.avatars, Online::Mean(published.online_mean));
-        let attendance = Attendance {
-            cycle: DAY_S,
-            avatars,
-            online,
-            stay_spread,
-            swing,
-        };
+        let attendance = Attendance { cycle: DAY_S, avatars, online, stay_spread, swing };
         Self::new(CRAWLER_INTERVAL_S, attendance, habits)
     }
 

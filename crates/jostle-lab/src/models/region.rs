@@ -55,20 +55,12 @@ pub struct Region {
 impl Region {
     /// The same region with this many online: on average, or at the peak if the preset gives that.
     pub fn with_online(self, avatars: usize) -> Self {
-        Self {
-            attendance: self.attendance.resized(avatars as f64),
-            ..self
-        }
+        Self { attendance: self.attendance.resized(avatars as f64), ..self }
     }
 
     /// Generates the crowd, or says which setting is out of range.
     pub fn trace(&self) -> Result<Trace, ModelError> {
-        check_size(
-            self.attendance.online.count(),
-            self.side,
-            self.duration,
-            self.interval,
-        )?;
+        check_size(self.attendance.online.count(), self.side, self.duration, self.interval)?;
         let mut dice = Dice::new(self.seed, 0);
         let groups = self.groups(&mut dice);
         let cycle = (self.attendance.cycle / self.interval) as i64;
@@ -80,11 +72,9 @@ impl Region {
             // The cycle before the first supplies those who are already there at t = 0.
             let stays = (-1..=last / cycle).map(|k| stay.start + k * cycle..stay.end + k * cycle);
             let stays = stays.filter(|stay| stay.end > 0 && stay.start <= last);
-            let path: Vec<_> = stays
-                .flat_map(|stay| self.visit(stay, last, &groups, &mut dice))
-                .collect();
-            path.into_iter()
-                .map(move |(t, position)| (t, avatar.to_string(), position))
+            let path: Vec<_> =
+                stays.flat_map(|stay| self.visit(stay, last, &groups, &mut dice)).collect();
+            path.into_iter().map(move |(t, position)| (t, avatar.to_string(), position))
         });
         Ok(Trace::from_samples(samples, &ReadOptions::default())?)
     }
@@ -93,12 +83,7 @@ impl Region {
     fn groups(&self, dice: &mut Dice) -> Vec<[f64; 2]> {
         let inland = MARGIN * self.side..(1.0 - MARGIN) * self.side;
         let hot_spots: Vec<([f64; 2], f64)> = (1..=self.habits.hot_spots)
-            .map(|rank| {
-                (
-                    [(); 2].map(|()| dice.uniform(inland.clone())),
-                    1.0 / rank as f64,
-                )
-            })
+            .map(|rank| ([(); 2].map(|()| dice.uniform(inland.clone())), 1.0 / rank as f64))
             .collect();
         let spread = self.habits.hot_spot_spread * self.side / USUAL_SIDE_M;
         let count = (self.attendance.online.count() / AVATARS_PER_GROUP).ceil() as usize;
@@ -120,13 +105,7 @@ impl Region {
         let moving = dice.uniform(self.habits.moving.clone());
         // Newcomers land beside the first group.
         let landing = self.on_land(dice.point_near(groups[0], GROUP_SPREAD_M));
-        let mut leg = self.trip(
-            landing,
-            stay.start as f64 * self.interval,
-            moving,
-            groups,
-            dice,
-        );
+        let mut leg = self.trip(landing, stay.start as f64 * self.interval, moving, groups, dice);
         let sample = |tick: i64| {
             let t = tick as f64 * self.interval;
             while leg.end <= t {
@@ -134,9 +113,7 @@ impl Region {
             }
             (t, leg.position(t))
         };
-        (stay.start.max(0)..stay.end.min(last + 1))
-            .map(sample)
-            .collect()
+        (stay.start.max(0)..stay.end.min(last + 1)).map(sample).collect()
     }
 
     fn trip(
@@ -154,20 +131,10 @@ impl Region {
             self.on_land(dice.point_near(group, GROUP_SPREAD_M))
         };
         let travel = (distance(from, to) / dice.weighted(&GAITS)).max(SHORTEST_TRIP_S);
-        let arrival = if dice.chance(self.habits.teleporting) {
-            start
-        } else {
-            start + travel
-        };
+        let arrival = if dice.chance(self.habits.teleporting) { start } else { start + travel };
         // A longer way is worth a longer stay, which also keeps each avatar near its share of moving.
         let pause = travel * (1.0 - moving) / moving * dice.uniform(PAUSE_FACTOR);
-        Leg {
-            from,
-            to,
-            start,
-            arrival,
-            end: arrival + pause,
-        }
+        Leg { from, to, start, arrival, end: arrival + pause }
     }
 
     fn on_land(&self, point: [f64; 2]) -> [f64; 2] {

@@ -50,29 +50,19 @@ impl Attendance {
             Online::Mean(_) => Online::Mean(count),
             Online::Peak(_) => Online::Peak(count),
         };
-        Self {
-            avatars,
-            online,
-            ..self
-        }
+        Self { avatars, online, ..self }
     }
 
     /// For each avatar, the ticks of its stay. They start within the cycle, and may run into the next.
     pub(super) fn stays(&self, ticks: i64, dice: &mut Dice) -> Vec<Range<i64>> {
         let draws: Vec<(i64, f64)> = (0..self.avatars)
             .map(|_| {
-                (
-                    (self.arrival(dice) * ticks as f64) as i64,
-                    dice.log_normal(self.stay_spread),
-                )
+                ((self.arrival(dice) * ticks as f64) as i64, dice.log_normal(self.stay_spread))
             })
             .collect();
         let stretched = |by: f64| -> Vec<Range<i64>> {
             let length = |draw: f64| ((draw * by) as i64).min(ticks - SHORTEST_ABSENCE).max(2);
-            draws
-                .iter()
-                .map(|&(start, draw)| start..start + length(draw))
-                .collect()
+            draws.iter().map(|&(start, draw)| start..start + length(draw)).collect()
         };
         let (mut short, mut long) = (0.0, ticks as f64);
         for _ in 0..BISECTIONS {

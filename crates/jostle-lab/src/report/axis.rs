@@ -21,12 +21,7 @@ pub struct Axis {
 
 impl Axis {
     fn new(label: &str, kind: Kind) -> Self {
-        Self {
-            label: label.to_owned(),
-            kind,
-            included: Vec::new(),
-            ticks: Vec::new(),
-        }
+        Self { label: label.to_owned(), kind, included: Vec::new(), ticks: Vec::new() }
     }
 
     /// Put the unit in the label: `Time (s)`.
@@ -51,10 +46,7 @@ impl Axis {
 
     /// Named places at 0, 1, 2 and so on, for bars.
     pub fn categories(label: &str, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self::new(
-            label,
-            Kind::Categories(names.into_iter().map(Into::into).collect()),
-        )
+        Self::new(label, Kind::Categories(names.into_iter().map(Into::into).collect()))
     }
 
     /// Stretches the range to show `value`.
@@ -105,12 +97,7 @@ impl Axis {
             Kind::Log => (low.floor(), high.ceil(), decades(low.floor(), high.ceil())),
             Kind::Linear => return Scale::round(low, high),
         };
-        Scale {
-            low,
-            high,
-            log,
-            ticks,
-        }
+        Scale { low, high, log, ticks }
     }
 }
 
@@ -125,9 +112,7 @@ fn decades(low: f64, high: f64) -> Vec<(f64, String)> {
         _ => format!("1e{power}"),
     };
     let powers = (low as i32..=high as i32).step_by(stride.max(1));
-    powers
-        .map(|power| (10_f64.powi(power), label(power)))
-        .collect()
+    powers.map(|power| (10_f64.powi(power), label(power))).collect()
 }
 
 /// An axis fitted to its data.
@@ -147,22 +132,12 @@ impl Scale {
         let rough = (high - low) / TICKS;
         let power = 10_f64.powf(rough.log10().floor());
         let steps = [1.0, 2.0, 5.0].map(|digit| digit * power);
-        let step = steps
-            .into_iter()
-            .find(|&step| step >= rough)
-            .unwrap_or(10.0 * power);
+        let step = steps.into_iter().find(|&step| step >= rough).unwrap_or(10.0 * power);
         let (first, last) = ((low / step + SLACK).floor(), (high / step - SLACK).ceil());
         let decimals = (-step.log10() - SLACK).ceil().max(0.0) as usize;
         let values = (0..=(last - first) as u32).map(|k| (first + f64::from(k)) * step + 0.0);
-        let ticks = values
-            .map(|value| (value, format!("{value:.decimals$}")))
-            .collect();
-        Self {
-            low: first * step,
-            high: last * step,
-            log: false,
-            ticks,
-        }
+        let ticks = values.map(|value| (value, format!("{value:.decimals$}"))).collect();
+        Self { low: first * step, high: last * step, log: false, ticks }
     }
 
     /// Where `value` lies, from 0 at the low end to 1 at the high end.

@@ -19,15 +19,7 @@ impl Figure {
     /// `name` names the CSV and SVG files.
     pub fn new(name: &str, caption: &str, x: Axis, y: Axis) -> Self {
         let (name, caption) = (name.to_owned(), caption.to_owned());
-        Self {
-            name,
-            caption,
-            x,
-            y,
-            panels: Vec::new(),
-            separate_ranges: false,
-            to_scale: false,
-        }
+        Self { name, caption, x, y, panels: Vec::new(), separate_ranges: false, to_scale: false }
     }
 
     /// Adds a plot. Its title may be empty.
@@ -38,18 +30,12 @@ impl Figure {
 
     /// Fits each panel's ranges to its own data, instead of to all panels'.
     pub fn separate_ranges(self) -> Self {
-        Self {
-            separate_ranges: true,
-            ..self
-        }
+        Self { separate_ranges: true, ..self }
     }
 
     /// Makes a unit as long on both axes, as on a map.
     pub fn to_scale(self) -> Self {
-        Self {
-            to_scale: true,
-            ..self
-        }
+        Self { to_scale: true, ..self }
     }
 
     /// Every point, one a row.
@@ -76,14 +62,8 @@ impl Figure {
     pub(super) fn draw(mut self) -> Vec<String> {
         self.assign_colours();
         let fit = |panels: &[(String, Vec<Series>)]| {
-            let points = panels
-                .iter()
-                .flat_map(|(_, all)| all)
-                .flat_map(|series| &series.points);
-            (
-                self.x.fit(points.clone().map(|p| p.0)),
-                self.y.fit(points.map(|p| p.1)),
-            )
+            let points = panels.iter().flat_map(|(_, all)| all).flat_map(|series| &series.points);
+            (self.x.fit(points.clone().map(|p| p.0)), self.y.fit(points.map(|p| p.1)))
         };
         let shared = fit(&self.panels);
         let draw = |panel: &(String, Vec<Series>)| {
@@ -100,13 +80,10 @@ impl Figure {
     fn assign_colours(&mut self) {
         let mut names = Vec::new();
         for series in self.panels.iter_mut().flat_map(|(_, all)| all) {
-            let index = names
-                .iter()
-                .position(|name| *name == series.name)
-                .unwrap_or_else(|| {
-                    names.push(series.name.clone());
-                    names.len() - 1
-                });
+            let index = names.iter().position(|name| *name == series.name).unwrap_or_else(|| {
+                names.push(series.name.clone());
+                names.len() - 1
+            });
             series.colour.get_or_insert(index);
         }
     }

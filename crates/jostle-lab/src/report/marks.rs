@@ -6,9 +6,8 @@ use super::Series;
 
 /// Okabe and Ito's colours, which stay distinct under the common kinds of colour-blindness.
 /// Their yellow is too faint on white, and gives way to a grey.
-const PALETTE: [&str; 8] = [
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888",
-];
+const PALETTE: [&str; 8] =
+    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888"];
 /// Circle, square, triangle and diamond, so that markers differ in print without colour too.
 const SHAPES: [&str; 4] = [
     "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0z",
@@ -34,11 +33,7 @@ impl Pen {
     pub fn of(series: &Series) -> Self {
         let index = series.colour.unwrap_or(0);
         let (colour, shape) = (PALETTE[index % PALETTE.len()], SHAPES[index % SHAPES.len()]);
-        Self {
-            colour,
-            shape,
-            dashed: series.dashed,
-        }
+        Self { colour, shape, dashed: series.dashed }
     }
 
     pub fn line(&self, points: &[Point]) -> String {
@@ -46,25 +41,13 @@ impl Pen {
     }
 
     pub fn steps(&self, points: &[Point]) -> String {
-        let corners = points
-            .windows(2)
-            .flat_map(|step| [step[0], (step[1].0, step[0].1)]);
-        self.stroke(
-            &corners.chain(points.last().copied()).collect::<Vec<_>>(),
-            1.6,
-        )
+        let corners = points.windows(2).flat_map(|step| [step[0], (step[1].0, step[0].1)]);
+        self.stroke(&corners.chain(points.last().copied()).collect::<Vec<_>>(), 1.6)
     }
 
     fn stroke(&self, points: &[Point], width: f64) -> String {
-        let points: String = thin(points)
-            .iter()
-            .map(|(x, y)| format!("{x:.1},{y:.1} "))
-            .collect();
-        let dashes = if self.dashed {
-            " stroke-dasharray=\"5 3\""
-        } else {
-            ""
-        };
+        let points: String = thin(points).iter().map(|(x, y)| format!("{x:.1},{y:.1} ")).collect();
+        let dashes = if self.dashed { " stroke-dasharray=\"5 3\"" } else { "" };
         format!(
             "<polyline points=\"{points}\" fill=\"none\" stroke=\"{}\" stroke-width=\"{width}\" \
              stroke-linejoin=\"round\"{dashes}/>\n",
@@ -74,12 +57,9 @@ impl Pen {
 
     pub fn markers(&self, points: &[Point]) -> String {
         let mut taken = HashSet::new();
-        let distinct = points
-            .iter()
-            .filter(|(x, y)| taken.insert((x.round() as i64, y.round() as i64)));
-        let path: String = distinct
-            .map(|(x, y)| format!("M{x:.1} {y:.1}{}", self.shape))
-            .collect();
+        let distinct =
+            points.iter().filter(|(x, y)| taken.insert((x.round() as i64, y.round() as i64)));
+        let path: String = distinct.map(|(x, y)| format!("M{x:.1} {y:.1}{}", self.shape)).collect();
         format!("<path d=\"{path}\" {}/>\n", self.paint())
     }
 
@@ -103,15 +83,9 @@ fn thin(points: &[Point]) -> Vec<Point> {
     let mut kept = Vec::new();
     for run in points.chunk_by(|a, b| column(a) == column(b)) {
         let by_height = |a: &usize, b: &usize| run[*a].1.total_cmp(&run[*b].1);
-        let extremes = [
-            (0..run.len()).min_by(by_height),
-            (0..run.len()).max_by(by_height),
-        ];
-        let mut indices: Vec<usize> = extremes
-            .into_iter()
-            .flatten()
-            .chain([0, run.len() - 1])
-            .collect();
+        let extremes = [(0..run.len()).min_by(by_height), (0..run.len()).max_by(by_height)];
+        let mut indices: Vec<usize> =
+            extremes.into_iter().flatten().chain([0, run.len() - 1]).collect();
         indices.sort_unstable();
         indices.dedup();
         kept.extend(indices.into_iter().map(|index| run[index]));

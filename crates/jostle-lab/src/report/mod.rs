@@ -45,12 +45,7 @@ impl Report {
     /// An empty page.
     pub fn new(title: &str) -> Self {
         let (body, files, stems) = Default::default();
-        Self {
-            title: markup(title),
-            body,
-            files,
-            stems,
-        }
+        Self { title: markup(title), body, files, stems }
     }
 
     /// Starts a section.
@@ -82,11 +77,7 @@ impl Report {
         let caption = figure.caption.clone();
         let panels = figure.draw();
         for (number, panel) in (1..).zip(&panels) {
-            let label = if panels.len() == 1 {
-                "SVG".to_owned()
-            } else {
-                format!("SVG {number}")
-            };
+            let label = if panels.len() == 1 { "SVG".to_owned() } else { format!("SVG {number}") };
             links += &self.attach(format!("{stem}-{number}.svg"), panel.clone().into(), &label);
         }
         self.add_captioned(&caption, &links, "panels", &panels.concat());
@@ -113,11 +104,7 @@ impl Report {
     /// A file name without its extension: safe on every system, and not yet taken.
     fn claim(&mut self, name: &str) -> String {
         let plain = |c: char| {
-            if c.is_ascii_alphanumeric() {
-                c.to_ascii_lowercase()
-            } else {
-                '-'
-            }
+            if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' }
         };
         let mut stem: String = name.chars().map(plain).take(100).collect();
         if self.stems.contains(&stem) {

@@ -22,17 +22,8 @@ pub struct Series {
 
 impl Series {
     fn new(name: &str, mark: Mark, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
-        let points = points
-            .into_iter()
-            .filter(|(x, y)| x.is_finite() && y.is_finite())
-            .collect();
-        Self {
-            name: name.to_owned(),
-            mark,
-            points,
-            colour: None,
-            dashed: false,
-        }
+        let points = points.into_iter().filter(|(x, y)| x.is_finite() && y.is_finite()).collect();
+        Self { name: name.to_owned(), mark, points, colour: None, dashed: false }
     }
 
     /// A line through the points. Here and below, points that are not finite are left out.
@@ -67,10 +58,8 @@ impl Series {
 
     /// The cumulative distribution of values, each given with how often it occurs.
     pub fn cdf_of_counts(name: &str, counts: impl IntoIterator<Item = (f64, u64)>) -> Self {
-        let mut counts: Vec<_> = counts
-            .into_iter()
-            .filter(|(value, _)| value.is_finite())
-            .collect();
+        let mut counts: Vec<_> =
+            counts.into_iter().filter(|(value, _)| value.is_finite()).collect();
         counts.sort_by(|a, b| a.0.total_cmp(&b.0));
         let total: u64 = counts.iter().map(|(_, count)| count).sum();
         let mut so_far = 0;
@@ -83,10 +72,7 @@ impl Series {
 
     /// Takes the palette's `index`th colour, to match another series or another figure.
     pub fn colour(self, index: usize) -> Self {
-        Self {
-            colour: Some(index),
-            ..self
-        }
+        Self { colour: Some(index), ..self }
     }
 
     /// Dashes the line and hollows the markers, to tell apart two series of one colour.

@@ -36,12 +36,7 @@ impl Canvas {
         } else {
             (PLOT_WIDTH, PLOT_HEIGHT)
         };
-        Self {
-            x,
-            y,
-            width,
-            height,
-        }
+        Self { x, y, width, height }
     }
 
     pub fn draw(&self, title: &str, x_label: &str, y_label: &str, series: &[Series]) -> String {
@@ -56,12 +51,7 @@ impl Canvas {
                  <title>{}</title>\n",
                 markup(&format!("{title} {y_label} by {x_label}")),
             ),
-            text(
-                LEFT,
-                17.0,
-                "font-weight=\"bold\" font-size=\"13\"",
-                &shorten(title, PLOT_WIDTH),
-            ),
+            text(LEFT, 17.0, "font-weight=\"bold\" font-size=\"13\"", &shorten(title, PLOT_WIDTH)),
             self.grid(),
             self.data(series),
             text(middle, bottom + 35.0, "text-anchor=\"middle\"", x_label),
@@ -96,11 +86,8 @@ impl Canvas {
             };
             lines += &format!("M{x:.1} {TOP}V{:.1}", bottom + 4.0);
             // A name can be cut short, but a number can only be left out.
-            let label = if label.parse::<f64>().is_ok() {
-                label.clone()
-            } else {
-                shorten(label, room)
-            };
+            let label =
+                if label.parse::<f64>().is_ok() { label.clone() } else { shorten(label, room) };
             let half = CHARACTER * label.chars().count() as f64 / 2.0;
             if x - half >= free_from {
                 labels += &text(x, bottom + 17.0, "text-anchor=\"middle\"", &label);
@@ -126,15 +113,8 @@ impl Canvas {
         /// The share of a category's width that its bars fill.
         const FILL: f64 = 0.8;
         let group = FILL * self.width / self.x.span();
-        let bar = group
-            / all
-                .iter()
-                .filter(|series| series.mark == Mark::Bars)
-                .count() as f64;
-        let base = self
-            .down(0.0)
-            .unwrap_or(f64::INFINITY)
-            .clamp(TOP, TOP + self.height);
+        let bar = group / all.iter().filter(|series| series.mark == Mark::Bars).count() as f64;
+        let base = self.down(0.0).unwrap_or(f64::INFINITY).clamp(TOP, TOP + self.height);
         let mut offset = -group / 2.0;
         let mut svg = String::new();
         for series in all {
@@ -149,10 +129,7 @@ impl Canvas {
                 Mark::Bars => {
                     let left = offset;
                     offset += bar;
-                    points
-                        .iter()
-                        .map(|&(x, y)| pen.bar(x + left, bar, y, base))
-                        .collect()
+                    points.iter().map(|&(x, y)| pen.bar(x + left, bar, y, base)).collect()
                 }
             };
         }
@@ -163,9 +140,11 @@ impl Canvas {
 /// The legend in rows from `top`, and where it ends.
 fn legend(all: &[Series], top: f64) -> (String, f64) {
     let (mut svg, mut x, mut y) = (String::new(), LEFT, top + LEGEND_ROW / 2.0);
-    for series in all.iter().filter(|series| !series.name.is_empty()) {
+    let named = all.iter().filter(|series| !series.name.is_empty());
+    let longest = named.clone().map(|series| series.name.chars().count()).max().unwrap_or(0);
+    let width = (LEGEND_KEY + CHARACTER * longest as f64).min(PLOT_WIDTH);
+    for series in named {
         let name = shorten(&series.name, PLOT_WIDTH - LEGEND_KEY);
-        let width = LEGEND_KEY + CHARACTER * name.chars().count() as f64;
         if x + width > WIDTH {
             (x, y) = (LEFT, y + LEGEND_ROW);
         }
@@ -184,10 +163,7 @@ fn legend(all: &[Series], top: f64) -> (String, f64) {
 }
 
 fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {
-    format!(
-        "<text x=\"{x:.1}\" y=\"{y:.1}\" {attributes}>{}</text>\n",
-        markup(content)
-    )
+    format!("<text x=\"{x:.1}\" y=\"{y:.1}\" {attributes}>{}</text>\n", markup(content))
 }
 
 fn shorten(text: &str, room: f64) -> String {

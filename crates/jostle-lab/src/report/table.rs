@@ -54,11 +54,7 @@ impl Cell {
 /// Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
 fn inert(text: &str) -> String {
     let formula = text.trim_start().starts_with(['=', '+', '-', '@']);
-    if formula {
-        format!("'{text}")
-    } else {
-        text.to_owned()
-    }
+    if formula { format!("'{text}") } else { text.to_owned() }
 }
 
 /// Rows under a header.
@@ -78,12 +74,7 @@ impl Table {
         header: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
         let header = header.into_iter().map(Into::into).collect();
-        Self {
-            name: name.to_owned(),
-            caption: caption.to_owned(),
-            header,
-            rows: Vec::new(),
-        }
+        Self { name: name.to_owned(), caption: caption.to_owned(), header, rows: Vec::new() }
     }
 
     /// Adds a row, padded or cut to the header's width.
@@ -95,19 +86,13 @@ impl Table {
     pub(super) fn html(&self) -> String {
         let mut html = "<table><thead><tr>".to_owned();
         for (column, title) in self.header.iter().enumerate() {
-            let text = self
-                .rows
-                .iter()
-                .any(|row| matches!(row[column], Cell::Text(_)));
+            let text = self.rows.iter().any(|row| matches!(row[column], Cell::Text(_)));
             let class = if text { "" } else { " class=\"number\"" };
             html += &format!("<th{class}>{}</th>", markup(title));
         }
         html += "</tr></thead><tbody>\n";
         for row in &self.rows {
-            html += &format!(
-                "<tr>{}</tr>\n",
-                row.iter().map(Cell::html).collect::<String>()
-            );
+            html += &format!("<tr>{}</tr>\n", row.iter().map(Cell::html).collect::<String>());
         }
         html + "</tbody></table>\n"
     }
@@ -115,11 +100,9 @@ impl Table {
     pub(super) fn csv(&self) -> Vec<u8> {
         const IN_MEMORY: &str = "rows of one width can be written to memory";
         let mut out = csv::Writer::from_writer(Vec::new());
-        out.write_record(self.header.iter().map(|title| inert(title)))
-            .expect(IN_MEMORY);
+        out.write_record(self.header.iter().map(|title| inert(title))).expect(IN_MEMORY);
         for row in &self.rows {
-            out.write_record(row.iter().map(Cell::csv))
-                .expect(IN_MEMORY);
+            out.write_record(row.iter().map(Cell::csv)).expect(IN_MEMORY);
         }
         out.into_inner().expect(IN_MEMORY)
     }

@@ -25,8 +25,10 @@ impl Clock {
     /// From the time between each two consecutive samples of one avatar, in microseconds.
     pub(super) fn from_steps(steps: impl Iterator<Item = i64>) -> Self {
         let mut counts = BTreeMap::<i64, usize>::new();
-        for step in steps {
-            *counts.entry(step).or_default() += 1;
+        let mut steps = steps.peekable();
+        while let Some(step) = steps.next() {
+            let repeats = std::iter::from_fn(|| steps.next_if_eq(&step)).count();
+            *counts.entry(step).or_default() += 1 + repeats;
         }
         let total: usize = counts.values().sum();
         let mut below = 0;
@@ -41,22 +43,14 @@ impl Clock {
         });
         let regular = mode.is_some_and(|mode| {
             let slack = (mode as f64 * BEAT_TOLERANCE) as i64;
-            let on_beat: usize = counts
-                .range(mode - slack..=mode + slack)
-                .map(|(_, n)| n)
-                .sum();
+            let on_beat: usize = counts.range(mode - slack..=mode + slack).map(|(_, n)| n).sum();
             on_beat as f64 / total as f64 >= REGULAR_SHARE
         });
-        Self {
-            interval: mode.map(seconds),
-            regular,
-        }
+        Self { interval: mode.map(seconds), regular }
     }
 
     /// The longest gap within a visit, where the user gives none.
     pub(super) fn max_gap(&self) -> Option<f64> {
-        self.interval
-            .filter(|_| self.regular)
-            .map(|interval| MAX_GAP_INTERVALS * interval)
+        self.interval.filter(|_| self.regular).map(|interval| MAX_GAP_INTERVALS * interval)
     }
 }

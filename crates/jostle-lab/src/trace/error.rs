@@ -12,18 +12,11 @@ pub struct TraceError {
 
 impl TraceError {
     pub(super) fn new(cause: impl fmt::Display) -> Self {
-        Self {
-            file: None,
-            line: None,
-            cause: cause.to_string(),
-        }
+        Self { file: None, line: None, cause: cause.to_string() }
     }
 
     pub(super) fn at(line: u64, cause: impl fmt::Display) -> Self {
-        Self {
-            line: Some(line),
-            ..Self::new(cause)
-        }
+        Self { line: Some(line), ..Self::new(cause) }
     }
 
     pub(super) fn no_samples() -> Self {
@@ -31,10 +24,7 @@ impl TraceError {
     }
 
     pub(super) fn in_file(self, file: &str) -> Self {
-        Self {
-            file: Some(file.to_owned()),
-            ..self
-        }
+        Self { file: Some(file.to_owned()), ..self }
     }
 
     /// The line at fault, counted from 1, if one is.

@@ -22,10 +22,7 @@ pub const MAX_LINES: u64 = 2 * MAX_ROWS as u64;
 pub const MAX_TEXT_BYTES: u64 = 16 << 30;
 
 pub(super) fn too_many_rows(line: u64) -> TraceError {
-    TraceError::at(
-        line,
-        format!("past the limit of {MAX_ROWS} rows; split or thin the trace"),
-    )
+    TraceError::at(line, format!("past the limit of {MAX_ROWS} rows; split or thin the trace"))
 }
 
 /// The span of time and the box that hold all samples so far.
@@ -59,9 +56,7 @@ impl Bounds {
             return Err(format!("t is {t}, not a finite number"));
         }
         if t.abs() > MAX_TIME_S {
-            return Err(format!(
-                "t is {t:e}, past the limit of {MAX_TIME_S:e} s ({TIME_HINT})"
-            ));
+            return Err(format!("t is {t:e}, past the limit of {MAX_TIME_S:e} s ({TIME_HINT})"));
         }
         self.start = self.start.min(t);
         self.end = self.end.max(t);

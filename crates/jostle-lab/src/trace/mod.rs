@@ -16,6 +16,7 @@ mod clock;
 mod collector;
 mod error;
 mod formats;
+mod ids;
 pub mod limits;
 mod options;
 mod population;
@@ -135,7 +136,8 @@ impl Trace {
 
 /// Times are compared in whole microseconds, so that `0.1 + 0.2` is the instant `0.3`.
 pub(crate) fn micros(seconds: f64) -> i64 {
-    (seconds * 1e6).round() as i64
+    // The cast truncates. `round` is a library call on baseline x86, and this runs many times a row.
+    (seconds * 1e6 + 0.5_f64.copysign(seconds)) as i64
 }
 
 /// The inverse of [`micros`].

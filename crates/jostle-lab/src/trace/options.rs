@@ -20,8 +20,8 @@ pub struct ReadOptions {
     pub scale: Option<f64>,
     /// A `strptime` pattern for a table's times, such as `%d/%m/%Y %H:%M:%S`.
     pub time_format: Option<String>,
-    /// `1,234` in a table is a little over one, not over a thousand.
-    pub decimal_comma: bool,
+    /// A table's decimal mark, `.` or `,`, for when all its numbers look like `1,234`.
+    pub decimal_mark: Option<char>,
 }
 
 impl ReadOptions {
@@ -41,7 +41,12 @@ impl ReadOptions {
                 return Err(TraceError::new(cause));
             }
         }
-        Ok(())
+        match self.decimal_mark {
+            None | Some('.' | ',') => Ok(()),
+            Some(other) => {
+                Err(TraceError::new(format!("--decimal-mark is {other:?}; it must be '.' or ','")))
+            }
+        }
     }
 }
 
@@ -55,7 +60,7 @@ impl Default for ReadOptions {
             fps: None,
             scale: None,
             time_format: None,
-            decimal_comma: false,
+            decimal_mark: None,
         }
     }
 }

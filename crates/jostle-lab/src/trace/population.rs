@@ -61,20 +61,12 @@ impl Step {
 
 impl Presence {
     fn new(population: &[(f64, usize)]) -> Self {
-        let steps = population
-            .iter()
-            .scan(Step::default(), |step, &(t, online)| {
-                let time = micros(t);
-                *step = Step {
-                    time,
-                    online,
-                    total: step.until(time),
-                };
-                Some(*step)
-            });
-        Self {
-            steps: steps.collect(),
-        }
+        let steps = population.iter().scan(Step::default(), |step, &(t, online)| {
+            let time = micros(t);
+            *step = Step { time, online, total: step.until(time) };
+            Some(*step)
+        });
+        Self { steps: steps.collect() }
     }
 
     fn until(&self, time: i64) -> i128 {

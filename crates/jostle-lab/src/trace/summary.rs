@@ -23,11 +23,7 @@ pub struct Source {
 
 impl Source {
     pub(super) fn new(format: impl Into<String>, columns: impl Into<String>) -> Self {
-        Self {
-            format: format.into(),
-            columns: columns.into(),
-            warnings: Vec::new(),
-        }
+        Self { format: format.into(), columns: columns.into(), warnings: Vec::new() }
     }
 }
 
@@ -73,7 +69,7 @@ impl Summary {
             let pace = if speed > 1.0 { "fast" } else { "slow" };
             source.warnings.push(format!(
                 "a median speed of {speed:.3} m/s is very {pace}; if the units are not metres \
-                 and seconds, give --scale, or --columns with frame and --fps",
+                 and seconds, give --scale, or --columns with t_ms, t_days, or frame and --fps",
             ));
         }
         Self {
@@ -110,10 +106,8 @@ fn peak(visits: &[Visit]) -> usize {
 /// Pauses are left out: in a world where most avatars stand still they would hide the units.
 fn median_speed(visits: &[Visit]) -> Option<f64> {
     let steps = visits.iter().flat_map(|visit| visit.samples().windows(2));
-    let mut speeds: Vec<f64> = steps
-        .map(|step| step[0].speed_to(&step[1]))
-        .filter(|&speed| speed > 0.0)
-        .collect();
+    let mut speeds: Vec<f64> =
+        steps.map(|step| step[0].speed_to(&step[1])).filter(|&speed| speed > 0.0).collect();
     let middle = speeds.len().checked_sub(1)? / 2;
     Some(*speeds.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
@@ -126,11 +120,7 @@ impl fmt::Display for Summary {
         writeln!(f, "  format           {}", self.source.format)?;
         writeln!(f, "  columns          {}", self.source.columns)?;
         writeln!(f, "  samples          {}", self.samples)?;
-        writeln!(
-            f,
-            "  avatars          {}, up to {} at once",
-            self.avatars, self.peak
-        )?;
+        writeln!(f, "  avatars          {}, up to {} at once", self.avatars, self.peak)?;
         write!(f, "  visits           {}", self.visits)?;
         if self.single_sample_visits > 0 {
             write!(f, ", and {} of a single sample", self.single_sample_visits)?;
@@ -147,9 +137,6 @@ impl fmt::Display for Summary {
             Some(speed) => write!(f, "  median speed     {speed:.2} m/s when moving")?,
             None => write!(f, "  median speed     0 m/s: nobody moves")?,
         }
-        self.source
-            .warnings
-            .iter()
-            .try_for_each(|warning| write!(f, "\nwarning: {warning}"))
+        self.source.warnings.iter().try_for_each(|warning| write!(f, "\nwarning: {warning}"))
     }
 }

@@ -38,9 +38,7 @@ pub(super) struct Head(Vec<Line>);
 
 impl Head {
     pub fn comments(&self) -> impl DoubleEndedIterator<Item = (u64, &str)> {
-        self.0
-            .iter()
-            .filter_map(|line| Some((line.number, comment(&line.text)?)))
+        self.0.iter().filter_map(|line| Some((line.number, comment(&line.text)?)))
     }
 
     /// The lines that are not comments.
@@ -51,19 +49,20 @@ impl Head {
 
 /// What a comment says, if the line is one.
 pub(super) fn comment(line: &str) -> Option<&str> {
-    COMMENT_MARKS
-        .iter()
-        .find_map(|mark| line.trim_start().strip_prefix(mark))
+    let line = line.trim_start();
+    let remark = COMMENT_MARKS.iter().find_map(|mark| line.strip_prefix(mark))?;
+    // A row that starts with a spreadsheet's `#DIV/0!` or `#N/A` is a broken sample.
+    let word = remark.split([',', ';', '|', '\t', ' ']).next().unwrap_or_default();
+    let error_value = word == "N/A"
+        || word.len() > 1 && word.ends_with(['!', '?']) && word == word.to_uppercase();
+    (!error_value).then_some(remark)
 }
 
 /// Opens `input`, and shows its first lines without consuming them.
 pub(super) fn open<'a>(input: impl Read + 'a) -> Result<(Head, Text<'a>), TraceError> {
     let (magic, input) = peek(input, GZIP_MAGIC.len() as u64)?;
-    let input: Box<dyn Read> = if magic == GZIP_MAGIC {
-        Box::new(MultiGzDecoder::new(input))
-    } else {
-        Box::new(input)
-    };
+    let input: Box<dyn Read> =
+        if magic == GZIP_MAGIC { Box::new(MultiGzDecoder::new(input)) } else { Box::new(input) };
     let decoded = DecodeReaderBytesBuilder::new()
         .encoding(Some(encoding_rs::UTF_8))
         .bom_override(true)
@@ -77,10 +76,7 @@ pub(super) fn open<'a>(input: impl Read + 'a) -> Result<(Head, Text<'a>), TraceE
     {
         let cut_short = start_text.consumed >= HEAD_BYTES && !lines.is_empty();
         if !text.trim().is_empty() && !cut_short {
-            lines.push(Line {
-                number,
-                text: text.clone(),
-            });
+            lines.push(Line { number, text: text.clone() });
         }
     }
     Ok((Head(lines), Text::new(decoded)))
@@ -99,13 +95,7 @@ fn peek<R: Read>(mut input: R, bytes: u64) -> Result<(Vec<u8>, impl Read + use<R
 impl<'a> Text<'a> {
     fn new(bytes: impl Read + 'a) -> Self {
         let bytes = BufReader::with_capacity(1 << 16, Box::new(bytes) as Box<dyn Read>);
-        Self {
-            bytes,
-            line: 1,
-            after_return: false,
-            consumed: 0,
-            piece_start: 0,
-        }
+        Self { bytes, line: 1, after_return: false, consumed: 0, piece_start: 0 }
     }
 
     /// The line that the next byte is on.
@@ -124,9 +114,7 @@ impl<'a> Text<'a> {
         let mut bytes = std::mem::take(out).into_bytes();
         bytes.clear();
         self.begin_piece();
-        let found = self
-            .read_to_line_end(&mut bytes)
-            .map_err(|e| TraceError::at(number, e))?;
+        let found = self.read_to_line_end(&mut bytes).map_err(|e| TraceError::at(number, e))?;
         *out = String::from_utf8(bytes)
             .unwrap_or_else(|cut| String::from_utf8_lossy(cut.as_bytes()).into_owned());
         Ok(found.then_some(number))
@@ -144,8 +132,12 @@ impl<'a> Text<'a> {
             let end = memchr::memchr2(b'\n', b'\r', bytes);
             let length = end.unwrap_or(bytes.len());
             out.extend_from_slice(&bytes[..length]);
-            self.consume(length + usize::from(end.is_some()));
+            // These bytes hold no line end, so there is nothing in them to count.
+            self.bytes.consume(length);
+            self.consumed += length as u64;
+            self.after_return &= length == 0;
             if end.is_some() {
+                self.consume(1);
                 return Ok(true);
             }
         }
@@ -155,15 +147,9 @@ impl<'a> Text<'a> {
 impl BufRead for Text<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         let broken = if self.consumed - self.piece_start > MAX_LINE_BYTES {
-            format!(
-                "a line is past the limit of {} MiB; is this a trace?",
-                MAX_LINE_BYTES >> 20
-            )
+            format!("a line is past the limit of {} MiB; is this a trace?", MAX_LINE_BYTES >> 20)
         } else if self.consumed > MAX_TEXT_BYTES {
-            format!(
-                "the text is past the limit of {} GiB; split it",
-                MAX_TEXT_BYTES >> 30
-            )
+            format!("the text is past the limit of {} GiB; split it", MAX_TEXT_BYTES >> 30)
         } else if self.line > MAX_LINES {
             format!("the text is past the limit of {MAX_LINES} lines; split it")
         } else {

@@ -43,11 +43,7 @@ impl Visit {
             .filter(|step| step[0].speed_to(&step[1]) > teleport_speed)
             .map(|step| micros(step[1].t))
             .collect();
-        Self {
-            avatar,
-            samples,
-            jumps,
-        }
+        Self { avatar, samples, jumps }
     }
 
     /// Whose visit this is: an index for [`Trace::name`](super::Trace::name).
@@ -79,9 +75,7 @@ impl Visit {
     /// in place for a jump. Outside the visit it stands at the nearer end.
     pub fn position(&self, t: f64) -> [f64; 3] {
         let now = micros(t);
-        let next = self
-            .samples
-            .partition_point(|sample| micros(sample.t) <= now);
+        let next = self.samples.partition_point(|sample| micros(sample.t) <= now);
         let from = &self.samples[next.saturating_sub(1)];
         let Some(to) = self.samples.get(next).filter(|_| next > 0) else {
             return from.position;
@@ -97,8 +91,6 @@ impl Visit {
     /// Whether the avatar jumps at a time in `(after, up_to]`, in O(log n).
     pub fn jumps_within(&self, after: f64, up_to: f64) -> bool {
         let next = self.jumps.partition_point(|&jump| jump <= micros(after));
-        self.jumps
-            .get(next)
-            .is_some_and(|&jump| jump <= micros(up_to))
+        self.jumps.get(next).is_some_and(|&jump| jump <= micros(up_to))
     }
 }

@@ -10,12 +10,7 @@ impl Trace {
         let mut rows: Vec<_> = self
             .all_visits()
             .iter()
-            .flat_map(|visit| {
-                visit
-                    .samples()
-                    .iter()
-                    .map(|sample| (visit.avatar(), sample))
-            })
+            .flat_map(|visit| visit.samples().iter().map(|sample| (visit.avatar(), sample)))
             .collect();
         rows.sort_by_cached_key(|&(avatar, sample)| (micros(sample.t), avatar));
         rows
@@ -23,29 +18,19 @@ impl Trace {
 
     /// The `--max-gap` with which the written CSV keeps its visits whole, if it needs one.
     pub fn max_gap_needed(&self) -> Option<f64> {
-        let steps = self
-            .visits()
-            .iter()
-            .flat_map(|visit| visit.samples().windows(2));
-        let longest = steps
-            .map(|step| micros(step[1].t) - micros(step[0].t))
-            .max()?;
+        let steps = self.visits().iter().flat_map(|visit| visit.samples().windows(2));
+        let longest = steps.map(|step| micros(step[1].t) - micros(step[0].t)).max()?;
         (longest > micros(self.clock().max_gap()?)).then(|| seconds(longest))
     }
 
     /// Writes `t,id,x,y`, and `z` unless it is 0 throughout. Numbers read back exactly.
     pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
         let (low, high) = self.extent();
-        let axes = if low[2] == 0.0 && high[2] == 0.0 {
-            2
-        } else {
-            3
-        };
-        self.write_rows(csv::Writer::from_writer(out), axes)
-            .map_err(|error| match error.kind() {
-                csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
-                _ => io::Error::other(error),
-            })
+        let axes = if low[2] == 0.0 && high[2] == 0.0 { 2 } else { 3 };
+        self.write_rows(csv::Writer::from_writer(out), axes).map_err(|error| match error.kind() {
+            csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+            _ => io::Error::other(error),
+        })
     }
 
     fn write_rows(&self, mut out: csv::Writer<impl Write>, axes: usize) -> csv::Result<()> {

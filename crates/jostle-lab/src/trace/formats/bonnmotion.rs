@@ -19,10 +19,7 @@ pub(super) enum Dimensions {
 impl Dimensions {
     /// Whichever makes more of the lines into waypoints in time order.
     pub fn of(head: &Head) -> Result<Self, TraceError> {
-        if head
-            .comments()
-            .any(|(_, text)| text.trim().eq_ignore_ascii_case("3D"))
-        {
+        if head.comments().any(|(_, text)| text.trim().eq_ignore_ascii_case("3D")) {
             return Ok(Self::Three);
         }
         let fitting = |this: Self| head.content().filter(|line| this.fits(&line.text)).count();
@@ -50,9 +47,8 @@ impl Dimensions {
     fn route(self, text: &str, line: u64) -> Result<Vec<Sample>, TraceError> {
         let fields = self.fields();
         let words = text.split_whitespace().zip(fields.iter().cycle());
-        let numbers: Vec<f64> = words
-            .map(|(word, field)| number(field, word, line))
-            .collect::<Result<_, _>>()?;
+        let numbers: Vec<f64> =
+            words.map(|(word, field)| number(field, word, line)).collect::<Result<_, _>>()?;
         if !numbers.len().is_multiple_of(fields.len()) {
             let (count, fields) = (numbers.len(), fields.join(" "));
             let cause = format!("{count} numbers do not make whole waypoints `{fields}`");
@@ -60,10 +56,7 @@ impl Dimensions {
         }
         let route: Vec<_> = numbers
             .chunks(fields.len())
-            .map(|n| Sample {
-                t: n[0],
-                position: [n[1], n[2], n.get(3).copied().unwrap_or(0.0)],
-            })
+            .map(|n| Sample { t: n[0], position: [n[1], n[2], n.get(3).copied().unwrap_or(0.0)] })
             .collect();
         if let Some(leg) = route.windows(2).find(|leg| leg[1].t < leg[0].t) {
             let cause = format!("time runs backwards, from {} to {}", leg[0].t, leg[1].t);
@@ -78,9 +71,7 @@ pub(super) fn recognises(name: &str, head: &Head) -> bool {
     // Most lines rather than all, so that a damaged one is reported with its number.
     let mostly = |dimensions: Dimensions| {
         let routes = head.content().filter(|line| dimensions.fits(&line.text));
-        let wide = routes
-            .clone()
-            .any(|line| line.text.split_whitespace().count() > WIDEST_TABLE);
+        let wide = routes.clone().any(|line| line.text.split_whitespace().count() > WIDEST_TABLE);
         wide && 4 * routes.count() >= 3 * head.content().count()
     };
     name.trim_end_matches(".gz").ends_with(".movements")

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::trace::TraceError;
-use crate::trace::table::{Layout, time_of_day};
+use crate::trace::table::{DAY_S, Layout, time_of_day};
 use crate::trace::text::{Head, Line};
 
 /// A Second Life region's side, in metres.
@@ -26,25 +26,16 @@ fn is_one_header(line: &Line) -> bool {
 pub(super) fn is_one(head: &Head) -> bool {
     let mut lines = head.content();
     lines.next().is_some_and(is_one_header)
-        && lines
-            .next()
-            .is_some_and(|row| matches!(words(row).len(), 4 | 5))
+        && lines.next().is_some_and(|row| matches!(words(row).len(), 4 | 5))
 }
 
 pub(super) fn one(head: &Head) -> Result<Layout, TraceError> {
     let mut lines = head.content();
-    let header = lines
-        .next()
-        .filter(|line| is_one_header(line))
-        .ok_or_else(|| {
-            TraceError::new("The ONE's first line, `minT maxT minX maxX minY maxY`, is missing")
-        })?;
+    let header = lines.next().filter(|line| is_one_header(line)).ok_or_else(|| {
+        TraceError::new("The ONE's first line, `minT maxT minX maxX minY maxY`, is missing")
+    })?;
     let row = lines.next().ok_or_else(TraceError::no_samples)?;
-    let columns = if words(row).len() == 5 {
-        "t,id,x,y,z"
-    } else {
-        "t,id,x,y"
-    };
+    let columns = if words(row).len() == 5 { "t,id,x,y,z" } else { "t,id,x,y" };
     Layout::fixed("The ONE", columns, header.number)
 }
 
@@ -64,7 +55,7 @@ pub(super) fn is_nus(head: &Head) -> bool {
         fitting += usize::from(in_region(x) && in_region(y));
         if let Some(before) = latest.insert(id, t) {
             steps += 1;
-            on_beat += usize::from(NUS_STEP_S.contains(&(t - before)));
+            on_beat += usize::from(NUS_STEP_S.contains(&f64::rem_euclid(t - before, DAY_S)));
         }
     }
     2 * fitting > rows && 2 * on_beat > steps

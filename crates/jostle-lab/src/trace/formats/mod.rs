@@ -73,14 +73,9 @@ impl FromStr for Format {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
-        let known = Self::NAMES
-            .iter()
-            .find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let known = Self::NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
         known.map(|&(_, format)| format).ok_or_else(|| {
-            format!(
-                "the formats are {}",
-                Self::NAMES.map(|(name, _)| name).join(", ")
-            )
+            format!("the formats are {}", Self::NAMES.map(|(name, _)| name).join(", "))
         })
     }
 }
@@ -102,10 +97,7 @@ pub(super) fn read(
         }
         _ => {}
     }
-    match options
-        .format
-        .unwrap_or_else(|| Format::recognise(name, &head, options))
-    {
+    match options.format.unwrap_or_else(|| Format::recognise(name, &head, options)) {
         Format::Table => table::read(table::Layout::find(&head, options)?, text, options),
         Format::One => table::read(fixed::one(&head)?, text, options),
         Format::Nus => table::read(fixed::nus(&head)?, text, options),
@@ -119,15 +111,8 @@ pub(super) fn read(
 
 /// A finite number as programs write it.
 fn number(what: &str, text: &str, line: u64) -> Result<f64, TraceError> {
-    let value = text
-        .trim()
-        .parse()
-        .ok()
-        .filter(|value: &f64| value.is_finite());
+    let value = text.trim().parse().ok().filter(|value: &f64| value.is_finite());
     value.ok_or_else(|| {
-        TraceError::at(
-            line,
-            format!("{what} is {}, not a finite number", quoted(text)),
-        )
+        TraceError::at(line, format!("{what} is {}, not a finite number", quoted(text)))
     })
 }

@@ -59,10 +59,7 @@ pub(super) fn read(mut text: Text, options: &ReadOptions) -> Result<Trace, Trace
         routes.begin(id);
         routes.pass(line, Sample { t: end, ..rest })?;
     }
-    routes.finish(
-        Source::new("ns-2 movement script", "set X_ Y_ Z_, setdest"),
-        options,
-    )
+    routes.finish(Source::new("ns-2 movement script", "set X_ Y_ Z_, setdest"), options)
 }
 
 /// The order on a line, if it moves a node. Scripts hold many other commands.
@@ -77,9 +74,7 @@ fn parse(text: &str, line: u64) -> Result<Option<(&str, Order)>, TraceError> {
         [_, "at", t, command @ ..] => (number("the time", t, line)?, command),
         command => (0.0, command),
     };
-    let id = command
-        .first()
-        .and_then(|node| node.strip_prefix(NODE)?.strip_suffix(')'));
+    let id = command.first().and_then(|node| node.strip_prefix(NODE)?.strip_suffix(')'));
     let Some(id) = id else { return Ok(None) };
     let action = match command[1..] {
         ["setdest", x, y, speed] => Action::Head {
@@ -88,19 +83,13 @@ fn parse(text: &str, line: u64) -> Result<Option<(&str, Order)>, TraceError> {
         },
         ["setdest", ..] => return Err(TraceError::at(line, "setdest takes x, y and a speed")),
         ["set", name, ref value @ ..] => match AXES.iter().position(|axis| *axis == name) {
-            Some(axis) => Action::Place {
-                axis,
-                value: number(name, &value.join(" "), line)?,
-            },
+            Some(axis) => Action::Place { axis, value: number(name, &value.join(" "), line)? },
             None => return Ok(None),
         },
         _ => return Ok(None),
     };
     if t < 0.0 || matches!(action, Action::Head { speed, .. } if speed < 0.0) {
-        return Err(TraceError::at(
-            line,
-            "neither a time nor a speed may be negative",
-        ));
+        return Err(TraceError::at(line, "neither a time nor a speed may be negative"));
     }
     Ok(Some((id, Order { line, t, action })))
 }
@@ -134,25 +123,14 @@ fn follow(id: &str, mut orders: Vec<Order>) -> Result<Vec<(u64, Sample)>, TraceE
             }
         }
         if position.iter().any(|value| value.is_nan()) {
-            let cause = format!(
-                "node {} has no start position; set its X_ and Y_",
-                quoted(id)
-            );
+            let cause = format!("node {} has no start position; set its X_ and Y_", quoted(id));
             return Err(TraceError::at(line, cause));
         }
         route.push((line, Sample { t, position }));
-        arrival = heading
-            .filter(|&(_, _, speed)| speed > 0.0)
-            .map(|(line, [x, y], speed)| {
-                let t = t + (x - position[0]).hypot(y - position[1]) / speed;
-                (
-                    line,
-                    Sample {
-                        t,
-                        position: [x, y, position[2]],
-                    },
-                )
-            });
+        arrival = heading.filter(|&(_, _, speed)| speed > 0.0).map(|(line, [x, y], speed)| {
+            let t = t + (x - position[0]).hypot(y - position[1]) / speed;
+            (line, Sample { t, position: [x, y, position[2]] })
+        });
     }
     route.extend(arrival);
     Ok(route)

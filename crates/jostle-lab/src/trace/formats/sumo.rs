@@ -15,31 +15,20 @@ const MOVERS: [&str; 3] = ["vehicle", "person", "container"];
 const MAX_DEPTH: usize = 64;
 
 pub(super) fn recognises(head: &Head) -> bool {
-    let first = head
-        .content()
-        .next()
-        .map_or("", |line| line.text.trim_start());
-    ["<?xml", "<!--", "<fcd-export", "<timestep"]
-        .iter()
-        .any(|start| first.starts_with(start))
+    let first = head.content().next().map_or("", |line| line.text.trim_start());
+    ["<?xml", "<!--", "<fcd-export", "<timestep"].iter().any(|start| first.starts_with(start))
 }
 
 pub(super) fn read(text: Text, options: &ReadOptions) -> Result<Trace, TraceError> {
     let mut reader = Reader::from_reader(text);
-    let mut steps = Steps {
-        collector: Collector::scaled(options.scale),
-        t: None,
-        kinds: HashMap::new(),
-    };
+    let mut steps =
+        Steps { collector: Collector::scaled(options.scale), t: None, kinds: HashMap::new() };
     let (mut buffer, mut depth) = (Vec::new(), 0_usize);
     loop {
         buffer.clear();
         reader.get_mut().begin_piece();
         let line = reader.get_ref().line();
-        match reader
-            .read_event_into(&mut buffer)
-            .map_err(|error| TraceError::at(line, error))?
-        {
+        match reader.read_event_into(&mut buffer).map_err(|error| TraceError::at(line, error))? {
             Event::Start(_) if depth == MAX_DEPTH => {
                 let cause = format!("elements nest past the limit of {MAX_DEPTH} deep");
                 return Err(TraceError::at(line, cause));
@@ -65,10 +54,7 @@ pub(super) fn read(text: Text, options: &ReadOptions) -> Result<Trace, TraceErro
             "the XML has no <timestep>; SUMO writes them with --fcd-output",
         ));
     }
-    steps.collector.finish(
-        Source::new("SUMO floating car data", "time, id, x, y, z"),
-        options,
-    )
+    steps.collector.finish(Source::new("SUMO floating car data", "time, id, x, y, z"), options)
 }
 
 struct Steps {
@@ -83,13 +69,9 @@ impl Steps {
         let tag = element.local_name();
         let tag: &str = tag.as_ref();
         let optional = |name: &str| {
-            let found = element
-                .try_get_attribute(name)
-                .map_err(|e| TraceError::at(line, e))?;
+            let found = element.try_get_attribute(name).map_err(|e| TraceError::at(line, e))?;
             let value = found.map(|found| found.normalized_value(XmlVersion::Implicit1_0));
-            value
-                .transpose()
-                .map_err(|error| TraceError::at(line, error))
+            value.transpose().map_err(|error| TraceError::at(line, error))
         };
         let required = |name: &str| {
             optional(name)?.ok_or_else(|| TraceError::at(line, format!("<{tag}> has no {name}")))
@@ -103,13 +85,9 @@ impl Steps {
                 number("y", &required("y")?, line)?,
                 optional("z")?.map_or(Ok(0.0), |z| number("z", &z, line))?,
             ];
-            let id = required("id")?.into_owned();
+            let id = required("id")?.trim().to_owned();
             let first = *self.kinds.entry(id.clone()).or_insert(kind);
-            let id = if first == kind {
-                id
-            } else {
-                format!("{kind}:{id}")
-            };
+            let id = if first == kind { id } else { format!("{kind}:{id}") };
             self.collector.push(line, &id, Sample { t, position })?;
         }
         Ok(())
@@ -119,7 +97,5 @@ impl Steps {
 /// Seconds, or `[days:]hours:minutes:seconds` as `--human-readable-time` writes it.
 fn time(text: &str, line: u64) -> Result<f64, TraceError> {
     let parts = text.rsplitn(4, ':').zip([1.0, 60.0, 3600.0, 86_400.0]);
-    parts
-        .map(|(part, unit)| Ok(number("time", part, line)? * unit))
-        .sum()
+    parts.map(|(part, unit)| Ok(number("time", part, line)? * unit)).sum()
 }

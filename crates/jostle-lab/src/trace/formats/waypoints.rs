@@ -12,11 +12,7 @@ pub(super) struct Routes {
 
 impl Routes {
     pub fn new(options: &ReadOptions) -> Self {
-        Self {
-            collector: Collector::scaled(options.scale),
-            id: String::new(),
-            latest: None,
-        }
+        Self { collector: Collector::scaled(options.scale), id: String::new(), latest: None }
     }
 
     /// Starts the route of the next avatar.
@@ -27,10 +23,7 @@ impl Routes {
     /// Adds a waypoint. One at the time of the last comes a microsecond later: that is how these
     /// formats write a jump.
     pub fn pass(&mut self, line: u64, mut waypoint: Sample) -> Result<(), TraceError> {
-        if let Some(latest) = self
-            .latest
-            .filter(|latest| micros(waypoint.t) <= micros(latest.t))
-        {
+        if let Some(latest) = self.latest.filter(|latest| micros(waypoint.t) <= micros(latest.t)) {
             if waypoint.position == latest.position {
                 return Ok(());
             }
@@ -43,12 +36,6 @@ impl Routes {
     /// A long leg is no gap, however regular the other legs are.
     pub fn finish(self, source: Source, options: &ReadOptions) -> Result<Trace, TraceError> {
         let max_gap = options.max_gap.or(Some(f64::INFINITY));
-        self.collector.finish(
-            source,
-            &ReadOptions {
-                max_gap,
-                ..options.clone()
-            },
-        )
+        self.collector.finish(source, &ReadOptions { max_gap, ..options.clone() })
     }
 }

@@ -17,13 +17,7 @@ pub(super) enum Separator {
 
 impl Separator {
     /// Those least likely to occur inside a cell come first.
-    pub const ALL: [Self; 5] = [
-        Self::Tab,
-        Self::Semicolon,
-        Self::Bar,
-        Self::Comma,
-        Self::Blanks,
-    ];
+    pub const ALL: [Self; 5] = [Self::Tab, Self::Semicolon, Self::Bar, Self::Comma, Self::Blanks];
 
     fn byte(self) -> u8 {
         match self {
@@ -56,12 +50,7 @@ pub(super) struct Cells {
 
 impl Cells {
     pub fn new(separator: Separator) -> Self {
-        Self {
-            separator,
-            quoting: None,
-            text: String::new(),
-            ranges: Vec::new(),
-        }
+        Self { separator, quoting: None, text: String::new(), ranges: Vec::new() }
     }
 
     pub fn of(row: &str, separator: Separator) -> Self {
@@ -74,15 +63,13 @@ impl Cells {
     pub fn split(&mut self, row: &str) -> bool {
         self.text.clear();
         self.ranges.clear();
-        let closed = if row.contains('"') {
+        let closed = if row.as_bytes().contains(&b'"') {
             self.split_quoted(row)
+        } else if self.separator == Separator::Blanks {
+            row.split_whitespace().for_each(|cell| self.push(cell));
+            true
         } else {
-            match self.separator {
-                Separator::Blanks => row.split_whitespace().for_each(|cell| self.push(cell)),
-                other => row
-                    .split(char::from(other.byte()))
-                    .for_each(|cell| self.push(cell)),
-            }
+            self.split_plain(row);
             true
         };
         while self.ranges.last().is_some_and(Range::is_empty) {
@@ -91,21 +78,29 @@ impl Cells {
         closed
     }
 
+    /// The common case, so it copies the row once rather than cell by cell.
+    fn split_plain(&mut self, row: &str) {
+        self.text.push_str(row);
+        let separator = self.separator.byte();
+        let mut start = 0;
+        for bytes in row.as_bytes().split(|&byte| byte == separator) {
+            let (mut from, mut to) = (start, start + bytes.len());
+            start = to + 1;
+            if ![bytes.first(), bytes.last()].into_iter().flatten().all(u8::is_ascii_graphic) {
+                from = to - row[from..to].trim_start().len();
+                to = from + row[from..to].trim_end().len();
+            }
+            self.ranges.push(from..to);
+        }
+    }
+
     fn split_quoted(&mut self, row: &str) -> bool {
         let blanks = self.separator == Separator::Blanks;
         let mut reader = self.quoting.take().unwrap_or_else(|| {
-            Box::new(
-                ReaderBuilder::new()
-                    .delimiter(self.separator.byte())
-                    .build(),
-            )
+            Box::new(ReaderBuilder::new().delimiter(self.separator.byte()).build())
         });
         reader.reset();
-        let row = if blanks {
-            row.replace('\t', " ")
-        } else {
-            row.to_owned()
-        } + "\n";
+        let row = if blanks { row.replace('\t', " ") } else { row.to_owned() } + "\n";
         let (mut rest, mut cell) = (row.as_str(), vec![0; row.len()]);
         let closed = loop {
             // A quote opens a cell only as its first byte, and people type a space before it.
@@ -136,9 +131,7 @@ impl Cells {
 
     /// A cell past the row's end is empty.
     pub fn get(&self, index: usize) -> &str {
-        self.ranges
-            .get(index)
-            .map_or("", |range| &self.text[range.clone()])
+        self.ranges.get(index).map_or("", |range| &self.text[range.clone()])
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {

@@ -18,10 +18,7 @@ pub(super) enum Role {
 
 /// Each role's names, in lower case and without punctuation. The first is the native one.
 const NAMES: [(Role, &[&str]); 7] = [
-    (
-        Role::Time,
-        &["t", "time", "timestamp", "datetime", "seconds"],
-    ),
+    (Role::Time, &["t", "time", "timestamp", "datetime", "seconds"]),
     (Role::Frame, &["frame", "fr", "frameid", "framenumber"]),
     (Role::Date, &["date"]),
     (
@@ -48,13 +45,14 @@ const NAMES: [(Role, &[&str]); 7] = [
     (Role::Z, &["z", "posz", "zpos", "positionz"]),
 ];
 
-const SECONDS: [(&[&str], f64); 6] = [
+const SECONDS: [(&[&str], f64); 7] = [
     (&["s", "sec", "secs", "seconds", "utc"], 1.0),
     (&["ms", "msec", "milliseconds"], 1e-3),
     (&["us", "µs", "microseconds"], 1e-6),
     (&["ns", "nanoseconds"], 1e-9),
     (&["min", "minutes"], 60.0),
     (&["h", "hours"], 3600.0),
+    (&["d", "days"], 86_400.0),
 ];
 
 const METRES: [(&[&str], f64); 5] = [
@@ -77,10 +75,7 @@ impl Role {
             Self::X | Self::Y | Self::Z => &METRES,
             Self::Frame | Self::Date | Self::Id => &[],
         };
-        units
-            .iter()
-            .find(|(names, _)| names.contains(&unit))
-            .map(|&(_, factor)| factor)
+        units.iter().find(|(names, _)| names.contains(&unit)).map(|&(_, factor)| factor)
     }
 }
 
@@ -99,15 +94,8 @@ impl Column {
         let name = name.to_lowercase();
         let with = |stem: &str, unit: Option<&str>| {
             let plain: String = stem.chars().filter(|c| !" _-.".contains(*c)).collect();
-            let &(role, _) = NAMES
-                .iter()
-                .find(|(_, names)| names.contains(&plain.as_str()))?;
-            Some(Self {
-                index,
-                role,
-                unit: unit.map(bare_unit),
-                native: name == role.name(),
-            })
+            let &(role, _) = NAMES.iter().find(|(_, names)| names.contains(&plain.as_str()))?;
+            Some(Self { index, role, unit: unit.map(bare_unit), native: name == role.name() })
         };
         if let Some((stem, unit)) = name.split_once(['(', '[', '/']) {
             return with(stem, Some(unit));
@@ -120,8 +108,7 @@ impl Column {
 }
 
 pub(super) fn bare_unit(text: &str) -> String {
-    text.trim_matches(|c: char| "()[] ".contains(c))
-        .to_lowercase()
+    text.trim_matches(|c: char| "()[] ".contains(c)).to_lowercase()
 }
 
 /// The columns that were understood, among `width` in all.
@@ -133,10 +120,7 @@ pub(super) struct Columns {
 
 impl Columns {
     pub fn from_names<'a>(names: impl Iterator<Item = &'a str>) -> Self {
-        let mut columns = Self {
-            known: Vec::new(),
-            width: 0,
-        };
+        let mut columns = Self { known: Vec::new(), width: 0 };
         for name in names {
             columns.known.extend(Column::named(columns.width, name));
             columns.width += 1;
@@ -165,11 +149,7 @@ impl Columns {
         use Role::*;
         let needs: [&[Role]; 4] = [&[Time, Frame, Date], &[Id], &[X], &[Y]];
         let met = |roles: &[Role]| self.known.iter().any(|column| roles.contains(&column.role));
-        needs
-            .into_iter()
-            .filter(|roles| !met(roles))
-            .map(|roles| roles[0].name())
-            .collect()
+        needs.into_iter().filter(|roles| !met(roles)).map(|roles| roles[0].name()).collect()
     }
 
     /// The column for a role. Its native name beats any other; two equal claims are an error.
@@ -192,8 +172,6 @@ impl Columns {
 impl fmt::Display for Column {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.role.name())?;
-        self.unit
-            .iter()
-            .try_for_each(|unit| write!(f, "/{}", unit.escape_debug()))
+        self.unit.iter().try_for_each(|unit| write!(f, "/{}", unit.escape_debug()))
     }
 }

@@ -31,15 +31,7 @@ impl Layout {
     fn new(separator: Separator, columns: Columns, preamble_end: u64) -> Self {
         let format = separator.format_name();
         let (header_line, fps, in_time_order) = (None, None, false);
-        Self {
-            format,
-            separator,
-            columns,
-            header_line,
-            preamble_end,
-            fps,
-            in_time_order,
-        }
+        Self { format, separator, columns, header_line, preamble_end, fps, in_time_order }
     }
 
     /// A table of known columns, separated by blanks, below line `preamble_end`.
@@ -49,17 +41,11 @@ impl Layout {
         preamble_end: u64,
     ) -> Result<Self, TraceError> {
         let columns = Columns::from_flag(columns).map_err(TraceError::new)?;
-        Ok(Self {
-            format,
-            ..Self::new(Separator::Blanks, columns, preamble_end)
-        })
+        Ok(Self { format, ..Self::new(Separator::Blanks, columns, preamble_end) })
     }
 
     pub fn in_time_order(self) -> Self {
-        Self {
-            in_time_order: true,
-            ..self
-        }
+        Self { in_time_order: true, ..self }
     }
 
     pub fn find(head: &Head, options: &ReadOptions) -> Result<Self, TraceError> {
@@ -69,48 +55,31 @@ impl Layout {
                 .or_else(|| Self::from_comment(head))
                 .ok_or_else(|| unnamed(head))?,
         };
-        Ok(Self {
-            fps: frame_rate(head),
-            ..layout
-        })
+        Ok(Self { fps: frame_rate(head), ..layout })
     }
 
     fn from_flag(head: &Head, list: &str) -> Result<Self, TraceError> {
         let mut columns = Columns::from_flag(list).map_err(TraceError::new)?;
-        let (line, separator, width) = first_row(head).ok_or_else(|| {
+        let (line, separator, width) = first_row(head, columns.width).ok_or_else(|| {
             TraceError::new("no line holds a time, an id and two coordinates; is this a trace?")
         })?;
-        let needed = columns
-            .known
-            .iter()
-            .map(|column| column.index + 1)
-            .max()
-            .unwrap_or(0);
+        let needed = columns.known.iter().map(|column| column.index + 1).max().unwrap_or(0);
         if width < needed {
             let cause = format!("--columns needs {needed} columns, but this row has {width}");
             return Err(TraceError::at(line, cause));
         }
-        // Rows may leave out their last cells, unless only blanks tell the cells apart.
-        let widths = head
-            .content()
-            .filter(|row| row.number >= line && separator != Separator::Blanks);
-        let usual = widths.map(|row| Cells::of(&row.text, separator).len());
-        columns.width = usual.fold(width, usize::max);
+        // A row may leave out its last cells, unless only blanks tell the cells apart.
+        let named = if separator == Separator::Blanks { 0 } else { columns.width };
+        columns.width = width.max(named);
         Ok(Self::new(separator, columns, line - 1))
     }
 
     fn from_header(head: &Head) -> Option<Self> {
         let (line, separator, columns) = head.content().take(MAX_TITLE_LINES).find_map(|line| {
             let (separator, columns) = best_names(&line.text);
-            columns
-                .missing()
-                .is_empty()
-                .then_some((line.number, separator, columns))
+            columns.missing().is_empty().then_some((line.number, separator, columns))
         })?;
-        let mut layout = Self {
-            header_line: Some(line),
-            ..Self::new(separator, columns, line)
-        };
+        let mut layout = Self { header_line: Some(line), ..Self::new(separator, columns, line) };
         if let Some(next) = head.content().find(|next| next.number > line) {
             layout.take_units(next);
         }
@@ -119,32 +88,28 @@ impl Layout {
 
     /// The last comment that names the columns, and as many as the first row has.
     fn from_comment(head: &Head) -> Option<Self> {
-        let (row, separator, width) = first_row(head)?;
-        head.comments()
-            .rev()
-            .filter(|&(line, _)| line < row)
-            .find_map(|(line, text)| {
-                let names = text
-                    .rsplit([':', '='])
-                    .next()?
-                    .trim_start_matches(['#', '%', ' ']);
-                let (_, columns) = best_names(names);
-                (columns.missing().is_empty() && columns.width == width).then(|| Self {
-                    header_line: Some(line),
-                    ..Self::new(separator, columns, row - 1)
-                })
-            })
+        let (row, ..) = first_row(head, 0)?;
+        let above = head.comments().rev().filter(|&(line, _)| line < row);
+        above.take(MAX_TITLE_LINES).find_map(|(line, text)| {
+            let names = text.rsplit([':', '=']).next()?.trim_start_matches(['#', '%', ' ']);
+            let columns =
+                Some(best_names(names).1).filter(|columns| columns.missing().is_empty())?;
+            // The second row stands in for a first one that is damaged.
+            let rows = head.content().filter(|next| next.number >= row).take(2);
+            let mut readings = rows.filter_map(|next| as_row(&next.text, columns.width));
+            let (separator, _) = readings.find(|&(_, width)| width == columns.width)?;
+            Some(Self { header_line: Some(line), ..Self::new(separator, columns, row - 1) })
+        })
     }
 
     /// Spreadsheets often have a row of units below the header.
     fn take_units(&mut self, line: &Line) {
         let cells = Cells::of(&line.text, self.separator);
-        let unit = |index| Some(bare_unit(cells.get(index))).filter(|unit| !unit.is_empty());
-        let names_a_length = self.columns.known.iter().any(|column| {
-            column.role == Role::X
-                && unit(column.index).is_some_and(|u| Role::X.factor(&u).is_some())
-        });
-        if names_a_length && !cells.iter().any(looks_numeric) {
+        let unit =
+            |index| Some(bare_unit(cells.get(index))).filter(|unit| !["", "-"].contains(&&**unit));
+        let x = self.columns.known.iter().find(|column| column.role == Role::X);
+        let has_digits = line.text.contains(|c: char| c.is_ascii_digit());
+        if !has_digits && x.is_some_and(|x| !cells.get(x.index).is_empty()) {
             self.preamble_end = line.number;
             for column in &mut self.columns.known {
                 column.unit = unit(column.index).or(column.unit.take());
@@ -154,9 +119,7 @@ impl Layout {
 }
 
 pub(in crate::trace) fn names_its_columns(head: &Head) -> bool {
-    Layout::from_header(head)
-        .or_else(|| Layout::from_comment(head))
-        .is_some()
+    Layout::from_header(head).or_else(|| Layout::from_comment(head)).is_some()
 }
 
 /// Reads a line as column names, with the separator that makes most sense of it.
@@ -174,65 +137,54 @@ fn best_names(line: &str) -> (Separator, Columns) {
                 _ => names.push(word.to_owned()),
             }
         }
-        (
-            separator,
-            Columns::from_names(names.iter().map(String::as_str)),
-        )
+        (separator, Columns::from_names(names.iter().map(String::as_str)))
     };
     let [first, rest @ ..] = Separator::ALL.map(read);
     let fewer_missing = |a: &Columns, b: &Columns| a.missing().len() < b.missing().len();
-    rest.into_iter().fold(first, |best, next| {
-        if fewer_missing(&next.1, &best.1) {
-            next
-        } else {
-            best
-        }
-    })
+    rest.into_iter().fold(
+        first,
+        |best, next| {
+            if fewer_missing(&next.1, &best.1) { next } else { best }
+        },
+    )
 }
 
 /// The first line that is data rather than a title, with its separator and its width.
+fn first_row(head: &Head, expected_width: usize) -> Option<(u64, Separator, usize)> {
+    head.content().take(MAX_TITLE_LINES).find_map(|line| {
+        as_row(&line.text, expected_width).map(|(separator, width)| (line.number, separator, width))
+    })
+}
+
+/// The separator and the width with which a line looks most like data, if it does at all.
 ///
 /// A row with one bad cell still counts, so that it is reported and not skipped.
-fn first_row(head: &Head) -> Option<(u64, Separator, usize)> {
-    head.content().take(MAX_TITLE_LINES).find_map(|line| {
-        let readings = Separator::ALL.into_iter().rev().filter_map(|separator| {
-            let cells = Cells::of(&line.text, separator);
-            let numbers = cells.iter().filter(|cell| looks_numeric(cell)).count();
-            let plausible = numbers >= 3 || (numbers == 2 && cells.len() <= LEAST_CELLS);
-            // Tabs that line cells up leave empty ones between them.
-            let aligned = separator == Separator::Tab && cells.iter().any(str::is_empty);
-            let rank = (cells.len() >= LEAST_CELLS, numbers, !aligned);
-            (plausible && cells.len() >= LEAST_CELLS - 1).then_some((rank, separator, cells.len()))
-        });
-        let (_, separator, width) = readings.max_by_key(|&(rank, ..)| rank)?;
-        Some((line.number, separator, width))
-    })
+fn as_row(line: &str, expected_width: usize) -> Option<(Separator, usize)> {
+    let readings = Separator::ALL.into_iter().rev().filter_map(|separator| {
+        let cells = Cells::of(line, separator);
+        let (width, numbers) =
+            (cells.len(), cells.iter().filter(|cell| looks_numeric(cell)).count());
+        let plausible =
+            numbers >= 3 || numbers == 2 && (LEAST_CELLS - 1..=LEAST_CELLS).contains(&width);
+        // Tabs that line cells up leave empty ones between them.
+        let aligned = separator == Separator::Tab && cells.iter().any(str::is_empty);
+        let rank = (width == expected_width, width >= LEAST_CELLS, numbers, !aligned);
+        plausible.then_some((rank, separator, width))
+    });
+    readings.max_by_key(|&(rank, ..)| rank).map(|(_, separator, width)| (separator, width))
 }
 
 /// From a comment or a title such as `framerate: 25 fps` or `25 fps`.
 fn frame_rate(head: &Head) -> Option<f64> {
-    let titles = head
-        .content()
-        .take_while(|line| !line.text.starts_with(char::is_numeric));
-    let mut lines = head
-        .comments()
-        .map(|(_, text)| text)
-        .chain(titles.map(|line| &*line.text));
+    let titles = head.content().take_while(|line| !line.text.starts_with(char::is_numeric));
+    let mut lines = head.comments().map(|(_, text)| text).chain(titles.map(|line| &*line.text));
     lines.find_map(|line| {
-        let line = line
-            .to_lowercase()
-            .replace("frame rate", "framerate")
-            .replace("fps", " fps ");
-        let words: Vec<_> = line
-            .split([' ', '\t', ':', '='])
-            .filter(|w| !w.is_empty())
-            .collect();
+        let line = line.to_lowercase().replace("frame rate", "framerate").replace("fps", " fps ");
+        let words: Vec<_> = line.split([' ', '\t', ':', '=']).filter(|w| !w.is_empty()).collect();
         words.windows(2).find_map(|pair| match *pair {
             ["framerate" | "fps", rate] | [rate, "fps"] => {
                 let rate = rate.trim_end_matches([',', ';']).replace(',', ".");
-                rate.parse()
-                    .ok()
-                    .filter(|rate: &f64| rate.is_finite() && *rate > 0.0)
+                rate.parse().ok().filter(|rate: &f64| rate.is_finite() && *rate > 0.0)
             }
             _ => None,
         })
@@ -243,10 +195,7 @@ fn frame_rate(head: &Head) -> Option<f64> {
 fn unnamed(head: &Head) -> TraceError {
     let lines = head.content().take(MAX_TITLE_LINES);
     let closest = lines.map(|line| (best_names(&line.text).1.missing(), line.number));
-    match (
-        closest.min_by_key(|(missing, _)| missing.len()),
-        first_row(head),
-    ) {
+    match (closest.min_by_key(|(missing, _)| missing.len()), first_row(head, 0)) {
         (Some((missing, line)), _) if missing.len() <= 2 => TraceError::at(
             line,
             format!(

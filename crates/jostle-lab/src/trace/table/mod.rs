@@ -8,9 +8,10 @@ mod row;
 mod times;
 
 pub(super) use layout::{Layout, names_its_columns};
-pub(super) use times::time_of_day;
+pub(super) use times::{DAY_S, time_of_day};
 
 use super::collector::Collector;
+use super::limits::MAX_LINE_BYTES;
 use super::text::{Text, comment};
 use super::{ReadOptions, Source, Trace, TraceError};
 use cells::Cells;
@@ -68,15 +69,13 @@ pub(super) fn read(
 
     let mut source = Source::new(layout.format, reader.describe());
     if options.fps.is_some() && !reader.counts_frames() {
-        source
-            .warnings
-            .push("--fps is unused, since no column is named frame".to_owned());
+        source.warnings.push("--fps is unused, since no column is named frame".to_owned());
     }
     if reader.has_dates() {
         collector.start_at_zero();
     }
     reader.finish()?;
-    source.warnings.extend(collector.shorten_float_ids());
+    source.warnings.extend(collector.ids.shorten_floats());
     collector.finish(source, options)
 }
 
@@ -92,14 +91,11 @@ fn split(
         if cells.split(row) {
             return Ok(());
         }
-        if text.next_line(&mut more)?.is_none() {
+        if row.len() as u64 > MAX_LINE_BYTES || text.next_line(&mut more)?.is_none() {
             break;
         }
         row.push('\n');
         row.push_str(&more);
     }
-    Err(TraceError::at(
-        line,
-        "a quote opens here and is never closed",
-    ))
+    Err(TraceError::at(line, "a quote opens here and is never closed"))
 }

@@ -5,7 +5,6 @@ use super::columns::{Column, Role};
 use super::layout::Layout;
 use super::numbers::Numbers;
 use super::times::{Kind, Times, time_of_day};
-use crate::trace::error::quoted;
 use crate::trace::{ReadOptions, Sample, TraceError};
 
 /// A column of numbers, and how many of its units make a second or a metre.
@@ -43,25 +42,15 @@ impl RowReader {
             let divisor = fps.ok_or("times are frames at an unknown rate; give --fps")?;
             Measure { column, divisor }
         } else {
-            Measure {
-                column: need(Role::Date)?,
-                divisor: 1.0,
-            }
+            Measure { column: need(Role::Date)?, divisor: 1.0 }
         };
 
         let mut axes = Vec::new();
-        for column in [need(Role::X)?, need(Role::Y)?]
-            .into_iter()
-            .chain(find(Role::Z)?)
-        {
+        for column in [need(Role::X)?, need(Role::Y)?].into_iter().chain(find(Role::Z)?) {
             // The collector applies --scale, which stands in for any unit.
-            let divisor = options
-                .scale
-                .map(|_| 1.0)
-                .or(divisor(&column))
-                .ok_or_else(|| {
-                    format!("the unit of {column} is unknown; give --scale, the metres in one")
-                })?;
+            let divisor = options.scale.map(|_| 1.0).or(divisor(&column)).ok_or_else(|| {
+                format!("the unit of {column} is unknown; give --scale, the metres in one")
+            })?;
             axes.push(Measure { column, divisor });
         }
         Ok(Self {
@@ -71,7 +60,7 @@ impl RowReader {
             axes,
             width: layout.columns.width,
             separator: layout.separator,
-            numbers: Numbers::new(layout.separator, options.decimal_comma),
+            numbers: Numbers::new(layout.separator, options.decimal_mark),
             times: Times::new(options.time_format.clone(), layout.in_time_order),
         })
     }
@@ -93,22 +82,14 @@ impl RowReader {
         cells: &'a Cells,
         line: u64,
     ) -> Result<(&'a str, Sample), TraceError> {
-        self.check_width(cells.len())
-            .map_err(|cause| TraceError::at(line, cause))?;
+        self.check_width(cells.len()).map_err(|cause| TraceError::at(line, cause))?;
         let t = self.time(cells, line)?;
         let mut position = [0.0; 3];
         for (value, Measure { column, divisor }) in position.iter_mut().zip(&self.axes) {
-            *value = self
-                .numbers
-                .read(column.role.name(), cells.get(column.index), line)?
-                / divisor;
+            *value =
+                self.numbers.read(column.role.name(), cells.get(column.index), line)? / divisor;
         }
-        let id = cells.get(self.id.index);
-        if id.contains(char::REPLACEMENT_CHARACTER) {
-            let cause = format!("id {} is not UTF-8; save the file as UTF-8", quoted(id));
-            return Err(TraceError::at(line, cause));
-        }
-        Ok((id, Sample { t, position }))
+        Ok((cells.get(self.id.index), Sample { t, position }))
     }
 
     /// A stray separator, or a missing cell between blanks, would shift the columns unseen.
@@ -119,25 +100,18 @@ impl RowReader {
             Separator::Comma => "quote a cell that holds a comma, decimal or not",
             _ => "quote a cell that holds the separator",
         };
-        Err(format!(
-            "the row has {cells} cells, but the table has {} columns; {hint}",
-            self.width
-        ))
+        Err(format!("the row has {cells} cells, but the table has {} columns; {hint}", self.width))
     }
 
     fn time(&mut self, cells: &Cells, line: u64) -> Result<f64, TraceError> {
         let cell = cells.get(self.time.column.index);
         if self.counts_frames() || !self.times.claims(cell) {
-            let value = self
-                .numbers
-                .read(self.time.column.role.name(), cell, line)?;
+            let value = self.numbers.read(self.time.column.role.name(), cell, line)?;
             self.times.agree(Kind::Number, cell, line)?;
             return Ok(value / self.time.divisor);
         }
         match self.date.as_ref().filter(|_| time_of_day(cell).is_some()) {
-            Some(date) => self
-                .times
-                .read(&format!("{} {cell}", cells.get(date.index)), line),
+            Some(date) => self.times.read(&format!("{} {cell}", cells.get(date.index)), line),
             None => self.times.read(cell, line),
         }
     }
@@ -145,14 +119,9 @@ impl RowReader {
     /// The columns in the notation of `--columns`.
     pub fn describe(&self) -> String {
         let mut names = vec!["_".to_owned(); self.width];
-        let measures = self
-            .axes
-            .iter()
-            .chain([&self.time])
-            .map(|measure| &measure.column);
-        for column in measures
-            .chain([&self.id])
-            .chain(self.date.iter().filter(|_| self.has_dates()))
+        let measures = self.axes.iter().chain([&self.time]).map(|measure| &measure.column);
+        for column in
+            measures.chain([&self.id]).chain(self.date.iter().filter(|_| self.has_dates()))
         {
             names[column.index] = column.to_string();
         }
@@ -175,9 +144,6 @@ impl RowReader {
 
 /// Dividing by 100 keeps `123 cm` at exactly `1.23`; multiplying by 0.01 would not.
 fn divisor(column: &Column) -> Option<f64> {
-    let factor = column
-        .unit
-        .as_ref()
-        .map_or(Some(1.0), |unit| column.role.factor(unit))?;
+    let factor = column.unit.as_ref().map_or(Some(1.0), |unit| column.role.factor(unit))?;
     Some(factor.recip())
 }

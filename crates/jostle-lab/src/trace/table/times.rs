@@ -8,16 +8,10 @@ use jiff::tz::Offset;
 use crate::trace::TraceError;
 use crate::trace::error::quoted;
 
-const DAY_S: f64 = 86_400.0;
+pub(in crate::trace) const DAY_S: f64 = 86_400.0;
 /// Besides ISO 8601, the dates that can be read only one way.
-const DATE_PATTERNS: [&str; 6] = [
-    "%Y/%m/%d",
-    "%d.%m.%Y",
-    "%d %b %Y",
-    "%d-%b-%Y",
-    "%d %B %Y",
-    "%b %d, %Y",
-];
+const DATE_PATTERNS: [&str; 6] =
+    ["%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y"];
 const CLOCK_PATTERNS: [&str; 3] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p"];
 /// `%Y` also takes `01` in `01/02/03`, which is no evidence of a year.
 const EARLIEST_YEAR: i16 = 1000;
@@ -67,21 +61,18 @@ pub(super) struct Times {
 impl Times {
     pub fn new(pattern: Option<String>, in_time_order: bool) -> Self {
         let (latest, hours_seen) = (Default::default(), [false; 24]);
-        Self {
-            pattern,
-            in_time_order,
-            first: None,
-            latest,
-            origin: None,
-            hours_seen,
-        }
+        Self { pattern, in_time_order, first: None, latest, origin: None, hours_seen }
     }
 
     /// Whether a cell is for [`read`](Self::read), and not a plain number.
     pub fn claims(&self, cell: &str) -> bool {
+        let (mut marked, mut dashes) = (false, 0);
+        for byte in cell.bytes().skip(1) {
+            marked |= matches!(byte, b':' | b'/');
+            dashes += usize::from(byte == b'-');
+        }
         self.pattern.is_some()
-            || cell.contains([':', '/'])
-            || cell.matches('-').count() == 2 && !cell.starts_with('-')
+            || (marked || dashes >= 2) && cell.contains(|c: char| c.is_ascii_digit())
     }
 
     pub fn are_dates(&self) -> bool {
@@ -102,9 +93,7 @@ impl Times {
         if self.first.is_some() && self.latest.0 == cell {
             return Ok(self.latest.1);
         }
-        let (kind, t) = self
-            .parse(cell)
-            .ok_or_else(|| TraceError::at(line, self.refusal(cell)))?;
+        let (kind, t) = self.parse(cell).ok_or_else(|| TraceError::at(line, self.refusal(cell)))?;
         self.agree(kind, cell, line)?;
         self.latest = (cell.to_owned(), t);
         Ok(t)
@@ -116,10 +105,7 @@ impl Times {
                 let parsed = strtime::parse(pattern, cell).ok()?;
                 let Ok(civil) = parsed.to_datetime() else {
                     let since_midnight = parsed.to_time().ok()?.duration_since(Default::default());
-                    return Some((
-                        Kind::TimeOfDay,
-                        self.on_its_day(since_midnight.as_secs_f64()),
-                    ));
+                    return Some((Kind::TimeOfDay, self.on_its_day(since_midnight.as_secs_f64())));
                 };
                 (civil, parsed.offset())
             }
@@ -129,17 +115,8 @@ impl Times {
             },
         };
         let instant = offset.unwrap_or(Offset::UTC).to_timestamp(civil).ok()?;
-        let t = instant
-            .duration_since(*self.origin.get_or_insert(instant))
-            .as_secs_f64();
-        Some((
-            if offset.is_some() {
-                Kind::ZonedDate
-            } else {
-                Kind::LocalDate
-            },
-            t,
-        ))
+        let t = instant.duration_since(*self.origin.get_or_insert(instant)).as_secs_f64();
+        Some((if offset.is_some() { Kind::ZonedDate } else { Kind::LocalDate }, t))
     }
 
     fn on_its_day(&mut self, t: f64) -> f64 {
@@ -175,16 +152,13 @@ impl Times {
 }
 
 fn date(cell: &str) -> Option<(DateTime, Option<Offset>)> {
-    let iso = cell
-        .strip_suffix(" UTC")
-        .map_or_else(|| cell.to_owned(), |rest| format!("{rest}Z"));
+    let iso = cell.strip_suffix(" UTC").map_or_else(|| cell.to_owned(), |rest| format!("{rest}Z"));
     if let Ok(pieces) = Pieces::parse(&iso.replace(" +", "+").replace(" -", "-")) {
         let civil = pieces.date().to_datetime(pieces.time().unwrap_or_default());
         return Some((civil, pieces.to_numeric_offset()));
     }
-    let mut patterns = DATE_PATTERNS
-        .iter()
-        .flat_map(|date| CLOCK_PATTERNS.map(|clock| (date, clock)));
+    let mut patterns =
+        DATE_PATTERNS.iter().flat_map(|date| CLOCK_PATTERNS.map(|clock| (date, clock)));
     let civil = patterns.find_map(|(date, clock)| {
         let civil = DateTime::strptime(format!("{date} {clock}"), cell).ok();
         civil.filter(|civil| civil.year() >= EARLIEST_YEAR)
