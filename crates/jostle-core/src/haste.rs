@@ -4,37 +4,44 @@ use std::time::Duration;
 
 use crate::link::{AT_ONCE, Link};
 use crate::wire::Record;
-use crate::{Time, VisitId};
+use crate::{TICK, Time, VisitId};
 
-/// A record this close to the old prediction, in metres and in metres a second, changes nothing.
-const UNREMARKABLE: f64 = 0.2;
-/// How long such a record waits, at each hop, for a packet to ride on.
-const ROUTINE_DELAY: Duration = Duration::from_millis(500);
+/// At each hop, a record may wait for a packet to ride on until the old prediction has drifted by
+/// this much more. Four hops and the sender's own threshold then stay well within a metre.
+const DRIFT_PER_HOP_M: f64 = 0.08;
+/// The longest that a record waits at each hop.
+const LONGEST_WAIT: Duration = Duration::from_millis(500);
+/// A record that corrects the old prediction by more than this is late already.
+const LATE_M: f64 = 0.6;
 
-/// How much it matters that a record arrives soon.
+/// How soon a record must go.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Haste {
-    /// A refresh.
-    Routine,
-    /// The old prediction is drifting off: next tick.
-    Change,
-    /// An avatar has come, gone or teleported, and the view is wrong until this arrives: now.
+    /// An avatar has come, gone or teleported, and the view is wrong until this arrives.
     Urgent,
+    /// At the first tick after this long.
+    Within(Duration),
 }
 
 impl Haste {
+    pub(crate) const NEXT_TICK: Self = Self::Within(Duration::ZERO);
+    /// For a refresh, which changes nothing.
+    pub(crate) const ROUTINE: Self = Self::Within(LONGEST_WAIT);
+
     /// The haste of `new`, for someone who holds `old`.
     pub(crate) fn of(old: &Record, new: &Record) -> Self {
         let predicted = old.position_after(f64::from(new.stamp.millis_since(old.stamp)) * 1e-3);
         if old.is_ending() != new.is_ending() || old.jumps != new.jumps {
             Self::Urgent
-        } else if new.looks_like(old)
-            && distance(predicted, new.position_after(0.0)) < UNREMARKABLE
-            && distance(old.velocity(), new.velocity()) < UNREMARKABLE
-        {
-            Self::Routine
+        } else if !new.looks_like(old) || distance(predicted, new.position_after(0.0)) > LATE_M {
+            Self::NEXT_TICK
         } else {
-            Self::Change
+            let seconds = DRIFT_PER_HOP_M / distance(old.velocity(), new.velocity());
+            // Waiting for the tick takes half of one besides.
+            match seconds < LONGEST_WAIT.as_secs_f64() {
+                true => Self::Within(Duration::from_secs_f64(seconds).saturating_sub(TICK / 2)),
+                false => Self::ROUTINE,
+            }
         }
     }
 
@@ -46,9 +53,10 @@ impl Haste {
     /// The same, but held back by `delay` to spare the budget.
     pub(crate) fn owe_after(self, link: &mut Link, id: VisitId, now: Time, delay: Duration) {
         match self {
-            Self::Routine => link.owe_lazily(id, now + delay + ROUTINE_DELAY),
             Self::Urgent if delay.is_zero() => link.owe(id, AT_ONCE),
-            Self::Change | Self::Urgent => link.owe(id, now + delay),
+            Self::Urgent => link.owe(id, now + delay),
+            Self::ROUTINE => link.owe_lazily(id, now + delay + LONGEST_WAIT),
+            Self::Within(wait) => link.owe(id, now + delay + wait),
         }
     }
 }

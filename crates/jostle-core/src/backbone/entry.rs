@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::space::Space;
 use crate::geometry::Point;
-use crate::link::{AT_ONCE, Links};
+use crate::link::{AT_ONCE, Links, PATIENCE};
 use crate::wire::Frame;
 use crate::{Time, VisitId};
 
@@ -122,6 +122,9 @@ impl Space {
     ) -> Option<()> {
         let address = links[links.find(seeker)?].address();
         let frame = Frame::Seek(self.members.get(&seeker)?.seek(now, address, arriving)?);
-        links.to(start).map(|link| link.send(&frame, if arriving { AT_ONCE } else { now }))
+        links.to(start).map(|link| match arriving {
+            true => link.send(&frame, AT_ONCE),
+            false => link.send_lazily(&frame, now + PATIENCE),
+        })
     }
 }

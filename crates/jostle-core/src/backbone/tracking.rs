@@ -87,7 +87,7 @@ impl Space {
                 let untold =
                     in_range.iter().take(nearest).filter(|&&(other, _)| told.insert(other));
                 for hint in untold.filter_map(|(other, _)| self.members.get(other)?.hint(now)) {
-                    link.send(&Frame::Nearby(hint), now);
+                    link.send_lazily(&Frame::Nearby(hint), now);
                 }
                 INTRODUCTION_SCAN
             }

@@ -123,7 +123,12 @@ impl Link {
 
     /// Queues a frame, to go by `due` or as soon after as the link is open and the budget allows.
     pub(crate) fn send(&mut self, frame: &Frame, due: Time) {
-        self.outbox.queue(frame, due);
+        self.outbox.queue(frame, due, Urgency::Prompt);
+    }
+
+    /// The same for a frame that probably changes nothing, and so is not worth a prompt acknowledgement.
+    pub(crate) fn send_lazily(&mut self, frame: &Frame, due: Time) {
+        self.outbox.queue(frame, due, Urgency::Lazy);
     }
 
     /// Owes the link an avatar's latest record.

@@ -27,6 +27,7 @@ struct Owed {
 struct Queued {
     piece: Vec<u8>,
     purpose: Purpose,
+    urgency: Urgency,
 }
 
 /// What one packet carried. Avatars are kept by name, so that a resend carries their latest record.
@@ -73,11 +74,11 @@ impl Outbox {
         self.frames.front().map_or(enough, |frame| frame.piece.len().max(enough))
     }
 
-    pub(super) fn queue(&mut self, frame: &Frame, due: Time) {
+    pub(super) fn queue(&mut self, frame: &Frame, due: Time, urgency: Urgency) {
         if self.frames.len() < MAX_FRAMES {
             let purpose = purpose_of(frame);
             let pieces = self.fragmenter.split(frame);
-            self.frames.extend(pieces.into_iter().map(|piece| Queued { piece, purpose }));
+            self.frames.extend(pieces.into_iter().map(|piece| Queued { piece, purpose, urgency }));
             self.due = self.due.min(due);
         }
     }
@@ -117,7 +118,7 @@ impl Outbox {
             let frame = &load.frames[load.frames.len() - 1];
             packet.extend(&frame.piece);
             traffic.count_sent(frame.purpose, frame.piece.len());
-            urgency = Urgency::Prompt;
+            urgency = urgency.max(frame.urgency);
         }
 
         self.tidy();
@@ -160,6 +161,7 @@ impl Outbox {
 fn purpose_of(frame: &Frame) -> Purpose {
     match frame {
         Frame::Advert(_) => Purpose::Adverts,
+        Frame::Offer(_) | Frame::Request(_) => Purpose::Poses,
         Frame::Ask { .. } | Frame::Parcel(_) => Purpose::Content,
         _ => Purpose::Control,
     }

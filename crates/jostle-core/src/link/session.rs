@@ -14,6 +14,8 @@ use crate::traffic::{Dropped, Traffic};
 use crate::wire::{Datagram, Urgency};
 
 const TAG: usize = 16;
+/// More than any record takes, since one is written before it is known to fit.
+const MAX_RECORD: usize = 128;
 /// What a packet takes besides its pieces, without IP and UDP.
 pub(super) const PACKET_OVERHEAD: usize = Datagram::DATA_HEADER + Ack::SIZE + TAG;
 
@@ -61,7 +63,7 @@ impl Session {
         records: &impl Records,
         traffic: &mut Traffic,
     ) -> Vec<u8> {
-        let mut plain = Vec::with_capacity(256);
+        let mut plain = Vec::with_capacity(Ack::SIZE + room + MAX_RECORD);
         plain.extend(self.received.take_ack().to_bytes());
         let (load, mut urgency) = outbox.pack(now, &mut plain, room, records, traffic);
         if now >= self.liveness.probe_due() {

@@ -179,10 +179,10 @@ impl Links {
         }
         let first = link.confirm(now);
         let whole = |piece: Piece| match piece {
-            Piece::Frame(frame) => {
+            Piece::Frame(frame) if matches!(*frame, Frame::Fragment { .. }) => {
                 link.assembler.add(*frame).map(|frame| Piece::Frame(frame.into()))
             }
-            record => Some(record),
+            whole => Some(whole),
         };
         let pieces = wire::pieces(&packet.pieces).filter_map(whole).collect();
         Ok(Arrival::Packet { slot, first, pieces })

@@ -117,8 +117,8 @@ impl Own {
         if age < old.lifetime() {
             draft.stamp = draft.stamp.after(old.stamp);
         }
-        let least = if stale || self.forced { Haste::Change } else { Haste::Routine };
-        let haste = Haste::of(old, &draft).max(least);
+        let haste =
+            Haste::of(old, &draft).min(if self.forced { Haste::NEXT_TICK } else { Haste::ROUTINE });
         (self.record, self.dated, self.forced) = (draft, now, false);
         Some(haste)
     }

@@ -10,7 +10,7 @@ use super::smoothing::Smoothing;
 use crate::geometry::Point;
 use crate::haste::Haste;
 use crate::range::{Place, Range};
-use crate::wire::{Record, Status};
+use crate::wire::{Mark, Record, Status};
 use crate::{Time, VisitId};
 
 /// The most avatars that a peer keeps track of, those that have just left included.
@@ -31,6 +31,8 @@ pub(crate) struct Known {
     pub(crate) dated: Time,
     /// When the record was last received.
     pub(crate) heard: Time,
+    /// When a record last changed its course.
+    pub(crate) changed: Time,
     /// The link that it came over.
     pub(crate) via: VisitId,
     /// Where the avatar was at the last survey.
@@ -82,6 +84,7 @@ pub(crate) enum Learned {
 pub(crate) struct View {
     entries: Slab<Known>,
     by_id: FxHashMap<VisitId, Entry>,
+    by_mark: FxHashMap<Mark, Entry>,
     /// The instant of the last survey. All places are for that one instant, so that a group that
     /// moves together keeps its shape.
     surveyed: Time,
@@ -92,8 +95,8 @@ pub(crate) struct View {
 
 impl View {
     pub(super) fn new(now: Time, range: Range) -> Self {
-        let (entries, by_id) = Default::default();
-        Self { entries, by_id, surveyed: now, centre: Place::default(), range }
+        let (entries, by_id, by_mark) = Default::default();
+        Self { entries, by_id, by_mark, surveyed: now, centre: Place::default(), range }
     }
 
     pub(crate) fn find(&self, id: VisitId) -> Option<Entry> {
@@ -102,6 +105,11 @@ impl View {
 
     pub(crate) fn get(&self, id: VisitId) -> Option<&Known> {
         self.find(id).map(|entry| &self[entry])
+    }
+
+    /// The avatar whose latest record has this mark.
+    pub(crate) fn find_mark(&self, mark: Mark) -> Option<Entry> {
+        self.by_mark.get(&mark).copied()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Entry, &Known)> {
@@ -136,15 +144,30 @@ impl View {
                 return Learned::Nothing;
             }
             self.by_id.insert(record.id, self.entries.vacant_key());
+            self.by_mark.insert(record.mark(), self.entries.vacant_key());
             let (heard, trail, shown, smoothing) = (now, None, None, Smoothing::none(now, &record));
-            let known =
-                Known { record, dated, heard, via, place, trail, lapsed, linked, shown, smoothing };
+            let known = Known {
+                record,
+                dated,
+                heard,
+                changed: Time::LONG_AGO,
+                via,
+                place,
+                trail,
+                lapsed,
+                linked,
+                shown,
+                smoothing,
+            };
             return Learned::News(self.entries.insert(known), Haste::Urgent);
         };
 
         let known = &mut self.entries[entry];
         let learned = if known.yields_to(&record, dated, via) {
             let haste = Haste::of(&known.record, &record);
+            if haste != Haste::ROUTINE {
+                known.changed = now;
+            }
             let moved = known.place.now.distance(place.now) > self.range.update - self.range.lapse;
             known.trail = (moved && known.is_current()).then_some(known.place.now);
             known.smoothing = match known.shown.is_some() && haste != Haste::Urgent {
@@ -154,6 +177,8 @@ impl View {
                 }
                 false => Smoothing::none(now, &record),
             };
+            self.by_mark.remove(&known.record.mark());
+            self.by_mark.insert(record.mark(), entry);
             (known.record, known.dated, known.place, known.via) = (record, dated, place, via);
             Learned::News(entry, haste)
         } else if record == known.record {
@@ -182,6 +207,7 @@ impl View {
             let expired = now - known.dated > known.record.lifetime();
             if expired {
                 self.by_id.remove(&known.record.id);
+                self.by_mark.remove(&known.record.mark());
                 forget(known);
             }
             !expired

@@ -38,7 +38,7 @@ impl Scheme {
     /// The backbone's half of the scheme.
     pub(crate) fn service(self) -> Service {
         match self {
-            Self::Hybrid => Service { entry: true, tracking: Tracking::Introduce { nearest: 4 } },
+            Self::Hybrid => Service { entry: true, tracking: Tracking::Introduce { nearest: 2 } },
             Self::Server => Service { entry: false, tracking: Tracking::Stream },
         }
     }

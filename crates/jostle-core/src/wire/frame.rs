@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::codec::{self, put, take};
-use super::{Card, Record, Refusal};
+use super::{Card, Mark, Record, Refusal};
 use crate::trust::{Pass, Signature};
 use crate::{Time, VisitId};
 
@@ -21,6 +21,10 @@ pub enum Frame {
     Fragment { serial: u32, index: u8, count: u8, bytes: Vec<u8> },
     /// Which avatars the receiver owes the sender.
     Advert(Advert),
+    /// Records that the receiver is owed, but has probably had from another link.
+    Offer(Vec<Mark>),
+    /// The offered records that the sender lacks after all.
+    Request(Vec<Mark>),
     /// On its way to one avatar.
     Routed(Routed),
     /// On its way to whoever stands nearest a peer.
@@ -50,6 +54,8 @@ pub struct Advert {
     pub serial: u32,
     /// Whether the sender takes the receiver for one of its Delaunay neighbours.
     pub neighbour: bool,
+    /// Whether the sender has been where it is for long enough to know who is around it.
+    pub settled: bool,
     /// The sender's links that border the cell. The receiver owes whoever is nearer to it than to
     /// any of them; one that it does not know only makes the cell larger.
     pub rivals: SmallVec<[VisitId; 8]>,

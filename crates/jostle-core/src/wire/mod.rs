@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 pub use datagram::{Complaint, Datagram, Urgency};
 pub use frame::{Advert, Cargo, Frame, Item, Parcel, Piece, Routed, Seek, pieces};
 pub use greeting::{Greeting, Hello, Refusal, Welcome};
-pub use record::{Record, Status};
+pub use record::{Mark, Record, Status};
 
 use crate::VisitId;
 use crate::trust::PublicKey;

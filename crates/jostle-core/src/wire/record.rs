@@ -45,6 +45,10 @@ pub enum Status {
     Left,
 }
 
+/// Tells one record from the others in a view, in a fifth of its bytes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Mark([u8; 3]);
+
 /// An avatar's state at one instant, from which receivers predict it until the next.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Record {
@@ -99,6 +103,13 @@ impl Record {
     /// In metres a second.
     pub fn velocity(&self) -> [f64; 3] {
         self.velocity_cm_s.map(|speed| f64::from(speed) * 0.01)
+    }
+
+    /// The low bits of the id, which are random, mixed with what differs between its records.
+    pub(crate) fn mark(&self) -> Mark {
+        let ([.., a, b, c], [low, high]) =
+            (self.id.to_bits().to_be_bytes(), self.stamp.0.to_le_bytes());
+        Mark([a ^ self.status as u8, b ^ high, c ^ low])
     }
 
     pub(crate) fn is_moving(&self) -> bool {

@@ -15,9 +15,11 @@ use crate::peer::Parts;
 use crate::wire::{Advert, Frame};
 
 /// How often an advert that is merely out of date is looked at again.
-const REVIEW: Duration = Duration::from_secs(1);
+const REVIEW: Duration = Duration::from_millis(1500);
 /// How long its replacement waits for a packet to ride on.
-const UNHURRIED: Duration = Duration::from_millis(200);
+const UNHURRIED: Duration = Duration::from_millis(400);
+/// By this long after its first link, a newcomer has been sent its view.
+const SETTLING: Duration = Duration::from_millis(400);
 
 #[derive(Debug)]
 struct Sent {
@@ -29,6 +31,8 @@ struct Sent {
 pub(super) struct Adverts {
     /// By slot.
     sent: Vec<Option<Sent>>,
+    /// When the peer first had a link, since it joined or teleported.
+    arrived: Option<Time>,
 }
 
 impl Adverts {
@@ -38,8 +42,15 @@ impl Adverts {
         self.sent[slot] = None;
     }
 
+    /// The peer has teleported, and knows nobody where it is.
+    pub(super) fn unsettle(&mut self) {
+        self.arrived = None;
+    }
+
     pub(super) fn plan(&mut self, parts: &mut Parts, sites: &[Site], overlay: &Overlay) {
         let points: Vec<Point> = sites.iter().map(|site| site.point).collect();
+        self.arrived = (!sites.is_empty()).then(|| self.arrived.unwrap_or(parts.now));
+        let settled = self.arrived.is_some_and(|arrived| parts.now - arrived >= SETTLING);
         for site in sites {
             let (sent, neighbour) = (&mut self.sent[site.slot], overlay.is_neighbour(site.id));
             let urgent = sent.as_ref().is_none_or(|Sent { advert, .. }| {
@@ -54,11 +65,17 @@ impl Adverts {
             sent.reviewed = parts.now;
             let cell = Cell::among(site.point, &points);
             let rivals = cell.neighbours().map(|index| sites[index].id).collect();
-            let advert = Advert { serial: sent.advert.serial + 1, neighbour, rivals };
+            let advert = Advert { serial: sent.advert.serial + 1, neighbour, settled, rivals };
             let shrinks = advert.rivals.iter().any(|rival| !sent.advert.rivals.contains(rival));
-            if urgent || shrinks || neighbour != sent.advert.neighbour {
-                let due = if urgent { parts.now } else { parts.now + UNHURRIED };
-                parts.links.at(site.slot).send(&Frame::Advert(advert.clone()), due);
+            if urgent
+                || shrinks
+                || (neighbour, settled) != (sent.advert.neighbour, sent.advert.settled)
+            {
+                let (link, frame) = (parts.links.at(site.slot), Frame::Advert(advert.clone()));
+                match urgent {
+                    true => link.send(&frame, parts.now),
+                    false => link.send_lazily(&frame, parts.now + UNHURRIED),
+                }
                 sent.advert = advert;
             }
         }

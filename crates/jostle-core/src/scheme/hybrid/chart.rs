@@ -1,5 +1,7 @@
 //! The view's places, laid out so that testing all of them against one cell is a few vector loops.
 
+use super::delivery::RECENT;
+use crate::Time;
 use crate::geometry::Point;
 use crate::peer::{Entry, Known, View};
 use crate::range::Place;
@@ -27,29 +29,33 @@ impl Wall {
     }
 }
 
-/// Where an avatar stands for one link.
+/// Where an avatar stands for one link: a set of the flags below.
 pub(super) type Standing = u32;
-/// Out of its range, or not there at all.
-pub(super) const BEYOND: Standing = 0;
-/// In its range, and in this peer's cell. Any other value is in range, but another link's business.
+/// It is in the link's range.
+pub(super) const NEAR: Standing = 1;
+/// It is in range, or has lately changed course just outside, where the link may still believe the
+/// record before; and it is in this peer's cell.
 pub(super) const OWED: Standing = 2;
 
 /// Offsets from the peer, by entry in the view; NaN for an avatar that is not current.
 #[derive(Debug, Default)]
 pub(super) struct Chart {
-    /// Now along both axes, then soon along both.
-    columns: [Vec<f32>; 4],
+    /// Now along both axes; soon along both; and the square of the range within which it is owed.
+    columns: [Vec<f32>; 5],
     standings: Vec<Standing>,
 }
 
 impl Chart {
-    pub(super) fn redraw(&mut self, view: &View) {
+    pub(super) fn redraw(&mut self, now: Time, view: &View) {
         self.columns.iter_mut().for_each(Vec::clear);
-        view.iter().for_each(|(entry, known)| self.plot(view, entry, known));
+        view.iter().for_each(|(entry, known)| self.plot(now, view, entry, known));
     }
 
-    pub(super) fn plot(&mut self, view: &View, entry: Entry, known: &Known) {
-        let values = if known.is_current() { offsets(view, &known.place) } else { [f32::NAN; 4] };
+    pub(super) fn plot(&mut self, now: Time, view: &View, entry: Entry, known: &Known) {
+        let [x, y, soon_x, soon_y] =
+            if known.is_current() { offsets(view, &known.place) } else { [f32::NAN; 4] };
+        let range = if now - known.changed < RECENT { view.range.update } else { view.range.offer };
+        let values = [x, y, soon_x, soon_y, (range * range) as f32];
         for (column, value) in self.columns.iter_mut().zip(values) {
             column.resize(column.len().max(entry + 1), f32::NAN);
             column[entry] = value;
@@ -63,17 +69,20 @@ impl Chart {
         receiver: &Place,
         walls: &[Wall],
     ) -> &[Standing] {
-        let [xs, ys, soon_xs, soon_ys] = &self.columns;
-        let ([x0, y0, x1, y1], reach) = (offsets(view, receiver), view.range.offer.powi(2) as f32);
-        let near = |x: f32, y: f32| x * x + y * y <= reach;
-        let places = xs.iter().zip(ys).zip(soon_xs.iter().zip(soon_ys));
-        let in_range =
-            places.map(|((x, y), (sx, sy))| near(x - x0, y - y0) | near(sx - x1, sy - y1));
+        let [xs, ys, soon_xs, soon_ys, reaches] = &self.columns;
+        let [x0, y0, x1, y1] = offsets(view, receiver);
+        let square = |x: f32, y: f32| x * x + y * y;
+        let places = xs.iter().zip(ys).zip(soon_xs.iter().zip(soon_ys)).zip(reaches);
+        let near = view.range.offer.powi(2) as f32;
         self.standings.clear();
-        self.standings.extend(in_range.map(|in_range| OWED * Standing::from(in_range)));
+        self.standings.extend(places.map(|(((x, y), (soon_x, soon_y)), &reach)| {
+            let (now, soon) = (square(x - x0, y - y0), square(soon_x - x1, soon_y - y1));
+            let within = |limit: f32| Standing::from((now <= limit) | (soon <= limit));
+            (NEAR * within(near)) | (OWED * within(reach))
+        }));
         for wall in walls {
             for (standing, (&x, &y)) in self.standings.iter_mut().zip(xs.iter().zip(ys)) {
-                *standing |= *standing >> 1 & Standing::from(!wall.admits_at(x, y));
+                *standing &= NEAR | (OWED * Standing::from(wall.admits_at(x, y)));
             }
         }
         &self.standings

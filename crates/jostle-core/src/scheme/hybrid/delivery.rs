@@ -2,13 +2,15 @@
 //! nearest to that avatar.
 //!
 //! This is the sending side. A new record goes at once to the links whose cells hold it. A sweep
-//! then catches what has moved into a cell or into range, and has not been sent.
+//! then catches what has moved into a cell or into range, and has not been sent; what the link
+//! has probably had from another is only offered.
 
 use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::chart::{BEYOND, Chart, OWED, Wall};
+use super::chart::{Chart, NEAR, OWED, Wall};
+use super::offers::Offer;
 use super::overlay::Overlay;
 use crate::haste::Haste;
 use crate::link::Slot;
@@ -22,9 +24,14 @@ type LinkSet = u128;
 /// The highest link cap for which every slot has a bit.
 pub(super) const MOST_LINKS: usize = LinkSet::BITS as usize - SPARE_SLOTS;
 
-/// For this long, a link that takes over a cell is told who left it or jumped out of it: longer
+/// A set of links, one bit for each slot.
+type LinkSet = u64;
+/// The highest link cap for which every slot has a bit. More links than this gain nothing.
+pub(super) const MOST_LINKS: usize = LinkSet::BITS as usize - SPARE_SLOTS;
+
+/// For this long, a link that takes over a cell is told who left it or turned at its edge: longer
 /// than it takes to find that the last one has crashed.
-const RECENT: Duration = Duration::from_secs(4);
+pub(super) const RECENT: Duration = Duration::from_secs(4);
 /// When the budget is exhausted, a change at the edge of the receiver's view waits this long.
 /// Nearer ones wait less, in proportion.
 const MOST_DELAY: Duration = Duration::from_millis(700);
@@ -62,12 +69,31 @@ impl Duty {
     }
 }
 
+/// Which links have one avatar's latest record.
+#[derive(Debug, Clone, Copy, Default)]
+struct Told {
+    /// It was sent or offered to these, or came from them.
+    sent: LinkSet,
+    /// Those of them from whose range it has not strayed since, so that they still believe it.
+    believing: LinkSet,
+}
+
+impl Told {
+    fn insert(&mut self, links: LinkSet) {
+        (self.sent, self.believing) = (self.sent | links, self.believing | links);
+    }
+
+    fn remove(&mut self, links: LinkSet) {
+        (self.sent, self.believing) = (self.sent & !links, self.believing & !links);
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Delivery {
     /// By slot.
     duties: Vec<Option<Duty>>,
-    /// By entry in the view: the links that have its latest record, and still believe it.
-    told: Vec<LinkSet>,
+    /// By entry in the view.
+    told: Vec<Told>,
     chart: Chart,
     /// Avatars that have just left or jumped, which those who saw them must be told.
     departed: Vec<Entry>,
@@ -80,7 +106,7 @@ impl Delivery {
         let advert = newcomer.then(Advert::default);
         self.duties[slot] =
             Some(Duty { receiver, advert, place: None, walls: SmallVec::new(), flanks: [None; 2] });
-        self.told.iter_mut().for_each(|told| *told &= !(1 << slot));
+        self.told.iter_mut().for_each(|told| told.remove(1 << slot));
     }
 
     pub(super) fn link_ended(&mut self, slot: Slot, peer: VisitId) {
@@ -101,32 +127,32 @@ impl Delivery {
 
     /// The link to `via` has sent the very record that the peer holds, so it need not be sent back.
     pub(super) fn note_held(&mut self, parts: &Parts, entry: Entry, via: VisitId) {
-        self.chart.plot(&parts.view, entry, &parts.view[entry]);
-        self.told[entry] |= parts.links.find(via).map_or(0, |slot| 1 << slot);
+        self.chart.plot(parts.now, &parts.view, entry, &parts.view[entry]);
+        self.told[entry].insert(parts.links.find(via).map_or(0, |slot| 1 << slot));
     }
 
     /// Owes a new record, which came from `via`, to every link whose business it is.
     pub(super) fn pass_on(&mut self, parts: &mut Parts, entry: Entry, haste: Haste, via: VisitId) {
         let (view, known) = (&parts.view, &parts.view[entry]);
         let (id, pressure) = (known.record.id, parts.links.budget.pressure());
-        let mut told = 0;
+        let mut told = Told::default();
         for (slot, duty) in self.duties.iter_mut().enumerate() {
             let Some(duty) = duty else { continue };
             if duty.receiver == id {
                 duty.place = Some(known.place);
             } else if duty.receiver == via {
-                told |= 1 << slot;
+                told.insert(1 << slot);
             } else if let Some(receiver) = &duty.place
                 && (duty.covers(view, receiver, known) || duty.flanks.contains(&Some(id)))
             {
-                told |= 1 << slot;
+                told.insert(1 << slot);
                 let delay = delay(pressure, view, receiver, &known.place);
                 haste.owe_after(parts.links.at(slot), id, parts.now, delay);
             }
         }
-        self.told.resize(self.told.len().max(entry + 1), 0);
+        self.told.resize(self.told.len().max(entry + 1), Told::default());
         self.told[entry] = told;
-        self.chart.plot(view, entry, known);
+        self.chart.plot(parts.now, view, entry, known);
         if has_departed(parts.now, known) && !self.departed.contains(&entry) {
             self.departed.push(entry);
         }
@@ -134,48 +160,56 @@ impl Delivery {
 
     /// Sweeps every link, after a survey.
     pub(super) fn sweep_all(&mut self, parts: &mut Parts, overlay: &Overlay) {
-        self.chart.redraw(&parts.view);
+        self.chart.redraw(parts.now, &parts.view);
         let departed = parts.view.iter().filter(|(_, known)| has_departed(parts.now, known));
         self.departed = departed.map(|(entry, _)| entry).collect();
         for slot in 0..self.duties.len() {
-            self.sweep(parts, slot, overlay, Haste::Change);
+            self.sweep(parts, slot, overlay, Haste::NEXT_TICK);
         }
     }
 
-    /// Owes one link whatever is its business and has not been sent.
+    /// Owes or offers one link whatever is its business and has not been sent.
     pub(super) fn sweep(&mut self, parts: &mut Parts, slot: Slot, overlay: &Overlay, haste: Haste) {
         let Some(duty) = &mut self.duties[slot] else { return };
-        let (view, bit) = (&parts.view, 1 << slot);
+        let (view, link) = (&parts.view, 1 << slot);
         duty.measure(view);
         let Some(receiver) = duty.place else { return };
 
         let flanks = overlay.flanks(view.centre.now, duty.receiver, receiver.now);
         let new_flanks = flanks.into_iter().filter(|flank| !duty.flanks.contains(flank));
-        let mut owed: Vec<Entry> = new_flanks.filter_map(|flank| view.find(flank?)).collect();
+        let mut owed: SmallVec<[Entry; 32]> =
+            new_flanks.filter_map(|flank| view.find(flank?)).collect();
         duty.flanks = flanks;
-        let untold = self.departed.iter().filter(|&&entry| self.told[entry] & bit == 0);
-        owed.extend(untold.filter(|&&entry| duty.covers(view, &receiver, &view[entry])));
+        let untold = self.departed.iter().filter(|&&entry| self.told[entry].sent & link == 0);
+        owed.extend(untold.copied().filter(|&entry| duty.covers(view, &receiver, &view[entry])));
         if duty.advert.is_some() {
             let standings = self.chart.standings(view, &receiver, &duty.walls);
             for (entry, (&standing, told)) in standings.iter().zip(&mut self.told).enumerate() {
-                match *told & bit {
-                    0 if standing == OWED => owed.push(entry),
-                    // The receiver may stop believing the record out there, and need it again.
-                    1.. if standing == BEYOND && !self.departed.contains(&entry) => *told &= !bit,
-                    _ => {}
+                told.believing &= if standing & NEAR == 0 { !link } else { LinkSet::MAX };
+                if standing & OWED != 0
+                    && link & if standing & NEAR == 0 { told.sent } else { told.believing } == 0
+                {
+                    owed.push(entry);
                 }
             }
         }
 
-        let pressure = parts.links.budget.pressure();
+        let settled = duty.advert.as_ref().is_some_and(|advert| advert.settled);
+        let (pressure, mut offer) = (parts.links.budget.pressure(), Offer::default());
         for entry in owed {
-            let known = &view[entry];
-            if self.told[entry] & bit == 0 && known.record.id != duty.receiver {
+            let (known, believed) = (&view[entry], self.told[entry].believing & link != 0);
+            self.told[entry].insert(link);
+            if believed || known.record.id == duty.receiver {
+                continue;
+            }
+            if settled && known.place.now.distance(receiver.now) < view.range.view {
+                offer.add(parts.now, known);
+            } else {
                 let delay = delay(pressure, view, &receiver, &known.place);
                 haste.owe_after(parts.links.at(slot), known.record.id, parts.now, delay);
             }
-            self.told[entry] |= bit;
         }
+        offer.send(parts, slot);
     }
 }
 

@@ -1,7 +1,8 @@
 //! Jostle's own scheme.
 //!
 //! - `overlay` keeps links to the Delaunay neighbours, and `short_cuts` chooses the others.
-//! - `adverts` tells each link its cell, and `delivery` sends each link what its cell owes.
+//! - `adverts` tells each link its cell, and `delivery` sends each link what its cell owes,
+//!   with the help of `chart` and `offers`.
 //! - `cover` decides whether the backbone needs to hear from this peer.
 //! - `walk` takes newcomers to their place.
 
@@ -9,6 +10,7 @@ mod adverts;
 mod chart;
 mod cover;
 mod delivery;
+mod offers;
 mod overlay;
 mod short_cuts;
 mod walk;
@@ -69,6 +71,7 @@ impl Strategy for Hybrid {
 
     fn surveyed(&mut self, parts: &mut Parts) {
         let sites = self.plan(parts);
+        self.overlay.tend_other_links(parts);
         self.delivery.sweep_all(parts, &self.overlay);
         self.cover.review(parts, &sites);
     }
@@ -112,6 +115,7 @@ impl Strategy for Hybrid {
     }
 
     fn teleported(&mut self, parts: &mut Parts) {
+        self.adverts.unsettle();
         walk::set_out(parts);
     }
 
@@ -120,11 +124,14 @@ impl Strategy for Hybrid {
     }
 
     fn handle_frame(&mut self, parts: &mut Parts, slot: Slot, frame: Frame) {
-        if let Frame::Advert(advert) = frame
-            && self.delivery.take_advert(slot, &advert)
-        {
-            self.overlay.set_needed_by(parts.links[slot].peer(), advert.neighbour);
-            self.delivery.sweep(parts, slot, &self.overlay, Haste::Change);
+        match frame {
+            Frame::Advert(advert) if self.delivery.take_advert(slot, &advert) => {
+                self.overlay.set_needed_by(parts.links[slot].peer(), advert.neighbour);
+                self.delivery.sweep(parts, slot, &self.overlay, Haste::NEXT_TICK);
+            }
+            Frame::Offer(marks) => offers::consider(parts, slot, marks),
+            Frame::Request(marks) => offers::fulfil(parts, slot, &marks),
+            _ => {}
         }
     }
 }

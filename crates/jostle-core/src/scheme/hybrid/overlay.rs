@@ -105,14 +105,15 @@ impl Overlay {
         [before, after].map(|at| Some(self.ring[at % count].0))
     }
 
+    /// Finds the neighbours, and invites those that are not linked.
     pub(super) fn plan(&mut self, parts: &mut Parts) {
         let now = parts.now;
         self.courting.retain(|_, courting| now - courting.last < SHUN);
         let failed =
             |id: VisitId| self.courting.get(&id).is_some_and(|courting| courting.has_failed(now));
-        let (ring, reach) = neighbours(parts, |_| true);
+        let (ring, reach) = neighbours(parts, self.horizon, |_| true);
         self.stand_ins = match ring.iter().any(|&(id, _)| failed(id)) {
-            true => neighbours(parts, |id| !failed(id)).0,
+            true => neighbours(parts, f64::INFINITY, |id| !failed(id)).0,
             false => Ring::new(),
         };
         (self.ring, self.horizon) = (ring, 2.0 * reach);
@@ -121,6 +122,10 @@ impl Overlay {
         for (id, _) in wanted {
             self.court(parts, id, true);
         }
+    }
+
+    /// Looks over the links that are not needed.
+    pub(super) fn tend_other_links(&mut self, parts: &mut Parts) {
         self.drop_distant_links(parts);
         self.tend_short_cuts(parts);
     }
@@ -217,15 +222,22 @@ impl Overlay {
 }
 
 /// The Delaunay neighbours among the `eligible` avatars, and the cell's reach.
-fn neighbours(parts: &Parts, eligible: impl Fn(VisitId) -> bool) -> (Ring, f64) {
+///
+/// Looks first only a little beyond the last `horizon`, which nearly always settles it.
+fn neighbours(parts: &Parts, horizon: f64, eligible: impl Fn(VisitId) -> bool) -> (Ring, f64) {
+    let searched = 1.5 * horizon;
     let believed = |known: &&Known| {
         let record = &known.record;
         let fresh = !known.lapsed || parts.now - known.heard < RUMOUR_LIFETIME;
-        fresh && !record.is_ending() && !record.leaf && eligible(record.id)
+        let near = known.place.now.distance_squared(parts.view.centre.now) <= searched * searched;
+        near && fresh && !record.is_ending() && !record.leaf && eligible(record.id)
     };
     let candidates = parts.view.iter().map(|(_, known)| known).filter(believed);
     let (ids, points): (Vec<VisitId>, Vec<Point>) =
         candidates.map(|known| (known.record.id, known.place.now)).unzip();
     let cell = Cell::among(parts.view.centre.now, &points);
+    if 2.0 * cell.reach() > searched {
+        return neighbours(parts, f64::INFINITY, eligible);
+    }
     (cell.neighbours().map(|index| (ids[index], points[index])).collect(), cell.reach())
 }

@@ -1,0 +1,56 @@
+//! Offering records instead of sending them.
+//!
+//! Cells shift all the time, and the link that takes over an avatar cannot know what the last one
+//! delivered. Nearly always it delivered everything, so the new owner lists its records by their
+//! three-byte marks, and the receiver requests the few that it lacks.
+
+use std::time::Duration;
+
+use smallvec::SmallVec;
+
+use crate::Time;
+use crate::link::Slot;
+use crate::peer::{Known, Parts};
+use crate::wire::{Frame, Mark};
+
+/// A change this new may have fallen between the two owners, so its offer goes with the next tick.
+const FRESH: Duration = Duration::from_millis(600);
+/// Any other offer waits this long for a packet to ride on.
+const UNHURRIED: Duration = Duration::from_millis(300);
+/// So that an offer fits one fragment.
+const MOST_MARKS: usize = 200;
+
+#[derive(Debug, Default)]
+pub(super) struct Offer {
+    marks: SmallVec<[Mark; 32]>,
+    fresh: bool,
+}
+
+impl Offer {
+    pub(super) fn add(&mut self, now: Time, known: &Known) {
+        self.marks.push(known.record.mark());
+        self.fresh |= now - known.changed < FRESH;
+    }
+
+    pub(super) fn send(self, parts: &mut Parts, slot: Slot) {
+        let due = if self.fresh { parts.now } else { parts.now + UNHURRIED };
+        for marks in self.marks.chunks(MOST_MARKS) {
+            parts.links.at(slot).send_lazily(&Frame::Offer(marks.into()), due);
+        }
+    }
+}
+
+/// Requests the offered records that this peer does not hold, or no longer believes.
+pub(super) fn consider(parts: &mut Parts, slot: Slot, mut marks: Vec<Mark>) {
+    marks.retain(|&mark| parts.view.find_mark(mark).is_none_or(|entry| parts.view[entry].lapsed));
+    if !marks.is_empty() {
+        parts.links.at(slot).send(&Frame::Request(marks), parts.now);
+    }
+}
+
+/// Sends what was requested. A record that has been replaced since has gone by the usual rule.
+pub(super) fn fulfil(parts: &mut Parts, slot: Slot, marks: &[Mark]) {
+    for entry in marks.iter().filter_map(|&mark| parts.view.find_mark(mark)) {
+        parts.links.at(slot).owe(parts.view[entry].record.id, parts.now);
+    }
+}
