@@ -15,7 +15,7 @@ pub struct Snapshot<'a> {
     scene: &'a Scene,
     time: f64,
     avatars: Vec<Avatar<'a>>,
-    /// What the selected avatar sees, if it is online.
+    /// The selected avatar's cell and what it sees, if it is online.
     sight: Option<Sight>,
     rates: Vec<Rates>,
 }
@@ -28,7 +28,6 @@ struct Avatar<'a> {
     name: &'a str,
     at: Point,
     reporting: bool,
-    cell: Vec<Point>,
     /// Its open links to Delaunay neighbours, as places in the list of avatars.
     neighbours: Vec<usize>,
     /// The rest of its open links.
@@ -38,6 +37,7 @@ struct Avatar<'a> {
 #[derive(Serialize)]
 struct Sight {
     of: u64,
+    cell: Vec<Point>,
     sees: Vec<Seen>,
 }
 
@@ -66,7 +66,6 @@ impl<'a> Snapshot<'a> {
                 name: &stage.names[visit],
                 at: point(&player.position),
                 reporting: player.peer.is_reporting(),
-                cell: diagnostics.cell().iter().map(|corner| point(corner)).collect(),
                 neighbours: links(true),
                 other_links: links(false),
             }
@@ -87,7 +86,8 @@ impl Sight {
             at: point(&avatar.position()),
             first_hand: avatar.is_first_hand(),
         });
-        Self { of: peer.id().to_bits(), sees: sees.collect() }
+        let cell = peer.diagnostics().cell().iter().map(|corner| point(corner)).collect();
+        Self { of: peer.id().to_bits(), cell, sees: sees.collect() }
     }
 }
 

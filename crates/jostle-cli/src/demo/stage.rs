@@ -21,7 +21,6 @@ pub struct Scene {
     view: f64,
     /// The lowest and the highest corner of the ground that the crowd uses.
     extent: [[f64; 2]; 2],
-    history: usize,
 }
 
 /// Traffic over one [`READING`], in bytes a second.
@@ -67,7 +66,6 @@ impl Stage {
             scheme: settings.scheme.to_string(),
             view: settings.view,
             extent: [[low[0], low[1]], [high[0], high[1]]],
-            history: HISTORY,
         };
         let names = (0..script.visits()).map(|visit| trace.name(script.avatar(visit)).to_owned());
         let venue = Venue::open(&[], settings.view)?;

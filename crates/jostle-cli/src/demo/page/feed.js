@@ -8,18 +8,16 @@
  * @property {string} scheme
  * @property {number} view The view distance.
  * @property {[Point, Point]} extent
- * @property {number} history The most rates that a snapshot has.
  *
  * @typedef {object} Avatar
  * @property {number} id
  * @property {string} name
  * @property {Point} at
  * @property {boolean} reporting
- * @property {Point[]} cell
  * @property {number[]} neighbours Places in `Snapshot.avatars`.
  * @property {number[]} other_links
  *
- * @typedef {{of: number, sees: {at: Point, first_hand: boolean}[]}} Sight
+ * @typedef {{of: number, cell: Point[], sees: {at: Point, first_hand: boolean}[]}} Sight
  * @typedef {{backbone: number, peers: number}} Rates In bytes a second.
  *
  * @typedef {object} Snapshot
@@ -27,7 +25,7 @@
  * @property {number} time
  * @property {Avatar[]} avatars
  * @property {Sight | null} sight
- * @property {Rates[]} rates
+ * @property {Rates[]} rates One a second.
  */
 
 /** At a walk, an avatar moves a pixel or two in this time. */

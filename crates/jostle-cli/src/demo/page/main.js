@@ -9,9 +9,12 @@ let selected = null;
 /** @param {number | null} id */
 function select(id) {
   selected = id;
-  if (!map) return;
-  map.draw(selected);
-  showSelection(map.snapshot, selected);
+  if (map) showSelection(map.snapshot, selected);
+}
+
+function animate() {
+  map?.draw(selected);
+  requestAnimationFrame(animate);
 }
 
 canvas.addEventListener("click", (event) => select(map?.pick(event) ?? null));
@@ -28,12 +31,13 @@ addEventListener("keydown", ({ key }) => {
   select(ids.at((ids.findIndex((id) => id === selected) + step) % ids.length) ?? null);
 });
 
+animate();
 follow(
   () => selected,
   (snapshot) => {
     element("notice").hidden = Boolean(snapshot);
     if (!snapshot) return;
-    map = new CrowdMap(canvas, snapshot);
+    map = new CrowdMap(canvas, snapshot, map);
     showCrowd(snapshot);
     showTraffic(snapshot);
     select(selected);

@@ -1,11 +1,15 @@
-// Draws the crowd: cells, links, avatars, and the backbone as a frame around them.
+// Draws the crowd: links, avatars, and the backbone as a frame around them.
 
 /** Pixels between the edge of the canvas and the backbone's frame, and from there to the crowd. */
-const MARGIN = { outer: 22, inner: 62 };
+const MARGIN = { outer: 22, inner: 44 };
 /** A click this many pixels from an avatar still selects it. */
 const REACH = 18;
 /** Pixels a second at which dashes run to the backbone. */
 const DASH_SPEED = 14;
+/** A little longer than from one snapshot to the next, so that a walker never stands and waits. */
+const GLIDE_MS = 1.3 * POLL_MS;
+/** More pixels than this between two snapshots are a teleport, and are drawn as one. */
+const LONGEST_GLIDE = 30;
 
 const theme = getComputedStyle(document.documentElement);
 const [GROUND, INK, MUTED, COVERED, REPORTING, RELAYED] = ["ground", "ink", "muted", "covered", "reporting", "relayed"]
@@ -19,8 +23,9 @@ class CrowdMap {
   /**
    * @param {HTMLCanvasElement} canvas
    * @param {Snapshot} snapshot
+   * @param {CrowdMap | null} previous Avatars glide from where it shows them.
    */
-  constructor(canvas, snapshot) {
+  constructor(canvas, snapshot, previous) {
     const [low, high] = snapshot.scene.extent;
     const [width, depth] = [0, 1].map((axis) => Math.max(high[axis] - low[axis], 1));
     const border = 2 * (MARGIN.outer + MARGIN.inner);
@@ -34,7 +39,22 @@ class CrowdMap {
     this.centre = [canvas.clientWidth / 2, canvas.clientHeight / 2];
     /** Half the width and the height of the backbone's frame. */
     this.half = [width, depth].map((metres) => (metres * this.scale) / 2 + MARGIN.inner);
-    this.spots = snapshot.avatars.map((avatar) => this.project(avatar.at));
+    this.made = performance.now();
+    /** @type {Map<number, Point>} */
+    this.origins = new Map(previous?.snapshot.avatars.map(({ id }, place) => [id, previous.spots[place]]));
+    /** @type {Point[]} Where each avatar is drawn. */
+    this.spots = this.glide();
+  }
+
+  /** @returns {Point[]} */
+  glide() {
+    const share = Math.min(1, (performance.now() - this.made) / GLIDE_MS);
+    return this.snapshot.avatars.map(({ id, at }) => {
+      const [x, y] = this.project(at);
+      const [fromX, fromY] = this.origins.get(id) ?? [x, y];
+      if (Math.hypot(x - fromX, y - fromY) > LONGEST_GLIDE) return [x, y];
+      return [fromX + (x - fromX) * share, fromY + (y - fromY) * share];
+    });
   }
 
   /** @type {(point: Point) => Point} */
@@ -54,32 +74,36 @@ class CrowdMap {
   /** @param {number | null} selected */
   draw(selected) {
     const { canvas, pen } = this;
-    canvas.width = canvas.clientWidth * devicePixelRatio;
-    canvas.height = canvas.clientHeight * devicePixelRatio;
+    const [width, height] = this.centre.map((pixels) => Math.round(2 * pixels * devicePixelRatio));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    this.spots = this.glide();
+    pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "600 12px system-ui, sans-serif";
     pen.textAlign = "center";
     pen.textBaseline = "middle";
     const chosen = this.snapshot.avatars.findIndex((avatar) => avatar.id === selected);
-    this.drawCells();
+    this.drawGlow();
     this.drawLinks(chosen < 0 ? 0.4 : 0.16);
     this.drawBackbone();
     if (chosen >= 0) this.drawSelection(chosen);
     this.drawAvatars(chosen);
   }
 
-  /** Each cell, out to half the view distance. One that fits in that disc is covered. */
-  drawCells() {
+  /** A glow around each avatar, so that the core and the rim show as areas. */
+  drawGlow() {
     const { pen, snapshot } = this;
-    const [frame, radius] = [this.frame(), (snapshot.scene.view / 2) * this.scale];
+    const radius = (snapshot.scene.view / 3) * this.scale;
+    // The glows of a core pile up, so each is fainter in a larger one.
+    const dense = Math.min(0.16, 9 / snapshot.avatars.length);
     pen.save();
-    pen.clip(frame);
+    pen.clip(this.frame());
     snapshot.avatars.forEach((avatar, place) => {
       const spot = this.spots[place];
-      const fade = pen.createRadialGradient(...spot, 0, ...spot, radius);
-      fade.addColorStop(0, `${tone(avatar)}30`);
-      fade.addColorStop(1, `${tone(avatar)}00`);
-      this.paint(this.outline(avatar), { fill: avatar.reporting ? fade : `${COVERED}1c` });
+      const glow = pen.createRadialGradient(...spot, 0, ...spot, radius);
+      glow.addColorStop(0, tone(avatar));
+      glow.addColorStop(1, `${tone(avatar)}00`);
+      this.paint(disc(spot, radius), { fill: glow, alpha: avatar.reporting ? 0.16 : dense });
     });
     pen.restore();
   }
@@ -123,9 +147,10 @@ class CrowdMap {
     const [avatar, spot, radius] = [avatars[place], this.spots[place], scene.view * this.scale];
     this.paint(disc(spot, radius), { fill: "#ffffff08", stroke: MUTED, width: 1, alpha: 0.8 });
     this.paint(this.rays(place, avatar.other_links), { stroke: MUTED, width: 1, alpha: 0.75 });
-    this.paint(this.outline(avatar), { fill: "#ffffff30", stroke: INK, width: 1.5 });
+    const own = sight?.of === avatar.id ? sight : { cell: [], sees: [] };
+    this.paint(this.outline(own.cell), { fill: "#ffffff30", stroke: INK, width: 1.5 });
     this.paint(this.rays(place, avatar.neighbours), { stroke: INK, width: 2 });
-    for (const seen of sight?.of === avatar.id ? sight.sees : []) {
+    for (const seen of own.sees) {
       this.paint(disc(this.project(seen.at), 7), { stroke: seen.first_hand ? INK : RELAYED, width: 1.5 });
     }
     const above = spot[1] > this.centre[1] ? -1 : 1;
@@ -142,14 +167,14 @@ class CrowdMap {
 
   frame() {
     const [{ centre, half }, path] = [this, new Path2D()];
-    path.roundRect(centre[0] - half[0], centre[1] - half[1], 2 * half[0], 2 * half[1], MARGIN.inner / 2);
+    path.roundRect(centre[0] - half[0], centre[1] - half[1], 2 * half[0], 2 * half[1], MARGIN.inner);
     return path;
   }
 
-  /** @param {Avatar} avatar */
-  outline(avatar) {
+  /** @param {Point[]} corners */
+  outline(corners) {
     const path = new Path2D();
-    for (const corner of avatar.cell) path.lineTo(...this.project(corner));
+    for (const corner of corners) path.lineTo(...this.project(corner));
     path.closePath();
     return path;
   }

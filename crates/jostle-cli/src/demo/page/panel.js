@@ -22,28 +22,31 @@ function showCrowd({ scene, avatars, time }) {
   const reporting = avatars.filter((avatar) => avatar.reporting).length;
   const peers = `${counted(avatars.length, "real peer")}, each on its own UDP socket`;
   write("scene", `${peers}, playing ${scene.title} (${scene.scheme}, ${time.toFixed(0)} s).`);
+  element("claim").hidden = scene.scheme !== "hybrid";
   write("covered", avatars.length - reporting);
   write("reporting", reporting);
 }
 
 /** @param {Snapshot} snapshot */
-function showTraffic({ scene, rates }) {
-  if (rates.length === 0) return;
+function showTraffic({ rates }) {
+  if (rates.length < 2) return;
+  write("span", `last ${rates.length} s`);
   const top = 1.1 * Math.max(1, ...rates.flatMap((rate) => [rate.peers, rate.backbone]));
-  const x = (/** @type {number} */ i) => CHART.width * (1 - (rates.length - 1 - i) / (scene.history - 1));
+  const x = (/** @type {number} */ i) => (CHART.width * i) / (rates.length - 1);
+  const y = (/** @type {number} */ rate) => CHART.height * (1 - rate / top);
   const [peers, backbone] = /** @type {const} */ (["peers", "backbone"]).map((who) => {
     const values = rates.map((rate) => rate[who]);
-    const line = values.map((value, i) => `L${x(i)},${CHART.height * (1 - value / top)}`).join("");
+    const line = values.map((value, i) => `L${x(i)},${y(value)}`).join("");
     // The area closes outside the chart, where its outline does not show.
-    const floor = `H${CHART.width + 9}V${CHART.height + 9}`;
-    element(`${who}-area`).setAttribute("d", `M${x(0)},${CHART.height + 9}${line}${floor}Z`);
+    const [left, right, floor] = [-9, CHART.width + 9, CHART.height + 9];
+    element(`${who}-area`).setAttribute("d", `M${left},${floor}V${y(values[0])}${line}H${right}V${floor}Z`);
     const recent = values.slice(-STEADYING);
     const mean = recent.reduce((sum, value) => sum + value) / recent.length;
     write(`${who}-rate`, `${(mean / 1000).toFixed(mean < 1e5 ? 1 : 0)} kB/s`);
     return mean;
   });
   const percent = ((100 * backbone) / peers).toFixed(1);
-  write("share", peers > 0 ? `The backbone moves ${percent}% as much as the peers send.` : "");
+  write("share", peers > 0 ? `The backbone moves ${percent}% of what peers send.` : "");
 }
 
 /** @type {(snapshot: Snapshot, selected: number | null) => void} */
@@ -56,7 +59,7 @@ function showSelection({ avatars, sight }, selected) {
   element("role").className = role;
   write("role", role);
   write("name", avatar.name);
-  write("cell", avatar.reporting ? "Its cell is too open for cover" : "Its neighbours close in its cell");
+  write("cell", avatar.reporting ? "Its cell, too open for cover" : "Its cell, enclosed by its neighbours");
   write("neighbours", `${counted(avatar.neighbours.length, "link")} to those neighbours`);
   write("other-links", `${counted(avatar.other_links.length, "more link")}: near ones and short cuts`);
   if (sight?.of !== avatar.id) return;
