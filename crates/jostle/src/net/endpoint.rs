@@ -2,6 +2,7 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 
@@ -95,6 +96,15 @@ impl<M: Machine> Endpoint<M> {
 }
 
 impl<M: Machine> State<M> {
+    fn turn(&mut self, clock: Clock, buffer: &mut [u8]) -> Option<Turn> {
+        self.socket.as_ref()?;
+        // Reading comes first, so that a late tick takes no waiting answer for silence.
+        let unread = self.receive(clock, buffer);
+        self.machine.handle_timeout(clock.now());
+        self.flush();
+        Some(Turn { unread, rest: self.machine.poll_timeout()? - clock.now() })
+    }
+
     fn flush(&mut self) {
         let Some(socket) = &self.socket else { return };
         while let Some(transmit) = self.machine.poll_transmit() {
@@ -120,17 +130,12 @@ impl<M: Machine> State<M> {
 
 impl<M: Machine> Driven for Endpoint<M> {
     fn turn(&self, buffer: &mut [u8]) -> Option<Turn> {
-        self.change(|state| {
-            state.socket.as_ref()?;
-            // Reading comes first, so that a late tick takes no waiting answer for silence.
-            let unread = state.receive(self.clock, buffer);
-            state.machine.handle_timeout(self.clock.now());
-            state.flush();
-            let Some(due) = state.machine.poll_timeout() else {
-                state.socket = None;
-                return None;
-            };
-            Some(Turn { unread, rest: due - self.clock.now() })
-        })
+        let turn = AssertUnwindSafe(|| self.change(|state| state.turn(self.clock, buffer)));
+        // A panic is a bug, but it should end only this endpoint, not all that share the thread.
+        let next = panic::catch_unwind(turn).unwrap_or(None);
+        if next.is_none() {
+            self.close();
+        }
+        next
     }
 }

@@ -37,7 +37,7 @@ follow(
   (snapshot) => {
     element("notice").hidden = Boolean(snapshot);
     if (!snapshot) return;
-    map = new CrowdMap(canvas, snapshot, map);
+    map = new CrowdMap(canvas, snapshot, map?.spotsById() ?? new Map());
     showCrowd(snapshot);
     showTraffic(snapshot);
     select(selected);

@@ -23,9 +23,9 @@ class CrowdMap {
   /**
    * @param {HTMLCanvasElement} canvas
    * @param {Snapshot} snapshot
-   * @param {CrowdMap | null} previous Avatars glide from where it shows them.
+   * @param {Map<number, Point>} origins Where each avatar was last drawn; it glides on from there.
    */
-  constructor(canvas, snapshot, previous) {
+  constructor(canvas, snapshot, origins) {
     const [low, high] = snapshot.scene.extent;
     const [width, depth] = [0, 1].map((axis) => Math.max(high[axis] - low[axis], 1));
     const border = 2 * (MARGIN.outer + MARGIN.inner);
@@ -40,10 +40,14 @@ class CrowdMap {
     /** Half the width and the height of the backbone's frame. */
     this.half = [width, depth].map((metres) => (metres * this.scale) / 2 + MARGIN.inner);
     this.made = performance.now();
-    /** @type {Map<number, Point>} */
-    this.origins = new Map(previous?.snapshot.avatars.map(({ id }, place) => [id, previous.spots[place]]));
+    this.origins = origins;
     /** @type {Point[]} Where each avatar is drawn. */
     this.spots = this.glide();
+  }
+
+  /** @returns {Map<number, Point>} */
+  spotsById() {
+    return new Map(this.snapshot.avatars.map(({ id }, place) => [id, this.spots[place]]));
   }
 
   /** @returns {Point[]} */
@@ -92,10 +96,10 @@ class CrowdMap {
 
   /** A glow around each avatar, so that the core and the rim show as areas. */
   drawGlow() {
-    const { pen, snapshot } = this;
-    const radius = (snapshot.scene.view / 3) * this.scale;
-    // The glows of a core pile up, so each is fainter in a larger one.
-    const dense = Math.min(0.16, 9 / snapshot.avatars.length);
+    const { pen, snapshot, half } = this;
+    // About the distance between avatars, so that a dense crowd's glows do not pile up.
+    const spacing = 2 * Math.sqrt((half[0] * half[1]) / snapshot.avatars.length);
+    const radius = Math.min(spacing, (snapshot.scene.view / 2) * this.scale);
     pen.save();
     pen.clip(this.frame());
     snapshot.avatars.forEach((avatar, place) => {
@@ -103,7 +107,7 @@ class CrowdMap {
       const glow = pen.createRadialGradient(...spot, 0, ...spot, radius);
       glow.addColorStop(0, tone(avatar));
       glow.addColorStop(1, `${tone(avatar)}00`);
-      this.paint(disc(spot, radius), { fill: glow, alpha: avatar.reporting ? 0.16 : dense });
+      this.paint(disc(spot, radius), { fill: glow, alpha: avatar.reporting ? 0.16 : 0.07 });
     });
     pen.restore();
   }
@@ -153,8 +157,6 @@ class CrowdMap {
     for (const seen of own.sees) {
       this.paint(disc(this.project(seen.at), 7), { stroke: seen.first_hand ? INK : RELAYED, width: 1.5 });
     }
-    const above = spot[1] > this.centre[1] ? -1 : 1;
-    this.label(`sees ${scene.view} m`, [spot[0], spot[1] + above * radius], MUTED);
   }
 
   /** @param {number} chosen */
