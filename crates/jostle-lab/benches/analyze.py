@@ -22,14 +22,15 @@ KEYS = ("cluster_ratio", "backbone_mean", "period_mean_s")
 
 
 def run(command):
-    """One whole process: its wall time in seconds, its peak memory in MB, and its results."""
+    """One whole process: its wall and CPU time in seconds, its peak memory in MB, and its results."""
     started = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     output = child.stdout.read()
     _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
         sys.exit(f"failed: {' '.join(map(str, command))}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024, json.loads(output)["results"]
+    costs = time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return *costs, json.loads(output)["results"]
 
 
 def tenfold(trace, target, longer):
@@ -65,7 +66,7 @@ def main(jostle, trace, radii="64,32,16,8"):
         # Taking turns spreads any disturbance of the machine over all of them.
         rounds = [{name: run(command) for name, command in commands.items()} for _ in range(ROUNDS)]
 
-    pairs = zip(rounds[0]["jostle"][2], rounds[0]["NumPy and SciPy"][2])
+    pairs = zip(rounds[0]["jostle"][3], rounds[0]["NumPy and SciPy"][3])
     difference = max(abs(ours[key] - theirs[key]) for ours, theirs in pairs for key in KEYS)
     print(f"largest difference between the two programs' results: {difference:.1e}")
 
@@ -73,11 +74,11 @@ def main(jostle, trace, radii="64,32,16,8"):
         return statistics.median(runs[name][field] for runs in rounds)
 
     for name in commands:
-        seconds, megabytes = median(name, 0), median(name, 1)
-        print(
-            f"{name:22}{seconds:7.3f} s {seconds / median('jostle', 0):5.1f}x"
-            f"{megabytes:8.0f} MB {megabytes / median('jostle', 1):5.1f}x"
+        columns = (
+            f"{median(name, field):8.2f} {unit} {median(name, field) / median('jostle', field):4.1f}x"
+            for field, unit in enumerate(("s", "s CPU", "MB"))
         )
+        print(f"{name:20}", *columns)
     if difference > 1e-6:
         sys.exit("the results differ")
 

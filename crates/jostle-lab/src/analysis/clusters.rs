@@ -1,7 +1,7 @@
 //! Clusters: covered avatars that are neighbours, and the uncovered ones around them.
 
 use super::cover::{Crowd, Point, triangulate, within};
-use super::frames::Frames;
+use super::frames::{Frame, Frames};
 use super::grid::Grid;
 use super::{AnalysisError, Condition, Settings};
 use crate::trace::Trace;
@@ -66,8 +66,9 @@ impl Clusters {
     ) -> Result<Self, AnalysisError> {
         settings.check()?;
         let (mut totals, mut timestamps, mut fullest) = ([0; 4], 0, Snapshot::default());
-        Frames::new(trace, settings)?.for_each(|frame| {
-            let now = Snapshot::of(frame.t, &frame.points, settings.aoi_radii[0], condition);
+        let radius = settings.aoi_radii[0];
+        let look = |frame: &Frame| Snapshot::of(frame.t, &frame.points, radius, condition);
+        Frames::new(trace, settings)?.process(look, |_, now| {
             let counts = [now.clusters, now.core.len(), now.border.len(), now.outside.len()];
             totals = std::array::from_fn(|i| totals[i] + counts[i]);
             timestamps += 1;

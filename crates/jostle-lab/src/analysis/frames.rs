@@ -1,6 +1,7 @@
 //! Walks through a trace one timestamp at a time.
 
 use foldhash::HashSet;
+use rayon::prelude::*;
 
 use super::{AnalysisError, Settings};
 use crate::trace::limits::MAX_ROWS;
@@ -9,9 +10,10 @@ use crate::trace::{Trace, Visit, micros, seconds};
 /// Avatars share a clock if, at the trace's timestamps, this share of those online has a sample.
 /// Two avatars on clocks of their own reach about a half.
 const SHARED_CLOCK: f64 = 0.75;
+/// Enough work to be worth waking the other cores for, and little enough to stay in their caches.
+const BATCH_SAMPLES: usize = 1 << 14;
 
 /// Everyone who is online at one timestamp.
-#[derive(Default)]
 pub(super) struct Frame {
     pub t: f64,
     /// Indices for [`Frames::visit`].
@@ -74,9 +76,31 @@ impl<'a> Frames<'a> {
         self.visits[index]
     }
 
-    /// Calls `look` at each timestamp with someone online, in order, in time linear in the samples.
-    pub fn for_each(&self, mut look: impl FnMut(&Frame)) {
-        let mut frame = Frame::default();
+    /// Calls `work` on each timestamp with someone online, on all cores, and hands the results to
+    /// `take` in time order.
+    pub fn process<T: Send>(
+        &self,
+        work: impl Fn(&Frame) -> T + Sync,
+        mut take: impl FnMut(&Frame, T),
+    ) {
+        let mut flush = |batch: &mut Vec<Frame>| {
+            let results: Vec<T> = batch.par_iter().map(&work).collect();
+            batch.drain(..).zip(results).for_each(|(frame, result)| take(&frame, result));
+        };
+        let (mut batch, mut samples) = (Vec::new(), 0);
+        self.for_each(|frame| {
+            samples += frame.points.len();
+            batch.push(frame);
+            if samples >= BATCH_SAMPLES {
+                flush(&mut batch);
+                samples = 0;
+            }
+        });
+        flush(&mut batch);
+    }
+
+    /// Takes time linear in the samples.
+    fn for_each(&self, mut look: impl FnMut(Frame)) {
         let mut online: Vec<Cursor> = Vec::new();
         let (mut waiting, mut earliest) = (0, self.from);
         while let Some(now) = self.next_time(&online, waiting, earliest).filter(|&t| t <= self.to) {
@@ -85,9 +109,9 @@ impl<'a> Frames<'a> {
                 online.push(Cursor { visit: waiting, sample });
                 waiting += 1;
             }
-            frame.t = seconds(now);
-            frame.visits.clear();
-            frame.points.clear();
+            let (visits, points) =
+                (Vec::with_capacity(online.len()), Vec::with_capacity(online.len()));
+            let mut frame = Frame { t: seconds(now), visits, points };
             online.retain_mut(|cursor| {
                 if let Some([x, y, _]) = self.advance(cursor, frame.t) {
                     frame.visits.push(cursor.visit);
@@ -96,7 +120,7 @@ impl<'a> Frames<'a> {
                 self.visits[cursor.visit].end() > frame.t
             });
             if !frame.points.is_empty() {
-                look(&frame);
+                look(frame);
             }
             earliest = now + 1;
         }

@@ -1,7 +1,8 @@
 //! The HyperVerse paper's evaluation: who would be covered, by geometry alone.
 //!
 //! There is no network and no margin. Discs are closed, and avatars on one point do not cover each
-//! other. Time is O(n log n) in the avatars of each timestamp, and memory is linear in the trace.
+//! other. Each timestamp takes O(n log n) in its avatars, and a search of the neighbours for the few
+//! whose necessary condition that leaves in doubt. Memory is linear in the trace.
 
 mod clusters;
 mod cover;
@@ -103,13 +104,23 @@ impl Analysis {
             |&radius| Condition::BOTH.map(|condition| Tally::new(radius, condition, &frames));
         let mut tallies: Vec<Tally> = settings.aoi_radii.iter().flat_map(tally).collect();
         let (mut online, mut seen) = (Vec::new(), vec![false; trace.avatars()]);
-        frames.for_each(|frame| {
+        let cases: Vec<_> = tallies.iter().map(|tally| (tally.radius, tally.condition)).collect();
+        let judge = |frame: &Frame| {
+            let crowd = Crowd::new(&frame.points);
+            let mut verdicts = Vec::with_capacity(cases.len() * frame.points.len());
+            for &(radius, condition) in &cases {
+                verdicts.extend(crowd.covered(radius, condition));
+            }
+            verdicts
+        };
+        frames.process(judge, |frame, verdicts| {
             online.push((frame.t, frame.points.len() as u32));
             for &visit in &frame.visits {
                 seen[frames.visit(visit).avatar()] = true;
             }
-            let crowd = Crowd::new(&frame.points);
-            tallies.iter_mut().for_each(|tally| tally.count(frame, &crowd));
+            for (tally, verdicts) in tallies.iter_mut().zip(verdicts.chunks(frame.points.len())) {
+                tally.count(&frame.visits, verdicts);
+            }
         });
         if online.is_empty() {
             return Err(AnalysisError::nobody_in(trace));
@@ -163,10 +174,9 @@ impl Tally {
         Self { radius, condition, covered: Vec::new(), runs, periods: BTreeMap::new() }
     }
 
-    fn count(&mut self, frame: &Frame, crowd: &Crowd) {
+    fn count(&mut self, visits: &[usize], verdicts: &[bool]) {
         let mut total = 0;
-        for (&visit, covered) in frame.visits.iter().zip(crowd.covered(self.radius, self.condition))
-        {
+        for (&visit, &covered) in visits.iter().zip(verdicts) {
             if covered {
                 total += 1;
                 self.runs[visit] += 1;

@@ -167,7 +167,7 @@ fn cover_over_time(report: &mut Report, subjects: &[Subject], radius: f64) {
     report.figure(panels(figure.separate_ranges(), subjects, |subject| {
         let counts = |value| subject.over_time(&subject.main()[0], unit, value);
         vec![
-            Series::line("online", counts(|all, _| all)).colour(2),
+            Series::line("online", counts(|all, _| all)).colour(6),
             Series::line("reporting", counts(|all, covered| all - covered)).colour(0),
         ]
     }));

@@ -2,7 +2,7 @@
 
 use super::{Sample, TraceError};
 
-/// Rows in one trace. At the limit a trace takes about 3 GB.
+/// Rows in one trace. At the limit a trace takes about 4 GB.
 pub const MAX_ROWS: usize = 50_000_000;
 /// Seconds from the first sample to the last: a year.
 pub const MAX_DURATION_S: f64 = 366.0 * 86_400.0;

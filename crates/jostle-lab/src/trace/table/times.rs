@@ -72,7 +72,9 @@ impl Times {
             dashes += usize::from(byte == b'-');
         }
         self.pattern.is_some()
-            || (marked || dashes >= 2) && cell.contains(|c: char| c.is_ascii_digit())
+            || (marked || dashes >= 2)
+                && cell.starts_with(char::is_alphanumeric)
+                && cell.contains(char::is_numeric)
     }
 
     pub fn are_dates(&self) -> bool {
