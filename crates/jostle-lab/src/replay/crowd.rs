@@ -136,9 +136,7 @@ impl Crowd {
     fn join(&mut self, visit: usize, position: [f64; 3]) -> Result<(), ReplayError> {
         let entrance = self.entrances[visit % self.entrances.len()].clone();
         let peer = entrance.join(position).map_err(|source| match source {
-            JoinError::Socket { .. } | JoinError::System(_) => {
-                ReplayError::TooMany { online: self.players.len(), source }
-            }
+            JoinError::Socket { .. } => ReplayError::TooMany { online: self.players.len(), source },
             other => other.into(),
         })?;
         self.players.insert(visit, Player { peer, position });

@@ -12,8 +12,10 @@ use super::reactor::{Driven, Turn};
 use super::socket::Received;
 use super::{Clock, Reactor, Socket};
 
-/// The most datagrams in one turn, so that a flood starves neither the game nor other sockets.
-const BATCH: usize = 16;
+/// The most datagrams in one turn, so that a flood starves neither ticks nor other sockets. Honest
+/// traffic must fit: a process that is short of CPU then ticks less often and sends fuller packets,
+/// whereas one that left datagrams waiting would resend ever more.
+const BATCH: usize = 512;
 
 /// What the core's peer and backbone have in common.
 pub(crate) trait Machine: Send + 'static {
@@ -70,7 +72,7 @@ impl<M: Machine> Endpoint<M> {
 
     /// Acts on the machine, and sends whatever that gives rise to.
     pub(crate) fn act<T>(&self, action: impl FnOnce(&mut M, Time) -> T) -> T {
-        self.change(|state| action(&mut state.machine, self.clock.now()))
+        self.change(|state, now| action(&mut state.machine, now))
     }
 
     /// Closes the socket, without a word to anyone.
@@ -78,10 +80,10 @@ impl<M: Machine> Endpoint<M> {
         self.lock().socket = None;
     }
 
-    /// The clock must be read inside `change`, or two threads could make it run backwards.
-    fn change<T>(&self, change: impl FnOnce(&mut State<M>) -> T) -> T {
+    fn change<T>(&self, change: impl FnOnce(&mut State<M>, Time) -> T) -> T {
         let mut state = self.lock();
-        let result = change(&mut state);
+        // Read under the lock, or two threads could make the machine's time run backwards.
+        let result = change(&mut state, self.clock.now());
         state.flush();
         let wakers = state.machine.poll_wakers();
         // An executor may poll a task from within `wake`.
@@ -96,15 +98,6 @@ impl<M: Machine> Endpoint<M> {
 }
 
 impl<M: Machine> State<M> {
-    fn turn(&mut self, clock: Clock, buffer: &mut [u8]) -> Option<Turn> {
-        self.socket.as_ref()?;
-        // Reading comes first, so that a late tick takes no waiting answer for silence.
-        let unread = self.receive(clock, buffer);
-        self.machine.handle_timeout(clock.now());
-        self.flush();
-        Some(Turn { unread, rest: self.machine.poll_timeout()? - clock.now() })
-    }
-
     fn flush(&mut self) {
         let Some(socket) = &self.socket else { return };
         while let Some(transmit) = self.machine.poll_transmit() {
@@ -112,25 +105,33 @@ impl<M: Machine> State<M> {
         }
     }
 
-    /// Takes in up to a [`BATCH`] of datagrams, and says whether more may be waiting.
-    fn receive(&mut self, clock: Clock, buffer: &mut [u8]) -> bool {
-        for _ in 0..BATCH {
-            match self.socket.as_ref().map(|socket| socket.receive(buffer)) {
-                Some(Received::Datagram(from, bytes)) => {
-                    self.machine.handle_datagram(clock.now(), from, bytes);
-                    self.flush();
-                }
-                Some(Received::Bounce) => {}
-                Some(Received::Nothing) | None => return false,
-            }
+    /// Takes in one datagram, and says whether more may be waiting.
+    fn receive(&mut self, now: Time, buffer: &mut [u8]) -> bool {
+        match self.socket.as_ref().map(|socket| socket.receive(buffer)) {
+            Some(Received::Datagram(from, bytes)) => self.machine.handle_datagram(now, from, bytes),
+            Some(Received::Bounce) => {}
+            Some(Received::Nothing) | None => return false,
         }
         true
+    }
+
+    /// Does the work of a tick if one is due, and returns when the next is, if there is one.
+    fn tick(&mut self, now: Time) -> Option<Time> {
+        self.socket.as_ref()?;
+        self.machine.handle_timeout(now);
+        self.flush();
+        self.machine.poll_timeout()
     }
 }
 
 impl<M: Machine> Driven for Endpoint<M> {
     fn turn(&self, buffer: &mut [u8]) -> Option<Turn> {
-        let turn = AssertUnwindSafe(|| self.change(|state| state.turn(self.clock, buffer)));
+        let turn = AssertUnwindSafe(|| {
+            // Reading comes first, so that a late tick takes no waiting answer for silence. The
+            // game can have the lock between any two datagrams.
+            let unread = (0..BATCH).all(|_| self.change(|state, now| state.receive(now, buffer)));
+            Some(Turn { unread, rest: self.change(State::tick)? - self.clock.now() })
+        });
         // A panic is a bug, but it should end only this endpoint, not all that share the thread.
         let next = panic::catch_unwind(turn).unwrap_or(None);
         if next.is_none() {

@@ -158,7 +158,9 @@ impl Rota {
 
     fn serve_readable(&mut self) {
         let mut readable = mem::take(&mut self.readable);
-        readable.sort_unstable();
+        // Newest first: a program that goes through its peers in the order in which it made them
+        // then passes this thread once, instead of queueing behind it at every lock.
+        readable.sort_unstable_by_key(|&token| Reverse(token));
         readable.dedup();
         for token in readable {
             self.give_turn(token);
