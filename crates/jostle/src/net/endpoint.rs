@@ -55,8 +55,10 @@ impl<M: Machine> Endpoint<M> {
         clock: Clock,
     ) -> io::Result<Arc<Self>> {
         let (address, token) = (socket.address(), reactor.watch(&mut socket)?);
-        let state = Mutex::new(State { machine, socket: Some(socket) });
-        let endpoint = Arc::new(Self { clock, address, state });
+        let mut state = State { machine, socket: Some(socket) };
+        // A login that waited for the reactor would skew the clock that it reads.
+        state.flush();
+        let endpoint = Arc::new(Self { clock, address, state: Mutex::new(state) });
         reactor.drive(token, endpoint.clone())?;
         Ok(endpoint)
     }
