@@ -15,6 +15,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+/// A simulation allocates on one thread and frees on another, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Tells every avatar in a virtual world who is near it, peer to peer.
 #[derive(Parser)]
 #[command(name = "jostle", version)]
