@@ -20,6 +20,10 @@ const MOST_AHEAD: Duration = Duration::from_secs(2);
 /// Only after this long can the backbone's hint be newer than the loss of a link.
 const LOSS_SETTLES: Duration = Duration::from_secs(3);
 
+/// A record does not lapse this soon after it came: its sender may have seen a turn towards it that
+/// the last survey did not.
+const BENEFIT_OF_DOUBT: Duration = Duration::from_millis(600);
+
 /// A position in the [`View`]. It is reused after the avatar is forgotten.
 pub(crate) type Entry = usize;
 
@@ -138,7 +142,7 @@ impl View {
         }
         let place = self.place_of(&record, dated);
         let linked = via == record.id;
-        let lapsed = !linked && !place.is_within(self.range.lapse, &self.centre);
+
         let Some(entry) = self.find(record.id) else {
             if self.entries.len() >= MAX_KNOWN {
                 return Learned::Nothing;
@@ -154,7 +158,7 @@ impl View {
                 via,
                 place,
                 trail,
-                lapsed,
+                lapsed: false,
                 linked,
                 shown,
                 smoothing,
@@ -187,7 +191,7 @@ impl View {
             return Learned::Nothing;
         };
         known.linked |= linked;
-        (known.heard, known.lapsed) = (now, lapsed && !known.linked);
+        (known.heard, known.lapsed) = (now, false);
         learned
     }
 
@@ -203,7 +207,9 @@ impl View {
         (self.surveyed, self.centre) = (now, centre);
         self.entries.retain(|_, known| {
             known.place = Place::of(&known.record, now.seconds_since(known.dated));
-            known.lapsed |= !known.linked && !known.place.is_within(self.range.lapse, &centre);
+            known.lapsed |= !known.linked
+                && now - known.heard > BENEFIT_OF_DOUBT
+                && !known.place.is_within(self.range.lapse, &centre);
             let expired = now - known.dated > known.record.lifetime();
             if expired {
                 self.by_id.remove(&known.record.id);

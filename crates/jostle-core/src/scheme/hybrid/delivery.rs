@@ -20,11 +20,6 @@ use crate::wire::Advert;
 use crate::{Time, VisitId};
 
 /// A set of links, one bit for each slot.
-type LinkSet = u128;
-/// The highest link cap for which every slot has a bit.
-pub(super) const MOST_LINKS: usize = LinkSet::BITS as usize - SPARE_SLOTS;
-
-/// A set of links, one bit for each slot.
 type LinkSet = u64;
 /// The highest link cap for which every slot has a bit. More links than this gain nothing.
 pub(super) const MOST_LINKS: usize = LinkSet::BITS as usize - SPARE_SLOTS;
