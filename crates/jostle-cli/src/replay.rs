@@ -2,9 +2,8 @@
 
 use std::io::Write;
 
-use jostle_core::Scheme;
 use jostle_lab::replay::{News, Punctuality, Venue, replay};
-use jostle_lab::run::Script;
+use jostle_lab::run::{Scheme, Script};
 use serde::Serialize;
 
 use crate::run_args::{OutputArgs, Progress, RunArgs};
@@ -45,6 +44,7 @@ struct Parameters<'a> {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
+    args.scheme.real()?;
     let trace = args.trace.load()?;
     let script = Script::new(&trace, &args.run.settings(&trace, args.scheme)?, CRASH_SEED)?;
     let venue = Venue::open(&args.backbone, script.settings().view)?;

@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
-use jostle_core::Scheme;
-use jostle_lab::run::{Outcome, Script, Settings};
+use jostle_lab::run::{Outcome, Scheme, Script, Settings};
 use jostle_lab::trace::Trace;
 use serde::Serialize;
 
@@ -52,6 +51,10 @@ pub struct RunArgs {
     #[arg(long, value_name = "KBPS", default_value_t = Settings::default().upload)]
     upload: u32,
 
+    /// Updates a second, in the scheme delaunay
+    #[arg(long, value_name = "HZ", default_value_t = Settings::default().update_rate)]
+    update_rate: u32,
+
     /// Share of visits that end without a goodbye
     #[arg(long, value_name = "SHARE", default_value_t = Settings::default().crash)]
     crash: f64,
@@ -79,6 +82,7 @@ impl RunArgs {
             scheme,
             max_links: self.max_links,
             upload: self.upload,
+            update_rate: self.update_rate,
             crash: self.crash,
             profile_bytes: self.profile_bytes,
         })

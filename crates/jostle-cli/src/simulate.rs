@@ -3,8 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
-use jostle_core::Scheme;
-use jostle_lab::run::Script;
+use jostle_lab::run::{Scheme, Script};
 use jostle_lab::sim::{Fault, FaultKind, Network, Simulation};
 use serde::Serialize;
 

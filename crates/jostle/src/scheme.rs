@@ -18,6 +18,14 @@ impl Scheme {
     pub const HYBRID: Self = Self(jostle_core::Scheme::Hybrid);
     /// Plain client/server: no links, and all state goes through the backbone.
     pub const SERVER: Self = Self(jostle_core::Scheme::Server);
+    /// For research: HyperVerse, under its sufficient condition. It has no link cap.
+    pub const HYPERVERSE_SUFFICIENT: Self = Self(jostle_core::Scheme::HyperVerseSufficient);
+    /// For research: HyperVerse, under its necessary condition. It has no link cap.
+    pub const HYPERVERSE_NECESSARY: Self = Self(jostle_core::Scheme::HyperVerseNecessary);
+    /// For research: everyone reports, and the backbone links each pair in view. It has no link cap.
+    pub const TRACKER: Self = Self(jostle_core::Scheme::Tracker);
+    /// For research: nobody reports, and updates are flooded over a Delaunay triangulation.
+    pub const DELAUNAY: Self = Self(jostle_core::Scheme::Delaunay);
 }
 
 impl fmt::Display for Scheme {

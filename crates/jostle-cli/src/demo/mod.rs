@@ -64,7 +64,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let listener = web::listen(&args.listen)?;
     let (title, trace) = load(args)?;
     let Args { view, from, to, scheme, .. } = *args;
-    let settings = Settings { view, from, to, scheme, warmup: 0.0, ..Settings::default() };
+    let settings =
+        Settings { view, from, to, scheme: scheme.into(), warmup: 0.0, ..Settings::default() };
     let script = Script::new(&trace, &settings, 0)?;
 
     let interrupted = interrupt::watch()?;

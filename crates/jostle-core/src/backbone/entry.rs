@@ -103,7 +103,7 @@ impl Space {
         let member = self
             .members
             .get_mut(&id)
-            .filter(|member| self.service.entry && now >= member.next_check)?;
+            .filter(|member| self.service.checks && now >= member.next_check)?;
         member.next_check = now + CHECK_INTERVAL;
         let (sine, cosine) = (TAU * rng.random::<f64>()).sin_cos();
         let distance = self.range.view * FARTHEST_CHECK.powf(rng.random());

@@ -61,6 +61,17 @@ impl Space {
         }
     }
 
+    /// Tells two members how to dial each other.
+    fn connect(&mut self, now: Time, links: &mut Links, a: VisitId, b: VisitId) -> Option<()> {
+        for (listener, subject) in [(a, b), (b, a)] {
+            let address = links[links.find(subject)?].address();
+            let seek = self.members.get(&subject)?.seek(now, address, false)?;
+            links.to(listener)?.send(&Frame::Seek(seek), now);
+            self.members.get_mut(&listener)?.told.insert(subject);
+        }
+        Some(())
+    }
+
     /// Tells a reporting member of those that have come into its range since its last scan.
     pub(super) fn scan(&mut self, now: Time, links: &mut Links, id: VisitId) -> Option<()> {
         self.pin(now, id);
@@ -80,6 +91,12 @@ impl Space {
                     link.owe(other, if member.told.is_empty() { AT_ONCE } else { now })
                 });
                 STREAM_SCAN
+            }
+            Tracking::Connect => {
+                for &(other, _) in in_range.iter().filter(|&&(other, _)| told.insert(other)) {
+                    self.connect(now, links, id, other);
+                }
+                INTRODUCTION_SCAN
             }
             Tracking::Introduce { nearest } => {
                 let distance = |there: &Place| there.now.distance_squared(place.now);

@@ -21,6 +21,7 @@ pub(crate) use budget::Budget;
 pub(crate) use handshake::Knock;
 pub(crate) use liveness::PATIENCE;
 pub use sending::Transmit;
+pub use session::PACKET_OVERHEAD;
 pub(crate) use table::{Arrival, Ended, Ending, Links};
 
 use self::fragments::Assembler;

@@ -17,7 +17,7 @@ const TAG: usize = 16;
 /// More than any record takes, since one is written before it is known to fit.
 const MAX_RECORD: usize = 128;
 /// What a packet takes besides its pieces, without IP and UDP.
-pub(super) const PACKET_OVERHEAD: usize = Datagram::DATA_HEADER + Ack::SIZE + TAG;
+pub const PACKET_OVERHEAD: usize = Datagram::DATA_HEADER + Ack::SIZE + TAG;
 
 pub(super) struct Session {
     cipher: StatelessTransportState,

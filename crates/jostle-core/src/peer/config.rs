@@ -14,6 +14,10 @@ pub const DEFAULT_UPLOAD_KBPS: u32 = 512;
 pub const LEAST_LINKS: usize = 4;
 /// With a smaller budget, in kbit/s, a peer cannot both log in and keep its links alive.
 pub const LEAST_UPLOAD_KBPS: u32 = 16;
+/// Updates a second in the scheme `delaunay`, unless another rate is set. Its paper gives none.
+pub const DEFAULT_UPDATE_RATE: u32 = 10;
+/// The highest such rate: one update a tick.
+pub const MOST_UPDATE_RATE: u32 = 20;
 /// The longest name of a space, in bytes.
 pub const MAX_SPACE_NAME: usize = 64;
 /// The longest token, in bytes: it must fit the first datagram.
@@ -44,6 +48,8 @@ pub struct PeerConfig {
     pub max_links: usize,
     /// The most that the peer sends in any second, IP and UDP headers included, in kbit/s.
     pub upload_kbps: u32,
+    /// Updates a second, in the scheme `delaunay`.
+    pub update_rate: u32,
 }
 
 /// Why a peer cannot start.
@@ -60,6 +66,8 @@ pub enum ConfigError {
     TooFewLinks(usize),
     #[error("an upload budget of {0} kbit/s is too low; the least is {LEAST_UPLOAD_KBPS}")]
     TooLittleUpload(u32),
+    #[error("an update rate of {0} a second is not from 1 to {MOST_UPDATE_RATE}")]
+    UpdateRate(u32),
     #[error(transparent)]
     Pose(#[from] PoseError),
 }
@@ -78,6 +86,7 @@ impl PeerConfig {
             scheme: Scheme::default(),
             max_links: DEFAULT_MAX_LINKS,
             upload_kbps: DEFAULT_UPLOAD_KBPS,
+            update_rate: DEFAULT_UPDATE_RATE,
         }
     }
 
@@ -94,6 +103,8 @@ impl PeerConfig {
             Err(ConfigError::TooFewLinks(self.max_links))
         } else if self.upload_kbps < LEAST_UPLOAD_KBPS {
             Err(ConfigError::TooLittleUpload(self.upload_kbps))
+        } else if !(1..=MOST_UPDATE_RATE).contains(&self.update_rate) {
+            Err(ConfigError::UpdateRate(self.update_rate))
         } else {
             Ok(())
         }

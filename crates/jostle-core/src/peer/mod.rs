@@ -11,6 +11,7 @@ mod mail;
 mod own;
 mod parts;
 mod receiving;
+mod reckoning;
 mod sight;
 mod smoothing;
 mod uplink;
@@ -28,13 +29,14 @@ use self::mail::Mail;
 pub use self::mail::{MAX_MESSAGE, MESSAGES_PER_SECOND, SendError};
 use self::own::Own;
 pub(crate) use self::parts::{Parts, nearer_link};
+pub use self::reckoning::Reckoning;
 use self::sight::Sight;
 pub(crate) use self::uplink::COVERED_PATIENCE;
 use self::uplink::Uplink;
 pub use self::view::MAX_KNOWN;
 pub(crate) use self::view::{Entry, Known, Learned, View};
 use crate::haste::Haste;
-use crate::link::{Budget, Links, Slot, Transmit};
+use crate::link::{Budget, Links, Transmit};
 use crate::pose::{Pose, PoseError};
 use crate::range::Range;
 use crate::scheme::Strategy;
@@ -81,7 +83,7 @@ impl Peer {
         pose.check()?;
         let mut rng = ChaCha20Rng::from_seed(config.seed);
         let identity = Identity::new(config.suite, rng.random());
-        let strategy = config.scheme.strategy();
+        let strategy = config.scheme.strategy(config);
         let max_links = strategy.link_cap(config.max_links);
         let budget = Budget::new(f64::from(config.upload_kbps) * 1000.0 / 8.0);
         let parts = Parts {
@@ -93,7 +95,7 @@ impl Peer {
                 budget,
             ),
             view: View::new(now, Range::new(DEFAULT_VIEW_DISTANCE_M)),
-            own: Own::new(now, VisitId::of(&identity.key()), pose),
+            own: Own::new(now, VisitId::of(&identity.key()), pose, strategy.update_interval()),
             uplink: Uplink::new(now, config),
             rng,
             max_links,
@@ -262,22 +264,14 @@ impl Peer {
         self.parts.flush(false);
     }
 
-    /// Sends a new record of the own avatar, if one is due, to every link.
+    /// Sends a new record of the own avatar, if one is due.
     fn publish(&mut self) {
         let Parts { now, links, own, uplink, .. } = &mut self.parts;
         if uplink.admission.is_some()
             && let Some(haste) = own.review(*now, uplink.clock)
         {
             uplink.report(*now, links, own.id(), haste);
-            self.tell_links(haste);
-        }
-    }
-
-    fn tell_links(&mut self, haste: Haste) {
-        let Parts { now, links, own, .. } = &mut self.parts;
-        let slots: Vec<Slot> = links.peers().map(|(slot, _)| slot).collect();
-        for slot in slots {
-            haste.owe(links.at(slot), own.id(), *now);
+            self.strategy.published(&mut self.parts, haste);
         }
     }
 
@@ -311,7 +305,7 @@ impl Peer {
         self.stage = Stage::Over;
         self.mail.give_up();
         self.parts.own.say_goodbye(self.parts.now, self.parts.uplink.clock);
-        self.tell_links(Haste::Urgent);
+        self.parts.tell_links(Haste::Urgent);
         self.parts.links.close_all(self.parts.now);
         for known in self.parts.view.iter_mut() {
             if known.shown.take().is_some() {

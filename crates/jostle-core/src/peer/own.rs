@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::haste::{Haste, distance};
 use crate::pose::{Pose, Rotation};
 use crate::range::Place;
-use crate::time::Clock;
+use crate::time::{Clock, Periodic};
 use crate::wire::{Record, Status};
 use crate::{Stamp, Time, VisitId};
 
@@ -35,6 +35,8 @@ pub(crate) struct Own {
     dated: Time,
     /// Whether the next record is due whatever it says.
     forced: bool,
+    /// When records are due, if they go at a constant rate and predict nothing.
+    constant_rate: Option<Periodic>,
     jumps: u8,
     pub(crate) profile: u32,
     pub(crate) speech: Range<u32>,
@@ -42,7 +44,7 @@ pub(crate) struct Own {
 }
 
 impl Own {
-    pub(super) fn new(now: Time, id: VisitId, pose: Pose) -> Self {
+    pub(super) fn new(now: Time, id: VisitId, pose: Pose, interval: Option<Duration>) -> Self {
         Self {
             record: Record::standing(id, Stamp::default(), pose.position),
             trail: [(now, pose.position)].into(),
@@ -51,6 +53,7 @@ impl Own {
             changed: now,
             dated: Time::LONG_AGO,
             forced: true,
+            constant_rate: interval.map(Periodic::new),
             jumps: 0,
             profile: 0,
             speech: 0..0,
@@ -111,6 +114,7 @@ impl Own {
         let inexact = old.is_moving() || drift > 0.0 || old.rotation != draft.rotation;
         let unchanged = Record { rotation: old.rotation, ..draft.clone() }.looks_like(old);
         let stale = drift > DRIFT_M || turn > TURN_RAD || at_rest && inexact || !unchanged;
+        let stale = self.constant_rate.as_mut().map_or(stale, |rate| rate.fires(now));
         if !(stale || self.forced || age >= old.refresh()) {
             return None;
         }
@@ -151,7 +155,7 @@ impl Own {
     fn velocity(&self, now: Time) -> [f64; 3] {
         let (then, there) = self.trail.front().copied().unwrap_or((self.posed, self.pose.position));
         let span = self.posed - then;
-        if now - self.posed > (2 * span).clamp(SETTLE, 4 * SETTLE) {
+        if self.constant_rate.is_some() || now - self.posed > (2 * span).clamp(SETTLE, 4 * SETTLE) {
             return [0.0; 3];
         }
         self.pose.velocity.unwrap_or_else(|| match span < SAMPLE_SPACING {

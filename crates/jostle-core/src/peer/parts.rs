@@ -6,6 +6,7 @@ use super::own::Own;
 use super::uplink::Uplink;
 use super::view::View;
 use crate::geometry::Point;
+use crate::haste::Haste;
 use crate::link::{Links, Records, Slot};
 use crate::wire::{Card, Cargo, Frame, Greeting, Record, Routed, codec};
 use crate::{Time, VisitId};
@@ -59,6 +60,14 @@ impl Parts {
             && let Some(link) = next.and_then(|next| self.links.to(next))
         {
             link.send(&Frame::Routed(Routed { hops, ..routed }), self.now);
+        }
+    }
+
+    /// Owes every link the peer's own record.
+    pub(crate) fn tell_links(&mut self, haste: Haste) {
+        let slots: Vec<Slot> = self.links.peers().map(|(slot, _)| slot).collect();
+        for slot in slots {
+            haste.owe(self.links.at(slot), self.own.id(), self.now);
         }
     }
 

@@ -166,7 +166,7 @@ impl Peer {
                     self.learn(hint, via);
                 }
             }
-            (Frame::Nearby(hint), VisitId::BACKBONE) => self.learn(hint, from),
+            (Frame::Nearby(hint), _) => self.learn(hint, from),
             (Frame::Time { sent, now }, VisitId::BACKBONE) => {
                 parts.uplink.set_clock(sent, now, parts.now)
             }

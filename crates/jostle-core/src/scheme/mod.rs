@@ -1,16 +1,23 @@
 //! The schemes: ways for peers to meet and for state to travel, as settings of one peer and backbone.
 
+mod delaunay;
+mod direct;
 mod hybrid;
+mod seeker;
 mod server;
+mod suitor;
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::VisitId;
+use crate::geometry::Condition;
+use crate::haste::Haste;
 use crate::link::{Ended, Slot};
-use crate::peer::{Learned, Parts};
+use crate::peer::{Learned, Parts, PeerConfig};
 use crate::wire::{Frame, Record, Seek};
 
 /// Who reports, how peers meet, and how state travels.
@@ -21,25 +28,53 @@ pub enum Scheme {
     Hybrid,
     /// Plain client/server: no links, and all state goes through the backbone.
     Server,
+    /// HyperVerse: direct links to everyone in view, and those whose fringe is covered go silent.
+    HyperVerseSufficient,
+    /// The same, but a gap in the fringe is allowed if no newcomer fits through it.
+    HyperVerseNecessary,
+    /// Direct links to everyone in view, all of them made by the backbone.
+    Tracker,
+    /// Nobody reports, and updates are flooded over the Delaunay triangulation at a constant rate.
+    Delaunay,
 }
 
 impl Scheme {
     /// Every scheme, with its name.
-    pub const ALL: [(Self, &'static str); 2] = [(Self::Hybrid, "hybrid"), (Self::Server, "server")];
+    pub const ALL: [(Self, &'static str); 6] = [
+        (Self::Hybrid, "hybrid"),
+        (Self::Server, "server"),
+        (Self::HyperVerseSufficient, "hyperverse-sufficient"),
+        (Self::HyperVerseNecessary, "hyperverse-necessary"),
+        (Self::Tracker, "tracker"),
+        (Self::Delaunay, "delaunay"),
+    ];
 
     /// The peer's half of the scheme.
-    pub(crate) fn strategy(self) -> Box<dyn Strategy> {
+    pub(crate) fn strategy(self, config: &PeerConfig) -> Box<dyn Strategy> {
         match self {
             Self::Hybrid => Box::new(hybrid::Hybrid::default()),
             Self::Server => Box::new(server::Client),
+            Self::HyperVerseSufficient => Box::new(direct::HyperVerse::new(Condition::Sufficient)),
+            Self::HyperVerseNecessary => Box::new(direct::HyperVerse::new(Condition::Necessary)),
+            Self::Tracker => Box::new(direct::Tracker::default()),
+            Self::Delaunay => Box::new(delaunay::Delaunay::new(config.update_rate)),
         }
     }
 
     /// The backbone's half of the scheme.
     pub(crate) fn service(self) -> Service {
         match self {
-            Self::Hybrid => Service { entry: true, tracking: Tracking::Introduce { nearest: 2 } },
-            Self::Server => Service { entry: false, tracking: Tracking::Stream },
+            Self::Hybrid => {
+                Service { entry: true, checks: true, tracking: Tracking::Introduce { nearest: 2 } }
+            }
+            Self::Server => Service { entry: false, checks: false, tracking: Tracking::Stream },
+            Self::HyperVerseSufficient | Self::HyperVerseNecessary => {
+                Service { entry: true, checks: false, tracking: Tracking::Connect }
+            }
+            Self::Tracker => Service { entry: false, checks: false, tracking: Tracking::Connect },
+            Self::Delaunay => {
+                Service { entry: true, checks: false, tracking: Tracking::Introduce { nearest: 0 } }
+            }
         }
     }
 }
@@ -67,8 +102,10 @@ impl FromStr for Scheme {
 /// What the backbone does for a space.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Service {
-    /// Whether it walks newcomers into an overlay, and checks that there is only one.
+    /// Whether it walks newcomers into an overlay.
     pub(crate) entry: bool,
+    /// Whether it checks that there is only one overlay.
+    pub(crate) checks: bool,
     pub(crate) tracking: Tracking,
 }
 
@@ -77,17 +114,29 @@ pub(crate) struct Service {
 pub(crate) enum Tracking {
     /// It tells each of the other once, if the other is among the `nearest` to it.
     Introduce { nearest: usize },
+    /// It tells each how to dial the other.
+    Connect,
     /// It sends each every record of the other.
     Stream,
 }
 
-/// What a scheme decides for a peer. The peer itself sends its own records over every link.
+/// What a scheme decides for a peer.
 pub(crate) trait Strategy: Send + Sync {
     /// The link cap, given the one that the game asked for.
     fn link_cap(&self, asked: usize) -> usize;
 
     /// Whether the peer should be sending its positions to the backbone.
     fn is_reporting(&self) -> bool;
+
+    /// The time between the peer's own records, if they go at a constant rate and predict nothing.
+    fn update_interval(&self) -> Option<Duration> {
+        None
+    }
+
+    /// There is a new record of the own avatar.
+    fn published(&mut self, parts: &mut Parts, haste: Haste) {
+        parts.tell_links(haste);
+    }
 
     /// Every place in the view has just been brought up to date.
     fn surveyed(&mut self, _parts: &mut Parts) {}

@@ -41,10 +41,12 @@ pub enum Frame {
     AskTime { sent: Time },
     /// From the backbone: the answer to `AskTime`.
     Time { sent: Time, now: Time },
-    /// From the backbone: a hint of a reporting peer that is in view, or about to be.
+    /// From the backbone or a common neighbour: a hint of a peer that is in view, or about to be.
     Nearby(Record),
     /// From the backbone: the visit is over.
     Dismiss(Refusal),
+    /// In the scheme `delaunay`: the sender takes the receiver for one of its neighbours.
+    Heartbeat,
 }
 
 /// The receiver's Voronoi cell among the sender's links.

@@ -19,6 +19,7 @@ pub use greeting::{Greeting, Hello, Refusal, Welcome};
 pub use record::{Mark, Record, Status};
 
 use crate::VisitId;
+pub use crate::link::PACKET_OVERHEAD;
 use crate::trust::PublicKey;
 
 /// The version of the wire format. It is bound into every handshake.

@@ -40,6 +40,8 @@ pub enum ReplayError {
     Pose(#[from] jostle::PoseError),
     #[error(transparent)]
     Scheme(#[from] jostle::UnknownScheme),
+    #[error(transparent)]
+    Settings(#[from] crate::run::SettingsError),
 }
 
 /// What a replay tells its caller while it runs.

@@ -3,10 +3,12 @@
 
 mod meter;
 mod outcome;
+mod scheme;
 mod script;
 mod settings;
 
 pub use meter::{Meter, Sent, Usage};
 pub use outcome::Outcome;
+pub use scheme::Scheme;
 pub use script::{Action, Cue, STEP, Script};
 pub use settings::{Settings, SettingsError};

@@ -1,10 +1,13 @@
 //! The settings of a run, on real sockets or simulated.
 
+use jostle_core::DEFAULT_VIEW_DISTANCE_M;
 use jostle_core::peer::{
-    DEFAULT_MAX_LINKS, DEFAULT_UPLOAD_KBPS, LEAST_LINKS, LEAST_UPLOAD_KBPS, MAX_PROFILE,
+    DEFAULT_MAX_LINKS, DEFAULT_UPDATE_RATE, DEFAULT_UPLOAD_KBPS, LEAST_LINKS, LEAST_UPLOAD_KBPS,
+    MAX_PROFILE, MOST_UPDATE_RATE,
 };
-use jostle_core::{DEFAULT_VIEW_DISTANCE_M, Scheme};
-use serde::{Serialize, Serializer};
+use serde::Serialize;
+
+use super::Scheme;
 
 /// The widest view, in metres: more than any world that fits the wire's coordinates needs.
 const MAX_VIEW_M: f64 = 100_000.0;
@@ -25,12 +28,13 @@ pub struct Settings {
     /// The time between scored instants.
     pub sample_ms: u32,
     /// The scheme that the peers run.
-    #[serde(serialize_with = "by_name")]
     pub scheme: Scheme,
     /// Each peer's link cap.
     pub max_links: usize,
     /// Each peer's upload budget, in kbit/s.
     pub upload: u32,
+    /// Updates a second, in the scheme `delaunay`.
+    pub update_rate: u32,
     /// The share of visits that end without a goodbye.
     pub crash: f64,
     /// The length of each avatar's profile.
@@ -49,6 +53,7 @@ impl Default for Settings {
             scheme: Scheme::default(),
             max_links: DEFAULT_MAX_LINKS,
             upload: DEFAULT_UPLOAD_KBPS,
+            update_rate: DEFAULT_UPDATE_RATE,
             crash: 0.0,
             profile_bytes: 0,
         }
@@ -82,6 +87,7 @@ impl Settings {
             ("--sample-ms", self.sample_ms.into(), 1.0, 60_000.0),
             ("--max-links", self.max_links as f64, LEAST_LINKS as f64, f64::MAX),
             ("--upload", self.upload.into(), LEAST_UPLOAD_KBPS.into(), f64::MAX),
+            ("--update-rate", self.update_rate.into(), 1.0, MOST_UPDATE_RATE.into()),
             ("--crash", self.crash, 0.0, 1.0),
             ("--profile-bytes", self.profile_bytes as f64, 0.0, MAX_PROFILE as f64),
         ];
@@ -89,8 +95,4 @@ impl Settings {
             SettingsError::unless_within(flag, value, low, high)
         })
     }
-}
-
-fn by_name<S: Serializer>(scheme: &Scheme, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(scheme)
 }

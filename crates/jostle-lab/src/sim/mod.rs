@@ -1,5 +1,6 @@
 //! The simulator: the peers and the backbone that ship, on a network made of a seed.
 
+mod ideal;
 mod machine;
 mod network;
 mod null;
@@ -15,10 +16,11 @@ use jostle_core::pose::Pose;
 use serde::Serialize;
 
 pub use self::machine::Peaks;
+use self::network::Weather;
 pub use self::network::{Fault, FaultKind, Host, Network};
 pub use self::null::NullSuite;
 pub use self::world::{Remains, World};
-use crate::run::{Action, Cue, Meter, Outcome, STEP, Script, SettingsError};
+use crate::run::{Action, Cue, Meter, Outcome, STEP, Scheme, Script, SettingsError};
 use crate::score::Scorer;
 
 /// Everything about a simulated run that is not in its script. Visit `n` runs on `Host(n)`.
@@ -58,6 +60,7 @@ impl Simulation {
     }
 
     /// The same, writing what every peer shows to `views`, and calling `watcher` after every step.
+    /// The scheme `ideal` has no world to watch.
     pub fn watch<'a>(
         &self,
         script: &'a Script,
@@ -65,6 +68,11 @@ impl Simulation {
         mut watcher: impl FnMut(&World),
     ) -> Result<Outcome, SimError> {
         self.network.check()?;
+        if script.settings().scheme == Scheme::Ideal {
+            let weather =
+                Weather { network: self.network.clone(), seed: self.seed, faults: Vec::new() };
+            return Ok(ideal::run(script, &weather, views)?);
+        }
         let door = Arc::new(OpenDoor { view_distance_m: script.settings().view });
         let backbone = BackboneConfig { door, ..BackboneConfig::development(&NullSuite, [0; 32]) };
         let mut world = World::new(self.seed, self.network.clone(), backbone);
@@ -119,7 +127,7 @@ impl Run<'_> {
         let refused = |error: &dyn std::error::Error| SettingsError(error.to_string());
         match cue.action {
             Action::Join(position) => {
-                let config = self.peer_config();
+                let config = self.peer_config()?;
                 self.world
                     .join(host, &config, Pose::at(position))
                     .map_err(|error| refused(&error))?;
@@ -143,15 +151,16 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn peer_config(&mut self) -> PeerConfig {
+    fn peer_config(&mut self) -> Result<PeerConfig, SettingsError> {
         let settings = self.script.settings();
-        PeerConfig {
-            scheme: settings.scheme,
+        Ok(PeerConfig {
+            scheme: settings.scheme.real()?,
+            update_rate: settings.update_rate,
             max_links: settings.max_links,
             upload_kbps: settings.upload,
             profile: vec![b'p'; settings.profile_bytes],
             ..self.world.peer_config()
-        }
+        })
     }
 
     fn advance(&mut self, to: Duration) {

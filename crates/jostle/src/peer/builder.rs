@@ -61,6 +61,12 @@ impl PeerBuilder {
         self
     }
 
+    /// Updates a second under [`Scheme::DELAUNAY`], from 1 to 20; 10 unless set.
+    pub fn update_rate(mut self, per_second: u32) -> Self {
+        self.config.update_rate = per_second;
+        self
+    }
+
     /// How peers meet and state travels; [`Scheme::HYBRID`] unless set.
     pub fn scheme(mut self, scheme: Scheme) -> Self {
         self.config.scheme = scheme.0;

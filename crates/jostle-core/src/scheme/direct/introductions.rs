@@ -1,0 +1,124 @@
+//! Telling two neighbours of each other, when their discs come to touch.
+//!
+//! The paper lets any common neighbour do so. In a crowd that is hundreds of copies of each
+//! introduction, so here it falls to the one nearest the point where the discs meet.
+
+use std::time::Duration;
+
+use rustc_hash::FxHashSet;
+
+use crate::geometry::{Cell, Point};
+use crate::id::IdMap;
+use crate::link::AT_ONCE;
+use crate::peer::{Known, Parts};
+use crate::range::Place;
+use crate::scheme::seeker::Seeker;
+use crate::wire::{Frame, Record, Seek, Status};
+use crate::{Time, VisitId};
+
+/// Two avatars that are nearer than this share of the view distance have met on the way there.
+const MET_WITHIN: f64 = 0.9;
+/// For this long, one that has just linked or teleported may have met nobody on the way.
+const NEW_FOR: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Clone, Copy)]
+struct Neighbour {
+    id: VisitId,
+    place: Place,
+    is_new: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Introductions {
+    /// The pairs that were this peer's to introduce at the last review, the lower id first.
+    made: FxHashSet<(VisitId, VisitId)>,
+    /// When each new neighbour linked or teleported.
+    arrivals: IdMap<Time>,
+    /// When each newcomer was welcomed; several of its walks end at the same peer.
+    welcomed: IdMap<Time>,
+}
+
+impl Introductions {
+    pub(super) fn note_arrival(&mut self, now: Time, id: VisitId) {
+        self.arrivals.insert(id, now);
+    }
+
+    /// Introduces a newcomer, to whom this peer stands nearest, to all that should see it.
+    pub(super) fn welcome(&mut self, parts: &mut Parts, newcomer: &Seeker) {
+        let id = newcomer.id();
+        if parts.links.find(id).is_none() || self.welcomed.insert(id, parts.now).is_some() {
+            return;
+        }
+        let frame = Frame::Seek(Seek { arriving: false, ..newcomer.seek.clone() });
+        for other in self.neighbours(parts) {
+            if other.id != id && other.place.is_within(parts.view.range.offer, &newcomer.place) {
+                parts.links.to(other.id).into_iter().for_each(|link| link.send(&frame, AT_ONCE));
+                tell(parts, id, other.id);
+            }
+        }
+    }
+
+    /// Makes the introductions that have fallen due. O(k²) in the neighbours.
+    pub(super) fn review(&mut self, parts: &mut Parts) {
+        self.arrivals.retain(|_, &mut when| parts.now - when < NEW_FOR);
+        self.welcomed.retain(|_, &mut when| parts.now - when < NEW_FOR);
+        let due = pairs_to_introduce(parts, &self.neighbours(parts));
+        for &(a, b) in due.iter().filter(|pair| !self.made.contains(pair)) {
+            tell(parts, a, b);
+            tell(parts, b, a);
+        }
+        self.made = due.into_iter().collect();
+    }
+
+    fn neighbours(&self, parts: &Parts) -> Vec<Neighbour> {
+        let present = parts.linked().map(|(_, known)| known).filter(|known| known.is_current());
+        let describe = |known: &Known| Neighbour {
+            id: known.record.id,
+            place: known.place,
+            is_new: self.arrivals.contains_key(&known.record.id),
+        };
+        present.map(describe).collect()
+    }
+}
+
+/// The pairs that are in range, may not have met, and have no common neighbour better placed.
+fn pairs_to_introduce(parts: &Parts, neighbours: &[Neighbour]) -> Vec<(VisitId, VisitId)> {
+    let (centre, range) = (parts.view.centre.now, parts.view.range);
+    let points: Vec<Point> = neighbours.iter().map(|neighbour| neighbour.place.now).collect();
+    // If anyone is nearer to a point than this peer is, one of its Delaunay neighbours is.
+    let rivals: Vec<Neighbour> =
+        Cell::among(centre, &points).neighbours().map(|index| neighbours[index]).collect();
+    let is_mine = |a: &Neighbour, b: &Neighbour| {
+        let meeting = (a.place.now + b.place.now) * 0.5;
+        let own_distance = centre.distance_squared(meeting);
+        !rivals.iter().any(|rival| {
+            let sees = |other: &Neighbour| {
+                other.id != rival.id && other.place.now.distance(rival.place.now) <= range.view
+            };
+            rival.place.now.distance_squared(meeting) < own_distance && sees(a) && sees(b)
+        })
+    };
+
+    let met_squared = (MET_WITHIN * range.view).powi(2);
+    let mut pairs = Vec::new();
+    for (index, a) in neighbours.iter().enumerate() {
+        for b in &neighbours[..index] {
+            let may_be_strangers =
+                a.is_new || b.is_new || a.place.now.distance_squared(b.place.now) > met_squared;
+            if may_be_strangers && a.place.is_within(range.offer, &b.place) && is_mine(a, b) {
+                pairs.push((a.id.min(b.id), a.id.max(b.id)));
+            }
+        }
+    }
+    pairs
+}
+
+/// Sends `listener` a hint of `subject`. It then asks for a link, by way of this peer.
+fn tell(parts: &mut Parts, listener: VisitId, subject: VisitId) {
+    let stamp = parts.uplink.clock.stamp(parts.now);
+    let hint: Option<Record> =
+        parts.view.get(subject).map(|known| known.record.restated(Status::Hint, stamp));
+    if let (Some(hint), Some(link)) = (hint, parts.links.to(listener)) {
+        link.send(&Frame::Nearby(hint), parts.now);
+    }
+}

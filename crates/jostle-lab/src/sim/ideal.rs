@@ -1,0 +1,225 @@
+//! The scheme `ideal`: the floor that latency and the sender's threshold put under any scheme.
+//!
+//! No peer runs here. An oracle knows who is near whom, and each record goes straight to them, with
+//! the pair's latency. Nobody logs in, nothing is lost or capped, and a crash is told like a goodbye.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::time::Duration;
+
+use jostle_core::geometry::Point;
+use jostle_core::peer::Reckoning;
+use jostle_core::pose::Pose;
+use jostle_core::traffic::Purpose;
+use jostle_core::wire::{PACKET_OVERHEAD, Record, ip_overhead};
+use jostle_core::{Time, VisitId};
+use rustc_hash::FxHashMap;
+
+use super::Host;
+use super::network::Weather;
+use crate::run::{Action, Cue, Meter, Outcome, STEP, Script, Sent};
+use crate::score::{Look, Scorer};
+
+/// How often the oracle looks for avatars that have walked into range: as often as a peer surveys.
+const SURVEY_STEPS: usize = 4;
+/// Records go this far beyond the view, as a share of it, so that they arrive before they matter.
+const MARGIN_SHARE: f64 = 0.2;
+/// The least margin: what two runners close in a survey and a hop.
+const LEAST_MARGIN_M: f64 = 3.0;
+
+/// A record, and when it was made.
+type Dated = (Record, Duration);
+
+/// What one avatar tells another: a record, or that it is out of range or gone.
+struct Letter {
+    arrival: Duration,
+    from: usize,
+    news: Option<Dated>,
+}
+
+struct Avatar {
+    reckoning: Reckoning,
+    point: Point,
+    latest: Option<Dated>,
+    /// The visits that it sends to, in order.
+    audience: Vec<usize>,
+    /// In the order sent, which for one sender is the order of arrival.
+    inbox: Vec<Letter>,
+    held: FxHashMap<usize, Dated>,
+    sent: Sent,
+}
+
+/// The avatars that are online, by visit.
+struct Crowd<'a> {
+    avatars: BTreeMap<usize, Avatar>,
+    weather: &'a Weather,
+    view: f64,
+    now: Duration,
+}
+
+/// Runs `script`, and scores it.
+pub(super) fn run<'a>(
+    script: &'a Script,
+    weather: &Weather,
+    views: Option<&'a mut dyn io::Write>,
+) -> io::Result<Outcome> {
+    let (mut scorer, mut meter) = (Scorer::new(script, views)?, Meter::new(script));
+    (0..script.visits()).for_each(|visit| scorer.identify(visit, visit as u64));
+    let view = script.settings().view;
+    let mut crowd = Crowd { avatars: BTreeMap::new(), weather, view, now: Duration::ZERO };
+    let mut instants = script.instants().peekable();
+    for (step, (at, cues)) in script.steps().enumerate() {
+        crowd.now = at;
+        if meter.is_due(at) {
+            crowd.read(at, &mut meter);
+            crowd.deliver(at);
+        }
+        let mut leapt = false;
+        for cue in cues {
+            leapt |= matches!(cue.action, Action::Join(_) | Action::Teleport(_));
+            if let Some(sent) = crowd.give(cue) {
+                meter.read_peer(at + STEP, cue.visit, sent);
+            }
+        }
+        crowd.publish(leapt || step % SURVEY_STEPS == 0, &mut meter);
+        while let Some(instant) = instants.next_if(|&instant| instant < at + STEP) {
+            crowd.deliver(instant);
+            scorer.score(instant, |visit, look| crowd.show(visit, instant, look))?;
+        }
+    }
+    crowd.read(script.length(), &mut meter);
+    let (score, usage) = (scorer.finish()?, meter.finish());
+    Ok(Outcome { settings: script.settings().clone(), score, usage })
+}
+
+impl Crowd<'_> {
+    fn clock(&self) -> Time {
+        Time::default() + self.now
+    }
+
+    /// Returns all that the avatar has sent, if this ends its visit.
+    fn give(&mut self, Cue { visit, action }: Cue) -> Option<Sent> {
+        let now = self.clock();
+        match action {
+            Action::Join(position) => _ = self.avatars.insert(visit, Avatar::new(now, position)),
+            Action::Move(position) | Action::Teleport(position) => {
+                let avatar = self.avatars.get_mut(&visit)?;
+                avatar.point = Point::below(position);
+                match action {
+                    Action::Move(_) => avatar.reckoning.set_pose(now, Pose::at(position)),
+                    _ => avatar.reckoning.teleport(now, Pose::at(position)),
+                }
+            }
+            Action::Leave | Action::Crash => {
+                self.tell(visit, Vec::new(), false);
+                return self.avatars.remove(&visit).map(|avatar| avatar.sent);
+            }
+        }
+        None
+    }
+
+    /// Sends the records that are due and, on a `survey`, brings every audience up to date.
+    fn publish(&mut self, survey: bool, meter: &mut Meter) {
+        let reach = self.view + (self.view * MARGIN_SHARE).max(LEAST_MARGIN_M);
+        let square =
+            |point: Point| ((point.x / reach).floor() as i64, (point.y / reach).floor() as i64);
+        let mut squares: FxHashMap<(i64, i64), Vec<(usize, Point)>> = FxHashMap::default();
+        for (&visit, avatar) in self.avatars.iter().filter(|_| survey) {
+            squares.entry(square(avatar.point)).or_default().push((visit, avatar.point));
+        }
+        let in_reach = |visit: usize, point: Point| {
+            let (column, row) = square(point);
+            let around = (-1..=1).flat_map(|x| (-1..=1).map(move |y| (column + x, row + y)));
+            let others = around.filter_map(|square| squares.get(&square)).flatten();
+            let near = others.filter(|&&(other, there)| {
+                other != visit && there.distance_squared(point) <= reach * reach
+            });
+            let mut near: Vec<usize> = near.map(|&(other, _)| other).collect();
+            near.sort();
+            near
+        };
+
+        let (now, clock) = (self.now, self.clock());
+        let mut changes = Vec::new();
+        for (&visit, avatar) in &mut self.avatars {
+            let fresh = avatar.reckoning.poll_record(clock).map(|record| (record.clone(), now));
+            let is_fresh = fresh.is_some();
+            avatar.latest = fresh.or(avatar.latest.take());
+            match survey {
+                true => changes.push((visit, in_reach(visit, avatar.point), is_fresh)),
+                false if is_fresh => changes.push((visit, avatar.audience.clone(), true)),
+                false => {}
+            }
+        }
+        for (visit, audience, is_fresh) in changes {
+            meter.note_links(audience.len());
+            self.tell(visit, audience, is_fresh);
+        }
+    }
+
+    /// Gives a visit its new `audience`, and sends each in the old or the new one what it lacks.
+    fn tell(&mut self, from: usize, audience: Vec<usize>, is_fresh: bool) -> Option<()> {
+        let avatar =
+            self.avatars.get_mut(&from).filter(|own| is_fresh || own.audience != audience)?;
+        let (latest, before) = (avatar.latest.clone()?, &avatar.audience);
+        let owed = audience.iter().filter(|to| is_fresh || before.binary_search(to).is_err());
+        let parted = before.iter().filter(|to| audience.binary_search(to).is_err());
+        let letters: Vec<(usize, Option<Dated>)> = owed
+            .map(|&to| (to, Some(latest.clone())))
+            .chain(parted.map(|&to| (to, None)))
+            .collect();
+        avatar.audience = audience;
+        avatar.count_packets(&latest.0, letters.len());
+        for (to, news) in letters {
+            if let Some(receiver) = self.avatars.get_mut(&to) {
+                let arrival = self.now + self.weather.latency(Host(from), Host(to));
+                receiver.inbox.push(Letter { arrival, from, news });
+            }
+        }
+        Some(())
+    }
+
+    fn deliver(&mut self, until: Duration) {
+        for Avatar { inbox, held, .. } in self.avatars.values_mut() {
+            for letter in inbox.extract_if(.., |letter| letter.arrival <= until) {
+                match letter.news {
+                    Some(dated) => held.insert(letter.from, dated),
+                    None => held.remove(&letter.from),
+                };
+            }
+        }
+    }
+
+    fn show(&self, visit: usize, at: Duration, look: &mut Look) {
+        look.reports(false);
+        let Some(avatar) = self.avatars.get(&visit) else { return };
+        for (&other, (record, made)) in &avatar.held {
+            let position = record.position_after(at.saturating_sub(*made).as_secs_f64());
+            if Point::below(position).distance(avatar.point) <= self.view {
+                look.shows(other as u64, position);
+            }
+        }
+    }
+
+    fn read(&self, at: Duration, meter: &mut Meter) {
+        self.avatars.iter().for_each(|(&visit, avatar)| meter.read_peer(at, visit, avatar.sent));
+    }
+}
+
+impl Avatar {
+    fn new(now: Time, position: [f64; 3]) -> Self {
+        // Letters name their sender, so the id only takes up its room.
+        let reckoning = Reckoning::new(now, VisitId::from([1; 6]), Pose::at(position));
+        let (latest, audience, inbox, held, sent) = Default::default();
+        Self { reckoning, point: Point::below(position), latest, audience, inbox, held, sent }
+    }
+
+    /// Counts `record` as sent in that many packets of its own, with no acknowledgements.
+    fn count_packets(&mut self, record: &Record, packets: usize) {
+        let mut piece = Vec::new();
+        record.write_piece(&mut piece);
+        let header = PACKET_OVERHEAD + ip_overhead(Host::BACKBONE.address());
+        self.sent.0[Purpose::Poses as usize] += (packets * piece.len()) as u64;
+        self.sent.0[Purpose::Headers as usize] += (packets * header) as u64;
+    }
+}
