@@ -8,6 +8,7 @@ use jostle_lab::analysis::{Analysis, Outcome, Settings, Subject, append_to_repor
 use jostle_lab::report::Report;
 use serde::Serialize;
 
+use crate::out_dir;
 use crate::trace_args::ReadArgs;
 
 #[derive(Debug, clap::Args)]
@@ -73,10 +74,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
 
     if let Some(directory) = &args.out {
-        let page = report(&subjects, &summaries, &settings)
-            .write(directory)
-            .with_context(|| format!("cannot write the report to {}", directory.display()))?;
-        eprintln!("wrote {}", page.display());
+        out_dir::write(directory, &report(&subjects, &summaries, &settings))?;
     }
     let text = if args.json { json(&analyses, &settings)? } else { table(&analyses) };
     io::stdout().write_all(text.as_bytes()).context("cannot print the results")

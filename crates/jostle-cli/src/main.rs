@@ -1,11 +1,14 @@
 //! The `jostle` command. Each subcommand has a file of its own.
 
 mod analyze;
+mod compare;
 mod convert;
 mod demo;
 mod generate;
 mod interrupt;
+mod out_dir;
 mod replay;
+mod reproduce;
 mod run_args;
 mod serve;
 mod simulate;
@@ -37,6 +40,10 @@ enum Command {
     Replay(replay::Args),
     /// Play a trace with one peer per visit, on a simulated network
     Simulate(simulate::Args),
+    /// Simulate several schemes on one trace, and set them side by side
+    Compare(compare::Args),
+    /// Rerun the HyperVerse and Delaunay papers' evaluations on synthetic regions
+    Reproduce(reproduce::Args),
     /// Measure, by geometry alone, how much of a crowd is covered
     Analyze(analyze::Args),
     /// Write a synthetic trace
@@ -51,6 +58,8 @@ fn main() -> ExitCode {
         Command::Serve(args) => serve::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Simulate(args) => simulate::run(&args),
+        Command::Compare(args) => compare::run(&args),
+        Command::Reproduce(args) => reproduce::run(&args),
         Command::Analyze(args) => analyze::run(&args),
         Command::Generate(args) => generate::run(&args),
         Command::Convert(args) => convert::run(&args),

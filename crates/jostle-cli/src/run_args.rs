@@ -7,9 +7,13 @@ use std::time::Duration;
 
 use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
+use jostle_lab::compare::Comparison;
+use jostle_lab::report::Report;
 use jostle_lab::run::{Outcome, Scheme, Script, Settings};
 use jostle_lab::trace::Trace;
 use serde::Serialize;
+
+use crate::out_dir;
 
 /// Which part of a trace to run, with what peers, and how to score it.
 #[derive(Debug, clap::Args)]
@@ -97,22 +101,32 @@ pub struct OutputArgs {
     #[arg(long, value_name = "FILE")]
     views: Option<PathBuf>,
 
+    /// Write a report here: index.html, and a CSV behind each plot
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
     /// Print one JSON object on standard output, and nothing else there
     #[arg(long)]
     json: bool,
 }
 
 impl OutputArgs {
-    /// The file for `--views`. It is made before the run, so that a bad path fails at once.
-    pub fn views(&self) -> anyhow::Result<Option<BufWriter<File>>> {
+    /// Makes the outputs before the run, so that a bad path fails at once. Gives that of `--views`.
+    pub fn prepare(&self) -> anyhow::Result<Option<BufWriter<File>>> {
+        self.out.as_deref().map(out_dir::prepare).transpose()?;
         let create = |path: &PathBuf| {
             File::create(path).with_context(|| format!("cannot write {}", path.display()))
         };
         Ok(self.views.as_ref().map(create).transpose()?.map(BufWriter::new))
     }
 
-    /// Prints the outcome. The JSON also echoes the command's own `parameters`.
-    pub fn finish(&self, outcome: &Outcome, parameters: &impl Serialize) -> anyhow::Result<()> {
+    /// Prints the outcome, and writes its report. Both echo the command's own `parameters`.
+    pub fn finish(
+        &self,
+        (title, trace): (&str, &Trace),
+        outcome: &Outcome,
+        parameters: &impl Serialize,
+    ) -> anyhow::Result<()> {
         #[derive(Serialize)]
         struct Json<'a, P> {
             #[serde(flatten)]
@@ -124,8 +138,38 @@ impl OutputArgs {
             true => serde_json::to_string_pretty(&Json { parameters, outcome })?,
             false => outcome.to_string(),
         };
-        Ok(writeln!(io::stdout(), "{text}")?)
+        writeln!(io::stdout(), "{text}")?;
+        let Some(directory) = &self.out else { return Ok(()) };
+        out_dir::write(directory, &report(title, &outcome.clone().into(), trace, parameters)?)
     }
+}
+
+/// The report on one run or many, with all that is needed to repeat them.
+pub fn report(
+    title: &str,
+    runs: &Comparison,
+    trace: &Trace,
+    parameters: &impl Serialize,
+) -> anyhow::Result<Report> {
+    let mut report = Report::new(title);
+    report.paragraph(
+        "Figures are numbered as in Varvello, Ferrari, Biersack and Diot, “Distributed avatar \
+         management for Second Life”.",
+    );
+    runs.append_to_report(&mut report);
+    report.heading("What was run");
+    report.preformatted(&trace.summary().to_string());
+    let mut echo = String::new();
+    for values in [serde_json::to_value(runs.settings())?, serde_json::to_value(parameters)?] {
+        let entries = values.as_object().into_iter().flatten();
+        echo.extend(
+            entries
+                .filter(|(key, _)| *key != "scheme")
+                .map(|(key, value)| format!("{key}: {value}\n")),
+        );
+    }
+    report.preformatted(&echo);
+    Ok(report)
 }
 
 /// A progress bar on standard error, if that is a terminal.

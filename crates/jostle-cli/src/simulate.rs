@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 /// The simulated network.
-#[derive(Debug, clap::Args)]
+#[derive(Debug, clap::Args, Serialize)]
 #[command(next_help_heading = "The network")]
 pub struct NetworkArgs {
     /// One-way delay in ms, drawn for each pair of hosts
@@ -87,12 +87,14 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let trace = args.trace.load()?;
     let script = Script::new(&trace, &args.run.settings(&trace, args.scheme)?, args.seed)?;
     let simulation = args.network.simulation(&script, args.seed);
-    let mut views = args.output.views()?;
+    let mut views = args.output.prepare()?;
     let views = views.as_mut().map(|file| file as &mut dyn Write);
     let progress = Progress::new(&script);
     let outcome = simulation.watch(&script, views, |world| progress.reach(world.now()))?;
     drop(progress);
+    let title = format!("{} on {}, simulated", args.scheme, args.trace.name());
     args.output.finish(
+        (&title, &trace),
         &outcome,
         &Parameters { simulation: &simulation, backbone_down: args.network.backbone_down },
     )

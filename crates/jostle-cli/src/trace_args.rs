@@ -16,6 +16,14 @@ pub struct TraceArgs {
 }
 
 impl TraceArgs {
+    /// What a report calls the trace.
+    pub fn name(&self) -> String {
+        match self.trace.file_name() {
+            Some(name) if name != "-" => name.to_string_lossy().into_owned(),
+            _ => "standard input".to_owned(),
+        }
+    }
+
     /// Reads the trace, and says on standard error what was understood.
     pub fn load(&self) -> anyhow::Result<Trace> {
         self.reading.load(&self.trace)

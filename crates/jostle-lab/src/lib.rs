@@ -1,9 +1,11 @@
 //! Traces, simulator, scoring and reports. Internal: use the `jostle` command.
 
 pub mod analysis;
+pub mod compare;
 pub mod models;
 pub mod replay;
 pub mod report;
+pub mod reproduce;
 pub mod run;
 pub mod score;
 pub mod sim;

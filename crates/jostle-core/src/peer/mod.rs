@@ -85,6 +85,7 @@ impl Peer {
         let identity = Identity::new(config.suite, rng.random());
         let strategy = config.scheme.strategy(config);
         let max_links = strategy.link_cap(config.max_links);
+        let interval = strategy.update_interval();
         let budget = Budget::new(f64::from(config.upload_kbps) * 1000.0 / 8.0);
         let parts = Parts {
             now,
@@ -94,8 +95,8 @@ impl Peer {
                 max_links + SPARE_SLOTS,
                 budget,
             ),
-            view: View::new(now, Range::new(DEFAULT_VIEW_DISTANCE_M)),
-            own: Own::new(now, VisitId::of(&identity.key()), pose, strategy.update_interval()),
+            view: View::new(now, Range::new(DEFAULT_VIEW_DISTANCE_M), interval.is_none()),
+            own: Own::new(now, VisitId::of(&identity.key()), pose, interval),
             uplink: Uplink::new(now, config),
             rng,
             max_links,

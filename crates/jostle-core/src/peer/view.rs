@@ -95,12 +95,14 @@ pub(crate) struct View {
     /// Where the peer itself was then.
     pub(crate) centre: Place,
     pub(crate) range: Range,
+    /// Whether corrections are blended in. Where records predict nothing, that only adds lag.
+    blends: bool,
 }
 
 impl View {
-    pub(super) fn new(now: Time, range: Range) -> Self {
+    pub(super) fn new(now: Time, range: Range, blends: bool) -> Self {
         let (entries, by_id, by_mark) = Default::default();
-        Self { entries, by_id, by_mark, surveyed: now, centre: Place::default(), range }
+        Self { entries, by_id, by_mark, surveyed: now, centre: Place::default(), range, blends }
     }
 
     pub(crate) fn find(&self, id: VisitId) -> Option<Entry> {
@@ -174,7 +176,7 @@ impl View {
             }
             let moved = known.place.now.distance(place.now) > self.range.update - self.range.lapse;
             known.trail = (moved && known.is_current()).then_some(known.place.now);
-            known.smoothing = match known.shown.is_some() && haste != Haste::Urgent {
+            known.smoothing = match self.blends && known.shown.is_some() && haste != Haste::Urgent {
                 true => {
                     let position = record.position_after(now.seconds_since(dated));
                     known.smoothing.redirect(now, &known.record, known.position(now), position)

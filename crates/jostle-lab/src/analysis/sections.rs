@@ -39,6 +39,11 @@ impl Subject {
         })
     }
 
+    /// What the report calls it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The numbers behind the report.
     pub fn analysis(&self) -> &Analysis {
         &self.analysis

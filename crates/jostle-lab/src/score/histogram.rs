@@ -38,3 +38,12 @@ impl Histogram {
         reached.map_or(0, |(value, _)| value)
     }
 }
+
+/// Adds up values, each given with its count.
+impl FromIterator<(u64, u64)> for Histogram {
+    fn from_iter<I: IntoIterator<Item = (u64, u64)>>(counts: I) -> Self {
+        let mut sums = BTreeMap::new();
+        counts.into_iter().for_each(|(value, count)| *sums.entry(value).or_default() += count);
+        Self(sums)
+    }
+}

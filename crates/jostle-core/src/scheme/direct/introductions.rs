@@ -18,20 +18,27 @@ use crate::{Time, VisitId};
 
 /// Two avatars that are nearer than this share of the view distance have met on the way there.
 const MET_WITHIN: f64 = 0.9;
-/// For this long, one that has just linked or teleported may have met nobody on the way.
-const NEW_FOR: Duration = Duration::from_secs(1);
+/// One that has just linked or teleported may have met nobody on the way. It is introduced in this
+/// many rounds, since the peer that is best placed to do so may itself have yet to meet it.
+const ROUNDS: u32 = 3;
+/// A round leaves time for the links of the one before to open.
+const ROUND: Duration = Duration::from_millis(1500);
+
+/// Two neighbours, the lower id first, and the earlier of their rounds if either is new.
+type Introduction = (VisitId, VisitId, Option<u32>);
 
 #[derive(Debug, Clone, Copy)]
 struct Neighbour {
     id: VisitId,
     place: Place,
-    is_new: bool,
+    /// Which round of introductions it is in, if it is new.
+    round: Option<u32>,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Introductions {
-    /// The pairs that were this peer's to introduce at the last review, the lower id first.
-    made: FxHashSet<(VisitId, VisitId)>,
+    /// Those that were this peer's to make at the last review.
+    made: FxHashSet<Introduction>,
     /// When each new neighbour linked or teleported.
     arrivals: IdMap<Time>,
     /// When each newcomer was welcomed; several of its walks end at the same peer.
@@ -60,10 +67,10 @@ impl Introductions {
 
     /// Makes the introductions that have fallen due. O(k²) in the neighbours.
     pub(super) fn review(&mut self, parts: &mut Parts) {
-        self.arrivals.retain(|_, &mut when| parts.now - when < NEW_FOR);
-        self.welcomed.retain(|_, &mut when| parts.now - when < NEW_FOR);
+        self.arrivals.retain(|_, &mut when| parts.now - when < ROUNDS * ROUND);
+        self.welcomed.retain(|_, &mut when| parts.now - when < ROUND);
         let due = pairs_to_introduce(parts, &self.neighbours(parts));
-        for &(a, b) in due.iter().filter(|pair| !self.made.contains(pair)) {
+        for &(a, b, _) in due.iter().filter(|pair| !self.made.contains(pair)) {
             tell(parts, a, b);
             tell(parts, b, a);
         }
@@ -75,14 +82,17 @@ impl Introductions {
         let describe = |known: &Known| Neighbour {
             id: known.record.id,
             place: known.place,
-            is_new: self.arrivals.contains_key(&known.record.id),
+            round: self
+                .arrivals
+                .get(&known.record.id)
+                .map(|&when| (parts.now - when).div_duration_f32(ROUND) as u32),
         };
         present.map(describe).collect()
     }
 }
 
 /// The pairs that are in range, may not have met, and have no common neighbour better placed.
-fn pairs_to_introduce(parts: &Parts, neighbours: &[Neighbour]) -> Vec<(VisitId, VisitId)> {
+fn pairs_to_introduce(parts: &Parts, neighbours: &[Neighbour]) -> Vec<Introduction> {
     let (centre, range) = (parts.view.centre.now, parts.view.range);
     let points: Vec<Point> = neighbours.iter().map(|neighbour| neighbour.place.now).collect();
     // If anyone is nearer to a point than this peer is, one of its Delaunay neighbours is.
@@ -103,10 +113,14 @@ fn pairs_to_introduce(parts: &Parts, neighbours: &[Neighbour]) -> Vec<(VisitId, 
     let mut pairs = Vec::new();
     for (index, a) in neighbours.iter().enumerate() {
         for b in &neighbours[..index] {
-            let may_be_strangers =
-                a.is_new || b.is_new || a.place.now.distance_squared(b.place.now) > met_squared;
+            let may_be_strangers = a.round.or(b.round).is_some()
+                || a.place.now.distance_squared(b.place.now) > met_squared;
             if may_be_strangers && a.place.is_within(range.offer, &b.place) && is_mine(a, b) {
-                pairs.push((a.id.min(b.id), a.id.max(b.id)));
+                pairs.push((
+                    a.id.min(b.id),
+                    a.id.max(b.id),
+                    a.round.into_iter().chain(b.round).min(),
+                ));
             }
         }
     }

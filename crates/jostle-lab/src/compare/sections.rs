@@ -1,0 +1,142 @@
+//! The Delaunay paper's figures, as sections of a report on one run or on many.
+
+use super::measures::{MEASURES, Spread};
+use super::{Comparison, Entrant};
+use crate::report::{Axis, Cell, Figure, Report, Series, Table};
+use crate::run::Scheme;
+use crate::score::{Detail, Histogram, Moment};
+
+/// A line over time has at most this many points, each the mean of the instants that it stands for.
+const MOST_POINTS: usize = 360;
+
+impl Comparison {
+    /// Adds the table of results, Figure 3, Figures 4a to 4c, and the course of the run.
+    pub fn append_to_report(&self, report: &mut Report) {
+        self.results(report);
+        self.population(report);
+        self.distributions(report);
+        self.course(report);
+    }
+
+    fn results(&self, report: &mut Report) {
+        let (run, seeds) = (self.any_run(), self.entrants[0].runs.len());
+        report.heading("Results");
+        report.paragraph(&format!(
+            "{} avatars with a view distance of {} m, scored every {} ms for {} s. An avatar is \
+             wrong when it is missing from a view, should not be in it, or is more than {} m out \
+             of place. Inconsistency is the share of a view that is wrong.",
+            run.score.avatars,
+            run.settings.view,
+            run.settings.sample_ms,
+            run.usage.counted_s,
+            run.settings.tolerance,
+        ));
+        let several = [("mean", mean as fn(Spread) -> f64), ("least", least), ("most", most)];
+        let (statistics, caption) = match seeds {
+            1 => (&several[..1], "Each scheme".to_owned()),
+            _ => (&several[..], format!("Each scheme, over {seeds} seeds")),
+        };
+        let labels = ["scheme", "of the seeds"].into_iter().take(statistics.len());
+        let header = labels.map(String::from).chain(MEASURES.iter().map(|measure| measure.title()));
+        let mut table = Table::new("schemes", &caption, header);
+        for entrant in &self.entrants {
+            for &(name, statistic) in statistics {
+                let labels = [entrant.scheme().to_string().into(), name.into()];
+                let numbers = MEASURES.iter().map(|measure| {
+                    Cell::Number(
+                        statistic(entrant.spread(measure)) * measure.scale,
+                        measure.decimals,
+                    )
+                });
+                table.row(labels.into_iter().take(statistics.len()).chain(numbers));
+            }
+        }
+        report.table(table);
+    }
+
+    fn population(&self, report: &mut Report) {
+        let moments = &self.any_run().score.detail.moments;
+        let changes = moments.chunk_by(|a, b| a.online == b.online).map(|same| &same[0]);
+        let points = changes.chain(moments.last()).map(|moment| (moment.t, moment.online as f64));
+        let caption = "Figure 3. Avatars online";
+        let figure = Figure::new("figure-3-online", caption, time(), Axis::from_zero("Avatars"));
+        report.heading("The crowd");
+        report.figure(figure.panel("", vec![Series::steps("online", points)]));
+    }
+
+    fn distributions(&self, report: &mut Report) {
+        // All three distributions are counted in thousandths of their unit.
+        let curves = |part: fn(&Detail) -> &Histogram| {
+            self.each(|name, entrant| {
+                let pooled = entrant.pooled(part);
+                Series::cdf_of_counts(name, pooled.iter().map(|(value, n)| (value as f64 / 1e3, n)))
+            })
+        };
+        report.heading("What the players saw");
+        report.paragraph(
+            "Cumulative distributions, so higher is better. An episode is an unbroken run of \
+             inconsistent views. Figure 4a's axis cannot show 0: what lies under the start of a \
+             curve is the perfect views.",
+        );
+        let caption = "Figure 4a. Views by their inconsistency";
+        let (x, y) = (Axis::log("Inconsistency").including(1.0), Axis::share("Share of views"));
+        let figure = Figure::new("figure-4a-inconsistency", caption, x, y);
+        report.figure(figure.panel("", curves(|detail| &detail.inconsistency)));
+
+        let caption = "Figure 4b. Visits by how much of their time was inconsistent";
+        let (x, y) = (Axis::share("Share of the visit"), Axis::share("Share of visits"));
+        let figure = Figure::new("figure-4b-inconsistent-time", caption, x, y);
+        report.figure(figure.panel("", curves(|detail| &detail.inconsistent_time)));
+
+        let caption = "Figure 4c. Episodes by their duration";
+        let (x, y) = (Axis::log("Duration (s)").including(1.0), Axis::share("Share of episodes"));
+        let figure = Figure::new("figure-4c-episodes", caption, x, y);
+        report.figure(figure.panel("", curves(|detail| &detail.episodes)));
+    }
+
+    fn course(&self, report: &mut Report) {
+        let lines = |value: fn(&Moment) -> f64| {
+            self.each(|name, entrant| {
+                let moments = &entrant.runs[0].score.detail.moments;
+                let spans = moments.chunks(moments.len().div_ceil(MOST_POINTS).max(1));
+                Series::line(
+                    name,
+                    spans.map(|span| (span[0].t, mean(Spread::of(span.iter().map(value))))),
+                )
+            })
+        };
+        report.heading("The course of the first run");
+        let y = Axis::from_zero("Inconsistency");
+        let figure = Figure::new("inconsistency-over-time", "Mean inconsistency", time(), y);
+        report.figure(figure.panel("", lines(|moment| moment.inconsistency)));
+        let y = Axis::from_zero("Peers");
+        let figure = Figure::new("reporting-over-time", "Peers that report", time(), y);
+        report.figure(figure.panel("", lines(|moment| moment.reporting as f64)));
+    }
+
+    /// A series for each scheme, in the colour that the scheme has in every report.
+    fn each(&self, draw: impl Fn(&str, &Entrant) -> Series) -> Vec<Series> {
+        let series = self.entrants.iter().map(|entrant| {
+            let scheme = entrant.scheme();
+            let colour = Scheme::all().take_while(|&other| other != scheme).count();
+            draw(&scheme.to_string(), entrant).colour(colour).dashed(scheme == Scheme::Ideal)
+        });
+        series.collect()
+    }
+}
+
+fn time() -> Axis {
+    Axis::linear("Time in the trace (s)")
+}
+
+fn mean(spread: Spread) -> f64 {
+    spread.mean
+}
+
+fn least(spread: Spread) -> f64 {
+    spread.min
+}
+
+fn most(spread: Spread) -> f64 {
+    spread.max
+}
