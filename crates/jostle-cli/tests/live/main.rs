@@ -3,5 +3,6 @@
 mod demo;
 mod process;
 mod replay;
+mod schemes;
 mod serve;
 mod station;

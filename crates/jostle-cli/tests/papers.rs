@@ -1,0 +1,151 @@
+//! `compare`, `reproduce` and the report of a run, as a researcher uses them.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+const FIGURES: [&str; 4] = [
+    "figure-3-online",
+    "figure-4a-inconsistency",
+    "figure-4b-inconsistent-time",
+    "figure-4c-episodes",
+];
+
+fn jostle(arguments: &str) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_jostle"));
+    command.args(arguments.split(' ')).current_dir(SCRATCH).output().unwrap()
+}
+
+/// What a command that must succeed prints.
+#[track_caller]
+fn printed(arguments: &str) -> String {
+    let output = jostle(arguments);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn json(arguments: &str) -> Value {
+    serde_json::from_str(&printed(&format!("{arguments} --json"))).unwrap()
+}
+
+#[track_caller]
+fn read(file: &str) -> String {
+    fs::read_to_string(Path::new(SCRATCH).join(file)).unwrap()
+}
+
+/// Ada and Bo stand together for 30 s, and Cy joins them from 17 to 24 s.
+fn trio(file: &str) -> &str {
+    let rows = "t,id,x,y\n0,ada,0,0\n30,ada,0,0\n0,bo,3,4\n30,bo,3,4\n17,cy,9,0\n24,cy,9,0\n";
+    fs::write(Path::new(SCRATCH).join(file), rows).unwrap();
+    file
+}
+
+#[test]
+fn a_run_s_report_has_the_delaunay_paper_s_figures() {
+    printed(&format!("simulate {} --sample-ms 50 --out run", trio("a&b.csv")));
+    let page = read("run/index.html");
+    assert!(page.contains("hybrid on a&amp;b.csv, simulated"), "the name stays text");
+    assert!(FIGURES.iter().all(|figure| page.contains(&format!("{figure}.csv"))));
+    let online = read("run/figure-3-online.csv");
+    assert!(online.contains(",online,17,3\n,online,24,2\n"), "{online}");
+    assert!(read("run/figure-4c-episodes.csv").trim_end().ends_with(",1"));
+}
+
+#[test]
+fn the_busiest_window_is_sampled_as_finely_as_asked() {
+    let trace = trio("busiest.csv");
+    let outcome = json(&format!("simulate {trace} --busiest 7 --warmup 0 --sample-ms 20"));
+    assert_eq!((&outcome["from"], &outcome["to"]), (&17.0.into(), &24.0.into()));
+    assert_eq!(outcome["samples"], 3 * 7 * 50);
+}
+
+#[test]
+fn compare_makes_the_runs_that_simulate_does() {
+    let trace = trio("compare.csv");
+    let comparison =
+        json(&format!("compare {trace} --schemes delaunay,ideal --seeds 2 --out both"));
+    let alone = json(&format!("simulate {trace} --scheme delaunay --seed 2"));
+
+    let [delaunay, ideal] = &comparison["results"].as_array().unwrap()[..] else { panic!() };
+    assert_eq!((&delaunay["scheme"], &ideal["scheme"]), (&"delaunay".into(), &"ideal".into()));
+    assert_eq!(delaunay["runs"][1]["total_bytes"], alone["total_bytes"]);
+    let of_seed = |run: usize| delaunay["runs"][run]["perfect_share"].as_f64().unwrap();
+    assert_eq!(delaunay["perfect_share"]["min"], of_seed(0).min(of_seed(1)));
+    assert_eq!(read("both/schemes.csv").lines().count(), 1 + 2 * 3);
+}
+
+#[test]
+fn compare_prints_a_row_for_each_of_the_seven_schemes() {
+    let table = printed(&format!("compare {}", trio("all.csv")));
+    let rows: Vec<&str> = table.lines().filter(|line| line.matches('±').count() > 1).collect();
+    assert_eq!(rows.len(), 7, "{table}");
+    assert!(rows[0].starts_with("hybrid") && rows[6].starts_with("ideal"), "{table}");
+}
+
+#[test]
+fn a_bad_setting_is_named() {
+    let trace = trio("bad.csv");
+    for (arguments, complaint) in [
+        ("--schemes hybrid,hybrid", "--schemes names hybrid twice"),
+        ("--schemes gossip", "hyperverse-necessary, tracker, delaunay, ideal"),
+        ("--seeds 0", "--seeds"),
+        ("--update-rate 0", "--update-rate is 0; it must be from 1 to 20"),
+        ("--out bad.csv", "cannot write the report to bad.csv"),
+    ] {
+        let output = jostle(&format!("compare {trace} {arguments}"));
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(!output.status.success() && message.contains(complaint), "{message}");
+    }
+}
+
+#[test]
+fn reproduce_draws_every_table_and_figure_and_says_what_they_are_worth() {
+    printed("reproduce --duration 20 --out papers");
+    let page = read("papers/index.html");
+    assert!(page.contains("the method, not the numbers") && page.contains("Fitted to the papers"));
+    let numbers = ["7", "8", "9", "10", "11", "12", "3", "4a", "4b", "4c"];
+    let figures = numbers.map(|number| format!("Figure {number}. "));
+    for caption in figures.iter().map(String::as_str).chain(["Table I. ", "Table II. "]) {
+        assert!(page.contains(caption), "{caption}");
+    }
+    assert!(read("papers/table-1-crowds.csv").contains(",3153,"));
+    assert!(read("papers/delaunay-findings.csv").contains("peer-to-peer\",55,"));
+}
+
+/// The results of `hybrid` and `delaunay` on a trace, after every scheme has run on it.
+fn hybrid_and_delaunay(case: &str) -> [Value; 2] {
+    let comparison = json(&format!("compare {case} --seeds 1"));
+    let results = comparison["results"].as_array().unwrap();
+    assert_eq!(results.len(), 7);
+    ["hybrid", "delaunay"].map(|scheme| {
+        results.iter().find(|result| result["scheme"] == scheme).unwrap()["runs"][0].clone()
+    })
+}
+
+#[test]
+fn hybrid_keeps_nearly_every_view_perfect_in_japan_resort() {
+    printed("generate japan-resort -o resort.csv");
+    let [hybrid, delaunay] = hybrid_and_delaunay("resort.csv --busiest 120");
+    assert!(hybrid["inconsistency_mean"].as_f64() <= delaunay["inconsistency_mean"].as_f64());
+    assert!(hybrid["perfect_share"].as_f64().unwrap() >= 0.95, "{hybrid}");
+    assert!(hybrid["episode_p90_s"].as_f64().unwrap() <= 0.6, "{hybrid}");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn hybrid_is_no_more_inconsistent_than_delaunay_on_recorded_crowds() {
+    let traces = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/traces");
+    for (file, window) in [
+        ("grand-central.csv", "--from 3690 --to 3702"),
+        ("match.csv", "--from 1800 --to 2400 --view 128"),
+    ] {
+        fs::write(Path::new(SCRATCH).join(file), fs::read(traces.join(file)).unwrap()).unwrap();
+        let [hybrid, delaunay] = hybrid_and_delaunay(&format!("{file} {window}"));
+        let mean = |run: &Value| run["inconsistency_mean"].as_f64().unwrap();
+        assert!(mean(&hybrid) <= mean(&delaunay), "{file}: {hybrid}\n{delaunay}");
+    }
+}
