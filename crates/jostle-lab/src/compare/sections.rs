@@ -79,7 +79,10 @@ impl Comparison {
              curve is the perfect views.",
         );
         let caption = "Figure 4a. Views by their inconsistency";
-        let (x, y) = (Axis::log("Inconsistency").including(1.0), Axis::share("Share of views"));
+        let (x, y) = (
+            Axis::log("Inconsistency").including(1.0),
+            Axis::linear("Share of views").including(1.0),
+        );
         let figure = Figure::new("figure-4a-inconsistency", caption, x, y);
         report.figure(figure.panel("", curves(|detail| &detail.inconsistency)));
 

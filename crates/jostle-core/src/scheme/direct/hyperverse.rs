@@ -30,7 +30,7 @@ impl HyperVerse {
     /// The condition as the paper states it: with no margin, and no dwell.
     fn is_covered(&self, parts: &Parts) -> bool {
         let guards = parts.linked().filter(|&(slot, known)| {
-            parts.links[slot].is_live() && known.is_current() && !known.record.leaf
+            parts.links[slot].is_live() && known.linked && known.is_current() && !known.record.leaf
         });
         let guards: Vec<Point> = guards.map(|(_, known)| known.place.now).collect();
         self.condition.holds(parts.view.centre.now, &guards, parts.view.range.view / 2.0)

@@ -78,7 +78,9 @@ impl Introductions {
     }
 
     fn neighbours(&self, parts: &Parts) -> Vec<Neighbour> {
-        let present = parts.linked().map(|(_, known)| known).filter(|known| known.is_current());
+        // Only those heard first-hand: a hint of a hint would keep a ghost alive.
+        let linked = parts.linked().map(|(_, known)| known);
+        let present = linked.filter(|known| known.linked && known.is_current());
         let describe = |known: &Known| Neighbour {
             id: known.record.id,
             place: known.place,

@@ -6,6 +6,7 @@ use crate::VisitId;
 use crate::link::{Ended, Ending, Slot};
 use crate::peer::Parts;
 use crate::scheme::suitor::Suitor;
+use crate::wire::Status;
 
 /// These schemes have no link cap. This only bounds the table, far past what an uplink can feed.
 pub(super) const MOST_LINKS: usize = 2048;
@@ -36,10 +37,16 @@ impl Neighbours {
         self.suitor.court(parts, strangers);
     }
 
-    /// Tries again where a link has failed, since nobody will repeat the introduction.
+    /// Stops believing an avatar whose link has ended, since nothing else would correct it. Tries
+    /// again if it should still be linked, since nobody will repeat the introduction.
     pub(super) fn link_ended(&mut self, parts: &mut Parts, ended: Ended) {
-        if ended.how != Ending::Closed {
-            self.suitor.court(parts, [ended.peer]);
+        let mut retry = ended.how != Ending::Closed;
+        if let Some(entry) = parts.view.find(ended.peer) {
+            let (centre, range) = (parts.view.centre, parts.view.range);
+            let known = &mut parts.view[entry];
+            retry |= known.is_current() && known.place.is_within(range.offer, &centre);
+            known.lapsed |= known.record.status == Status::Present;
         }
+        self.suitor.court(parts, retry.then_some(ended.peer));
     }
 }
