@@ -1,0 +1,138 @@
+//! Draws a case from a seed.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::time::Duration;
+
+use jostle_lab::run::Settings;
+use jostle_lab::sim::{Fault, FaultKind, Host, Network, Simulation};
+use jostle_lab::trace::{ReadOptions, Trace};
+use rand::seq::IndexedRandom;
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+/// Faults happen between these seconds: after the overlay has formed, with time left to recover.
+const TROUBLE: (f64, f64) = (4.0, 13.0);
+/// How long views are watched after they should be right.
+const WATCHED_S: f64 = 4.0;
+
+pub struct Case {
+    pub trace: Trace,
+    pub settings: Settings,
+    pub simulation: Simulation,
+    /// From this second on, nobody may have been wrong for more than 3 s.
+    pub recovered: f64,
+    crowd: Crowd,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Crowd {
+    avatars: usize,
+    side: f64,
+    speed: f64,
+    /// The share that joins late, and the share that leaves early.
+    churn: f64,
+    /// The chance that a leg of a walk is a teleport.
+    teleports: f64,
+}
+
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Settings { max_links, upload, crash, .. } = self.settings;
+        let Simulation { network, faults, .. } = &self.simulation;
+        write!(f, "{:?}, {max_links} links, {upload} kbit/s, crash {crash}, {network:?}, {faults:?}", self.crowd)
+    }
+}
+
+pub fn case(seed: u64) -> Case {
+    let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+    let mut crowd = Crowd {
+        avatars: rng.random_range(2..48),
+        side: pick(rng, &[10.0, 40.0, 80.0, 150.0, 400.0]),
+        speed: pick(rng, &[0.0, 1.5, 3.0, 6.0]),
+        churn: pick(rng, &[0.0, 0.2, 0.5]),
+        teleports: pick(rng, &[0.0, 0.0, 0.1]),
+    };
+    let mut faults: Vec<Fault> = (0..rng.random_range(0..4)).map(|_| fault(rng, crowd.avatars)).collect();
+    let healed = |fault: &Fault| fault.during.end.as_secs_f64() + grace(&fault.kind);
+    let recovered = faults.iter().map(healed).fold(0.0, f64::max);
+    let duration = recovered.max(TROUBLE.1) + WATCHED_S;
+    if faults.is_empty() && rng.random_bool(0.5) {
+        // The backbone dies for good. Nobody can log in then, but those who are linked must go on.
+        crowd.churn = 0.0;
+        faults.push(Fault { during: seconds(TROUBLE.0)..Duration::MAX, kind: FaultKind::BackboneDown });
+    }
+    let low = rng.random_range(5.0..40.0);
+    let network = Network {
+        latency: (low, low + rng.random_range(0.0..80.0)),
+        jitter: rng.random_range(0.0..15.0),
+        loss: pick(rng, &[0.0, 0.01, 0.03]),
+    };
+    let settings = Settings {
+        warmup: 0.0,
+        from: Some(0.0),
+        to: Some(duration),
+        max_links: pick(rng, &[12, 16, 32]),
+        upload: pick(rng, &[128, 256, 512]),
+        crash: pick(rng, &[0.0, 0.5, 1.0]),
+        ..Settings::default()
+    };
+    Case { trace: walks(rng, crowd, duration), settings, simulation: Simulation { seed, network, faults }, recovered, crowd }
+}
+
+/// How long after a fault has stopped the views may still be wrong, in seconds.
+fn grace(fault: &FaultKind) -> f64 {
+    match fault {
+        FaultKind::Partition(_) | FaultKind::BackboneDown => 10.0,
+        _ => 3.0,
+    }
+}
+
+fn fault(rng: &mut ChaCha8Rng, avatars: usize) -> Fault {
+    let start = rng.random_range(TROUBLE.0..TROUBLE.1 - 1.0);
+    let end = rng.random_range(start + 0.3..TROUBLE.1);
+    let kind = match rng.random_range(0..6) {
+        0 => FaultKind::Loss(rng.random_range(0.05..0.4)),
+        1 => FaultKind::Reordering(seconds(rng.random_range(0.02..0.3))),
+        2 => FaultKind::Duplicates(rng.random_range(0.05..0.5)),
+        3 => FaultKind::Stall(Host(rng.random_range(0..avatars))),
+        4 => {
+            let (hosts, share) = ((0..avatars).map(Host).chain([Host::BACKBONE]), rng.random_range(0.1..0.6));
+            FaultKind::Partition(hosts.filter(|_| rng.random_bool(share)).collect::<BTreeSet<_>>())
+        }
+        _ => FaultKind::BackboneDown,
+    };
+    Fault { during: seconds(start)..seconds(end), kind }
+}
+
+/// Avatars that stand, walk in straight legs, and now and then teleport.
+fn walks(rng: &mut ChaCha8Rng, crowd: Crowd, duration: f64) -> Trace {
+    let mut samples = Vec::new();
+    let anywhere = |rng: &mut ChaCha8Rng| [rng.random_range(0.0..crowd.side), rng.random_range(0.0..crowd.side), 0.0];
+    for avatar in 0..crowd.avatars {
+        let mut t = if rng.random_bool(crowd.churn) { rng.random_range(0.0..duration - 1.0) } else { 0.0 };
+        let end = if rng.random_bool(crowd.churn) { rng.random_range(t + 0.1..duration) } else { duration };
+        let mut here = anywhere(rng);
+        samples.push((t, avatar.to_string(), here));
+        while t < end {
+            let (there, mut leg) = (anywhere(rng), rng.random_range(1.0..6.0_f64).min(end - t + 0.01));
+            if rng.random_bool(crowd.teleports) {
+                (here, leg) = (there, 0.001);
+            } else if rng.random_bool(0.7) {
+                let share = (crowd.speed * leg / (there[0] - here[0]).hypot(there[1] - here[1])).min(1.0);
+                here = std::array::from_fn(|axis| here[axis] + (there[axis] - here[axis]) * share);
+            }
+            t += leg;
+            samples.push((t, avatar.to_string(), here));
+        }
+    }
+    Trace::from_samples(samples, &ReadOptions { max_gap: Some(duration), ..ReadOptions::default() }).unwrap()
+}
+
+fn pick<T: Copy>(rng: &mut ChaCha8Rng, options: &[T]) -> T {
+    *options.choose(rng).unwrap()
+}
+
+fn seconds(seconds: f64) -> Duration {
+    Duration::from_millis((seconds * 1000.0) as u64)
+}
