@@ -50,11 +50,10 @@ impl Haste {
         self.owe_after(link, id, now, Duration::ZERO);
     }
 
-    /// The same, but held back by `delay` to spare the budget.
+    /// The same, but held back by `delay` to spare the budget, unless it is urgent.
     pub(crate) fn owe_after(self, link: &mut Link, id: VisitId, now: Time, delay: Duration) {
         match self {
-            Self::Urgent if delay.is_zero() => link.owe(id, AT_ONCE),
-            Self::Urgent => link.owe(id, now + delay),
+            Self::Urgent => link.owe(id, AT_ONCE),
             Self::ROUTINE => link.owe_lazily(id, now + delay + LONGEST_WAIT),
             Self::Within(wait) => link.owe(id, now + delay + wait),
         }

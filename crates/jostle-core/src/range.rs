@@ -24,6 +24,11 @@ impl Place {
         Self { now, soon: now + Point::below(record.velocity()) * LOOK_AHEAD_S }
     }
 
+    /// How much nearer or farther a change of course to `other` can make this place seem.
+    pub(crate) fn swerve_to(&self, other: &Self) -> f64 {
+        (self.soon - self.now).distance(other.soon - other.now)
+    }
+
     /// Whether `other` is within `distance`, or is about to be.
     pub(crate) fn is_within(&self, distance: f64, other: &Self) -> bool {
         let gap = self.now.distance_squared(other.now).min(self.soon.distance_squared(other.soon));

@@ -120,8 +120,8 @@ impl Space {
         seeker: VisitId,
         arriving: bool,
     ) -> Option<()> {
-        let address = links[links.find(seeker)?].address();
-        let frame = Frame::Seek(self.members.get(&seeker)?.seek(now, address, arriving)?);
+        let link = &links[links.find(seeker)?];
+        let frame = Frame::Seek(self.members.get(&seeker)?.seek(link, arriving)?);
         links.to(start).map(|link| match arriving {
             true => link.send(&frame, AT_ONCE),
             false => link.send_lazily(&frame, now + PATIENCE),

@@ -1,11 +1,10 @@
 //! What the backbone knows of one visit.
 
-use std::net::SocketAddr;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
-use crate::link::PATIENCE;
+use crate::link::{Link, PATIENCE};
 use crate::peer::COVERED_PATIENCE;
 use crate::range::Place;
 use crate::trust::PublicKey;
@@ -50,14 +49,20 @@ impl Member {
         Some(Place::of(record, now.seconds_since(*dated).min(MOST_PREDICTION_S)))
     }
 
-    /// Where it is now, on the backbone's word.
-    pub(super) fn hint(&self, now: Time) -> Option<Record> {
-        self.record.as_ref().map(|(record, _)| record.restated(Status::Hint, Stamp::of(now)))
+    /// Where it was when it was last `heard`, on the backbone's word. Dated any later, a hint would
+    /// keep a crashed avatar alive.
+    pub(super) fn hint(&self, heard: Time) -> Option<Record> {
+        self.record.as_ref().map(|(record, _)| record.restated(Status::Hint, Stamp::of(heard)))
     }
 
     /// The frame that starts a walk towards it.
-    pub(super) fn seek(&self, now: Time, address: SocketAddr, arriving: bool) -> Option<Seek> {
-        Some(Seek { card: Card::udp(self.key, address), hint: self.hint(now)?, hops: 0, arriving })
+    pub(super) fn seek(&self, link: &Link, arriving: bool) -> Option<Seek> {
+        Some(Seek {
+            card: Card::udp(self.key, link.address()),
+            hint: self.hint(link.heard())?,
+            hops: 0,
+            arriving,
+        })
     }
 
     /// How long its link may be silent.

@@ -79,7 +79,7 @@ impl Space {
         let place = member.place(now)?;
         let mut in_range: Vec<(VisitId, Place)> =
             self.reporters_around(now, id, place, self.range.offer).collect();
-        let link = links.to(id)?;
+        let slot = links.find(id)?;
         let mut told = FxHashSet::default();
         told.extend(
             in_range.iter().map(|&(other, _)| other).filter(|other| member.told.contains(other)),
@@ -88,7 +88,7 @@ impl Space {
             Tracking::Stream => {
                 let untold = in_range.iter().filter(|&&(other, _)| told.insert(other));
                 untold.for_each(|&(other, _)| {
-                    link.owe(other, if member.told.is_empty() { AT_ONCE } else { now })
+                    links.at(slot).owe(other, if member.told.is_empty() { AT_ONCE } else { now })
                 });
                 STREAM_SCAN
             }
@@ -103,8 +103,11 @@ impl Space {
                 in_range.sort_by(|a, b| distance(&a.1).total_cmp(&distance(&b.1)));
                 let untold =
                     in_range.iter().take(nearest).filter(|&&(other, _)| told.insert(other));
-                for hint in untold.filter_map(|(other, _)| self.members.get(other)?.hint(now)) {
-                    link.send_lazily(&Frame::Nearby(hint), now);
+                let hint = |&(other, _): &(VisitId, Place)| {
+                    self.members.get(&other)?.hint(links[links.find(other)?].heard())
+                };
+                for hint in untold.filter_map(hint).collect::<Vec<_>>() {
+                    links.at(slot).send_lazily(&Frame::Nearby(hint), now);
                 }
                 INTRODUCTION_SCAN
             }

@@ -10,6 +10,10 @@ use crate::wire::MAX_DATAGRAM;
 const BURST_SHARE: f64 = 0.2;
 /// The share of the burst kept for handshakes and for showing links that the peer is alive.
 const RESERVE_SHARE: f64 = 0.25;
+/// Beyond this share of its rate, a peer trades the freshness of distant avatars for fuller packets.
+const EASY_SHARE: f64 = 0.3;
+/// The rate is judged over about this long.
+const MEMORY_S: f64 = 0.5;
 /// Losing more than this across all links means that the uplink is full or failing.
 const HEAVY_LOSS: f64 = 0.2;
 /// Fewer packets than this say too little about loss.
@@ -19,7 +23,7 @@ const RATE_FLOOR: f64 = 3000.0;
 /// What is left of the rate after a second of heavy loss.
 const BACK_OFF: f64 = 0.7;
 /// What a second without heavy loss multiplies it by.
-const RECOVERY: f64 = 1.08;
+const RECOVERY: f64 = 1.3;
 
 /// Rations the bytes that go out. The rate plus the burst is the budget, so any second fits it.
 #[derive(Debug)]
@@ -29,6 +33,8 @@ pub(crate) struct Budget {
     rate: f64,
     tokens: f64,
     filled: Time,
+    /// The bytes sent lately, each fading with time.
+    recent: f64,
     review: Periodic,
     reviewed: Time,
     spent: f64,
@@ -46,6 +52,7 @@ impl Budget {
             rate: full_rate,
             tokens: full_burst,
             filled: Time::LONG_AGO,
+            recent: 0.0,
             review: Periodic::new(Duration::from_secs(1)),
             reviewed: Time::LONG_AGO,
             spent: 0.0,
@@ -60,7 +67,9 @@ impl Budget {
     }
 
     pub(super) fn refill(&mut self, now: Time) {
-        let earned = self.rate * now.seconds_since(self.filled).max(0.0);
+        let elapsed = now.seconds_since(self.filled).max(0.0);
+        self.recent /= 1.0 + elapsed / MEMORY_S;
+        let earned = self.rate * elapsed;
         self.tokens = (self.tokens + earned).min(self.burst());
         self.filled = self.filled.max(now);
     }
@@ -70,9 +79,10 @@ impl Budget {
         self.rate
     }
 
-    /// From 0 when nothing has been sent lately, to 1 when only the reserve is left.
+    /// From 0 while the peer sends at an easy rate, to 1 when it sends all that it may.
     pub(crate) fn pressure(&self) -> f64 {
-        1.0 - self.spare() as f64 / (self.burst() * (1.0 - RESERVE_SHARE))
+        let used = self.recent / MEMORY_S / self.rate;
+        ((used - EASY_SHARE) / (1.0 - EASY_SHARE)).clamp(0.0, 1.0)
     }
 
     /// Bytes that can go now without touching the reserve.
@@ -86,6 +96,7 @@ impl Budget {
 
     pub(super) fn spend(&mut self, bytes: usize) {
         self.tokens -= bytes as f64;
+        self.recent += bytes as f64;
         self.spent += bytes as f64;
     }
 

@@ -130,9 +130,10 @@ impl Links {
     ) -> Option<Slot> {
         let mut inherited = None;
         match self.find(peer) {
-            Some(slot) if self[slot].is_open() => self.remove(slot, Ending::Closed),
+            _ if !self.has_room() => return None,
+            Some(slot) if self[slot].is_open() => self.remove(slot, Ending::Replaced),
             Some(slot) => inherited = Some(self.abandon(slot).outbox),
-            None if !self.has_room() => return None,
+
             None => {}
         }
         let reply = knock.reply(self.slots.vacant_key(), answer)?;

@@ -7,15 +7,15 @@ use std::time::Duration;
 
 use crate::Time;
 
-/// The usual silence before a probe. With [`GRACE`], it leaves a second of the promised three
+/// The usual silence before a probe. With [`GRACE`], it leaves over a second of the promised three
 /// for the news of a crash to spread.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(1);
+pub(crate) const PATIENCE: Duration = Duration::from_millis(900);
 /// How long probes go unanswered before the link is dead.
-const GRACE: Duration = Duration::from_millis(900);
-/// The time between repeated probes.
-const PROBE_INTERVAL: Duration = Duration::from_millis(90);
+const GRACE: Duration = Duration::from_millis(750);
+/// Repeated probes go with every tick.
+const PROBE_INTERVAL: Duration = Duration::from_millis(45);
 /// A peer that was itself stalled has not asked often enough to judge.
-const LEAST_PROBES: u8 = 6;
+const LEAST_PROBES: u8 = 8;
 
 #[derive(Debug)]
 pub(super) struct Liveness {

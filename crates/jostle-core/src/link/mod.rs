@@ -51,7 +51,7 @@ enum State {
     Open(Session),
     /// Sending what is left, and a `Close`, until the given time.
     Closing(Session, Time),
-    /// Stands in while one state is turned into the next.
+    /// Over, but its owner has yet to hear so. Also stands in while one state becomes the next.
     Gone,
 }
 
@@ -100,6 +100,14 @@ impl Link {
     /// When it was dialled, answered or opened, whichever was last.
     pub(crate) fn since(&self) -> Time {
         self.since
+    }
+
+    /// When something last came over it, or it was last dialled or answered.
+    pub(crate) fn heard(&self) -> Time {
+        match &self.state {
+            State::Open(session) => session.liveness.heard(),
+            _ => self.since,
+        }
     }
 
     pub(crate) fn is_dialing(&self) -> bool {

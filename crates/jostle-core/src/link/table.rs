@@ -47,6 +47,8 @@ pub(crate) enum Ending {
     NeverOpened,
     /// One end closed it.
     Closed,
+    /// The other end has given it up, and dialled afresh.
+    Replaced,
     /// Nothing has come over it since then.
     Silent(Time),
 }
@@ -113,7 +115,7 @@ impl Links {
 
     /// The links to peers, open or opening; not the one to the backbone.
     pub(crate) fn peers(&self) -> impl Iterator<Item = (Slot, &Link)> {
-        let held = |link: &Link| !matches!(link.state, State::Closing(..));
+        let held = |link: &Link| !matches!(link.state, State::Closing(..) | State::Gone);
         self.slots.iter().filter(move |(_, link)| held(link) && link.peer != VisitId::BACKBONE)
     }
 
@@ -219,7 +221,16 @@ impl Links {
     /// Ends a link without a word to the other end.
     pub(crate) fn remove(&mut self, slot: Slot, how: Ending) {
         self.report_end(slot, how);
-        self.slots.remove(slot);
+        self.slots[slot].state = State::Gone;
+        if self.ended.iter().rev().all(|ended| ended.slot != slot) {
+            self.slots.remove(slot);
+        }
+    }
+
+    /// Ends every link without a word.
+    pub(crate) fn remove_all(&mut self) {
+        let slots: Vec<Slot> = self.slots.iter().map(|(slot, _)| slot).collect();
+        slots.into_iter().for_each(|slot| self.remove(slot, Ending::Closed));
     }
 
     /// Drops a link that the caller is about to replace, or has no more use for, and reports nothing.
@@ -252,9 +263,14 @@ impl Links {
         }
     }
 
-    /// The next link that has ended, for whatever reason. Its slot may already be in use again.
+    /// The next link that has ended, for whatever reason. Until now its slot has stayed valid, so
+    /// that whoever still holds it comes to no harm.
     pub(crate) fn poll_ended(&mut self) -> Option<Ended> {
-        self.ended.pop_front()
+        let ended = self.ended.pop_front()?;
+        if matches!(self[ended.slot].state, State::Gone) {
+            self.slots.remove(ended.slot);
+        }
+        Some(ended)
     }
 }
 

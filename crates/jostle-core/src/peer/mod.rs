@@ -47,6 +47,8 @@ use crate::{DEFAULT_VIEW_DISTANCE_M, TICK, Time, VisitId};
 
 /// How often every avatar is moved to where it is predicted, and the overlay looked over.
 const SURVEY: Duration = Duration::from_millis(200);
+/// A peer that has not run for this long has lost most of its links to time-outs.
+const STALL: Duration = Duration::from_millis(1500);
 /// How long a peer that is leaving waits for its last messages to be confirmed.
 const LAST_WORDS: Duration = Duration::from_millis(600);
 /// Slots beyond the link cap: for the backbone, and for links that are saying goodbye.
@@ -154,7 +156,7 @@ impl Peer {
         if self.stage != Stage::Visiting {
             return Err(SendError::Over);
         }
-        self.parts.now = now;
+        self.wake(now);
         let number = self.mail.post(&mut self.parts, to, bytes)?;
         self.act(now, Self::publish);
         Ok(number)
@@ -189,7 +191,7 @@ impl Peer {
         if !self.tick.fires(now) {
             return;
         }
-        self.parts.now = now;
+        self.wake(now);
         self.parts.links.expire(now);
         self.parts.links.budget.adapt(now);
         self.settle_ended_links();
@@ -217,7 +219,11 @@ impl Peer {
     pub fn poll_event(&mut self) -> Option<Event> {
         let connection = self.parts.uplink.poll_change().map(Event::Connection);
         connection
-            .or_else(|| self.sight.poll_event(&self.parts.view, self.mail.parcels()))
+            .or_else(|| {
+                self.sight.poll_event(&self.parts.view, self.mail.parcels(), |id| {
+                    self.mail.has_message_from(id)
+                })
+            })
             .or_else(|| self.mail.poll_event())
     }
 
@@ -255,9 +261,23 @@ impl Peer {
         self.parts.uplink.admission.is_some()
     }
 
+    /// Begins a call. After a stall the others have given this peer up, and what it knows is out of
+    /// date, so it starts afresh as the same avatar rather than replay the past.
+    fn wake(&mut self, now: Time) {
+        let stalled = now - std::mem::replace(&mut self.parts.now, now) >= STALL;
+        if stalled && self.is_admitted() {
+            self.parts.links.remove_all();
+            self.settle_ended_links();
+            self.parts.view.doubt_everything();
+            self.parts.own.reassert();
+            self.parts.uplink.hurry();
+            self.survey.hurry();
+        }
+    }
+
     /// Does something between ticks, and sends whatever of it cannot wait.
     fn act(&mut self, now: Time, action: impl FnOnce(&mut Self)) {
-        self.parts.now = now;
+        self.wake(now);
         if self.stage != Stage::Over {
             action(self);
         }

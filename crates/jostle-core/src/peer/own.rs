@@ -37,6 +37,8 @@ pub(crate) struct Own {
     forced: bool,
     /// When records are due, if they go at a constant rate and predict nothing.
     constant_rate: Option<Periodic>,
+    /// The last of the times at which one will be.
+    reassertion: Time,
     jumps: u8,
     pub(crate) profile: u32,
     pub(crate) speech: Range<u32>,
@@ -54,6 +56,7 @@ impl Own {
             dated: Time::LONG_AGO,
             forced: true,
             constant_rate: interval.map(Periodic::new),
+            reassertion: Time::LONG_AGO,
             jumps: 0,
             profile: 0,
             speech: 0..0,
@@ -100,9 +103,16 @@ impl Own {
         self.forced = true;
     }
 
+    /// Makes sure that a record is published at or soon after `time`.
+    pub(super) fn reassert_at(&mut self, time: Time) {
+        self.forced |= self.reassertion > self.dated;
+        self.reassertion = time;
+    }
+
     /// Publishes a new record if the last one no longer serves, and says how urgent it is.
     pub(super) fn review(&mut self, now: Time, clock: Clock) -> Option<Haste> {
         let age = now - self.dated;
+        self.forced |= self.dated < self.reassertion && self.reassertion <= now;
         if age < LEAST_INTERVAL && !self.forced {
             return None;
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Entry, Learned, Peer, Stage};
 use crate::haste::Haste;
-use crate::link::{AT_ONCE, Arrival, Ended, Ending, Knock, PATIENCE, Slot};
+use crate::link::{AT_ONCE, Arrival, Ended, Ending, Knock, Slot};
 use crate::range::Range;
 use crate::traffic::Dropped;
 use crate::wire::{Cargo, Frame, Greeting, Piece, Record, Refusal, Routed, Status, Welcome, codec};
@@ -13,10 +13,13 @@ use crate::{Time, VisitId};
 
 /// A greeting older than this is a replay: its dialer has long given up.
 const GREETING_LIFETIME: Duration = Duration::from_secs(5);
+/// A notice of a lost avatar is dated this long after it was last heard: more than clocks differ.
+const NOTICE_LEAD: Duration = Duration::from_millis(100);
 
 impl Peer {
     /// Takes in a datagram. One that is junk, forged or replayed is counted and dropped.
     pub fn handle_datagram(&mut self, now: Time, from: SocketAddr, bytes: &[u8]) {
+        self.wake(now);
         let arrival = self.parts.links.receive(now, from, bytes);
         self.act(now, |peer| {
             match arrival {
@@ -229,16 +232,21 @@ impl Peer {
     }
 
     fn link_ended(&mut self, ended: Ended) {
-        self.parts.view.unlink(ended.peer);
+        let hearsay = self.parts.view.unlink(ended.peer);
         self.strategy.link_ended(&mut self.parts, ended);
+        if let Some(record) = hearsay {
+            self.learn(record, self.id());
+        }
+        if matches!(ended.how, Ending::Silent(_) | Ending::Replaced) {
+            // If only the path has failed, the other end spreads a notice about this avatar too.
+            self.parts.own.reassert_at(self.parts.now + 4 * NOTICE_LEAD);
+        }
         let Ending::Silent(heard) = ended.how else { return };
-        // If only the path has failed, the other end is spreading a notice about this avatar too.
-        self.parts.own.reassert();
         if let Some(known) =
             self.parts.view.get(ended.peer).filter(|known| !known.record.is_ending())
         {
-            // Dated when the silence became too long: any pose from after that overrides it.
-            let stamp = self.parts.uplink.clock.stamp(heard + PATIENCE);
+            // Any pose from after the silence began overrides the notice.
+            let stamp = self.parts.uplink.clock.stamp(heard + NOTICE_LEAD);
             self.learn(known.record.restated(Status::Lost, stamp), self.id());
         }
     }

@@ -94,9 +94,20 @@ impl Sight {
         standing
     }
 
-    pub(super) fn poll_event(&mut self, view: &View, parcels: &Parcels) -> Option<Event> {
+    /// The next event, unless that is the `Left` of an avatar whose last words are `unread`.
+    pub(super) fn poll_event(
+        &mut self,
+        view: &View,
+        parcels: &Parcels,
+        unread: impl Fn(VisitId) -> bool,
+    ) -> Option<Event> {
         loop {
             let id = *self.queue.front()?;
+            if self.standings.get(&id).is_some_and(|standing| standing.departure.is_some())
+                && unread(id)
+            {
+                return None;
+            }
             if let Some(event) = self.next_event_of(id, view, parcels) {
                 return Some(event);
             }

@@ -23,6 +23,8 @@ const RETURN_SPREAD: Duration = Duration::from_millis(1500);
 const CLOCK_CHECK: Duration = Duration::from_secs(120);
 /// A reading that took longer than this may have been resent, and is checked at once.
 const DOUBTFUL_READING: Duration = Duration::from_millis(240);
+/// On a path that is simply slow, every reading is doubtful; so there are only this many such checks.
+const RECHECKS: u8 = 6;
 /// Changes of state that the game has not read; older ones are dropped.
 const MAX_CHANGES: usize = 16;
 
@@ -47,6 +49,8 @@ pub(crate) struct Uplink {
     clock_check: Periodic,
     /// The round trip of the reading that set the clock.
     clock_doubt: Duration,
+    /// How many more times a doubtful reading is followed by another at once.
+    rechecks: u8,
     next_attempt: Time,
     complaint: Option<Complaint>,
     /// Numbers logins and changes of mode.
@@ -70,6 +74,7 @@ impl Uplink {
             clock: Clock::default(),
             clock_check: Periodic::new(CLOCK_CHECK),
             clock_doubt: Duration::MAX,
+            rechecks: RECHECKS,
             next_attempt: now,
             complaint: None,
             serial: 0,
@@ -183,6 +188,10 @@ impl Uplink {
             (self.clock, self.clock_doubt) =
                 (Clock::from_round_trip(sent, reading, now), now - sent);
         }
+        if self.clock_doubt > DOUBTFUL_READING && self.rechecks > 0 {
+            self.rechecks -= 1;
+            self.clock_check.hurry();
+        }
     }
 
     /// Asks the backbone for entry peers around where the avatar now is.
@@ -193,12 +202,16 @@ impl Uplink {
         }
     }
 
+    /// Makes the next login, if one is needed, go without the usual wait.
+    pub(super) fn hurry(&mut self) {
+        self.next_attempt = Time::LONG_AGO;
+    }
+
     pub(super) fn complained(&mut self, complaint: Complaint) {
         self.complaint = Some(complaint);
     }
 
     pub(super) fn refused(&mut self, refusal: Refusal) {
-        self.next_attempt = Time::NEVER;
         self.change_to(Connection::Refused(refusal));
     }
 

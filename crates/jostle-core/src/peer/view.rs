@@ -18,7 +18,7 @@ pub const MAX_KNOWN: usize = 8192;
 /// Clocks never disagree by this much, so a record from further ahead is false.
 const MOST_AHEAD: Duration = Duration::from_secs(2);
 /// Only after this long can the backbone's hint be newer than the loss of a link.
-const LOSS_SETTLES: Duration = Duration::from_secs(3);
+const LOSS_SETTLES: Duration = Duration::from_secs(2);
 
 /// A record does not lapse this soon after it came: its sender may have seen a turn towards it that
 /// the last survey did not.
@@ -37,6 +37,8 @@ pub(crate) struct Known {
     pub(crate) heard: Time,
     /// When a record last changed its course.
     pub(crate) changed: Time,
+    /// How far that moved the point that it was about to reach.
+    pub(crate) swerve: f64,
     /// The link that it came over.
     pub(crate) via: VisitId,
     /// Where the avatar was at the last survey.
@@ -47,6 +49,8 @@ pub(crate) struct Known {
     pub(crate) lapsed: bool,
     /// Whether it is heard from directly, over a link of its own.
     pub(crate) linked: bool,
+    /// A newer record that came second-hand while it was linked. It stands if the link ends first.
+    hearsay: Option<Box<Record>>,
     /// Since when the game has been shown it.
     pub(super) shown: Option<Time>,
     pub(super) smoothing: Smoothing,
@@ -157,11 +161,13 @@ impl View {
                 dated,
                 heard,
                 changed: Time::LONG_AGO,
+                swerve: 0.0,
                 via,
                 place,
                 trail,
                 lapsed: false,
                 linked,
+                hearsay: None,
                 shown,
                 smoothing,
             };
@@ -172,7 +178,7 @@ impl View {
         let learned = if known.yields_to(&record, dated, via) {
             let haste = Haste::of(&known.record, &record);
             if haste != Haste::ROUTINE {
-                known.changed = now;
+                (known.changed, known.swerve) = (now, known.place.swerve_to(&place));
             }
             let moved = known.place.now.distance(place.now) > self.range.update - self.range.lapse;
             known.trail = (moved && known.is_current()).then_some(known.place.now);
@@ -190,18 +196,28 @@ impl View {
         } else if record == known.record {
             Learned::Repeat(entry)
         } else {
+            if known.linked && record.supersedes(known.hearsay.as_deref().unwrap_or(&known.record))
+            {
+                known.hearsay = Some(record.into());
+            }
             return Learned::Nothing;
         };
+        known.hearsay.take_if(|hearsay| !hearsay.supersedes(&known.record));
         known.linked |= linked;
         (known.heard, known.lapsed) = (now, false);
         learned
     }
 
-    /// Notes that `id` is no longer heard from directly.
-    pub(super) fn unlink(&mut self, id: VisitId) {
-        if let Some(entry) = self.find(id) {
-            self[entry].linked = false;
-        }
+    /// Stops believing every record until it is sent again.
+    pub(super) fn doubt_everything(&mut self) {
+        self.iter_mut().for_each(|known| known.lapsed = true);
+    }
+
+    /// Notes that `id` is no longer heard from directly, and returns what others have said of it since.
+    pub(super) fn unlink(&mut self, id: VisitId) -> Option<Record> {
+        let known = self.entries.get_mut(*self.by_id.get(&id)?)?;
+        known.linked = false;
+        known.hearsay.take().map(|record| *record)
     }
 
     /// Moves every avatar to where its record predicts, and forgets those whose records have expired.

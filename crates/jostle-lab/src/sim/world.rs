@@ -156,7 +156,12 @@ impl World {
         std::mem::take(&mut self.remains)
     }
 
-    /// The most links and upload that any peer has had.
+    /// The bytes that a running peer has sent to the backbone.
+pub fn sent_to_backbone(&self, host: Host) -> Option<u64> {
+    Some(self.machines[*self.places.get(&host)?].backbone_bytes)
+}
+
+/// The most links and upload that any peer has had.
     pub fn peaks(&self) -> Peaks {
         self.peaks
     }
@@ -200,7 +205,7 @@ impl World {
         peaks: &mut Peaks,
     ) {
         sent.append(&mut machine.outbox);
-        let bytes = std::mem::take(&mut machine.backbone_bytes);
+        let bytes = machine.backbone_bytes - std::mem::replace(&mut machine.accounted, machine.backbone_bytes);
         if machine.host == Host::BACKBONE {
             backbone_bytes.0 += bytes;
         } else {

@@ -68,11 +68,12 @@ fn what_is_said_just_before_leaving_is_heard() {
     let mut stage = Stage::new();
     let (leaver, listener) = (stage.join((0.0, 0.0)), stage.join((1.0, 0.0)));
     stage.wait(2.0);
+    stage.events(listener);
     post(&mut stage, leaver, None, b"bye").unwrap();
     stage.call(leaver, |peer, now| peer.leave(now));
     assert_eq!(post(&mut stage, leaver, None, b"again"), Err(SendError::Over));
     stage.wait(2.0);
-    assert_eq!(heard(&mut stage, listener), [b"bye"]);
+    assert!(matches!(stage.events(listener)[..], [Event::Message { .. }, Event::Left { .. }]));
 }
 
 #[test]

@@ -72,6 +72,13 @@ impl Mail {
         self.desk.events.pop_front()
     }
 
+    pub(super) fn has_message_from(&self, id: VisitId) -> bool {
+        self.desk
+            .events
+            .iter()
+            .any(|event| matches!(event, Event::Message { from, .. } if *from == id))
+    }
+
     pub(super) fn set_profile(&mut self, parts: &mut Parts, bytes: &[u8]) {
         if *self.profile != *bytes {
             self.profile = bytes.into();

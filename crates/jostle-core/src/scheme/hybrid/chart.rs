@@ -54,7 +54,11 @@ impl Chart {
     pub(super) fn plot(&mut self, now: Time, view: &View, entry: Entry, known: &Known) {
         let [x, y, soon_x, soon_y] =
             if known.is_current() { offsets(view, &known.place) } else { [f32::NAN; 4] };
-        let range = if now - known.changed < RECENT { view.range.update } else { view.range.offer };
+        let range = if now - known.changed < RECENT {
+            view.range.update + known.swerve
+        } else {
+            view.range.offer
+        };
         let values = [x, y, soon_x, soon_y, (range * range) as f32];
         for (column, value) in self.columns.iter_mut().zip(values) {
             column.resize(column.len().max(entry + 1), f32::NAN);

@@ -16,7 +16,7 @@ use crate::haste::Haste;
 use crate::link::Slot;
 use crate::peer::{Entry, Known, Parts, SPARE_SLOTS, View};
 use crate::range::Place;
-use crate::wire::Advert;
+use crate::wire::{Advert, Status};
 use crate::{Time, VisitId};
 
 /// A set of links, one bit for each slot.
@@ -27,6 +27,8 @@ pub(super) const MOST_LINKS: usize = LinkSet::BITS as usize - SPARE_SLOTS;
 /// For this long, a link that takes over a cell is told who left it or turned at its edge: longer
 /// than it takes to find that the last one has crashed.
 pub(super) const RECENT: Duration = Duration::from_secs(4);
+/// A login, goodbye or teleport is news for this long; after that it is only being handed over.
+const EVENT_AGE: Duration = Duration::from_millis(500);
 /// When the budget is exhausted, a change at the edge of the receiver's view waits this long.
 /// Nearer ones wait less, in proportion.
 const MOST_DELAY: Duration = Duration::from_millis(700);
@@ -44,15 +46,20 @@ struct Duty {
 }
 
 impl Duty {
-    /// Whether the avatar, where it is or where it just was, is in the cell and in range.
-    fn covers(&self, view: &View, receiver: &Place, known: &Known) -> bool {
+    /// Whether the avatar, where it is or where it just was, is in range, and in the cell or beyond no
+    /// more than `overlap` of its walls.
+    fn covers(&self, view: &View, receiver: &Place, known: &Known, overlap: usize) -> bool {
         let covers = |place: &Place| {
             let offset = place.now - view.centre.now;
-            self.walls.iter().fold(true, |inside, wall| inside & wall.admits(offset))
-                && place.is_within(view.range.update, receiver)
+            self.walls.iter().filter(|wall| !wall.admits(offset)).count() <= overlap
+                && place.is_within(view.range.update + known.swerve, receiver)
         };
         let trail = known.trail.map(|point| Place { now: point, soon: point });
         self.advert.is_some() && (covers(&known.place) || trail.as_ref().is_some_and(covers))
+    }
+
+    fn is_settled(&self) -> bool {
+        self.advert.as_ref().is_some_and(|advert| advert.settled)
     }
 
     fn measure(&mut self, view: &View) {
@@ -130,6 +137,13 @@ impl Delivery {
     pub(super) fn pass_on(&mut self, parts: &mut Parts, entry: Entry, haste: Haste, via: VisitId) {
         let (view, known) = (&parts.view, &parts.view[entry]);
         let (id, pressure) = (known.record.id, parts.links.budget.pressure());
+        let is_event = haste == Haste::Urgent && is_event(parts.now, known);
+        // An event also goes through the runner-up. It is a race, and the nearest link is often one
+        // that has just come or gone by the same door.
+        let overlap = usize::from(is_event);
+        // What is new only to this peer, such as a newcomer's snapshot, is left for the sweep to offer.
+        let is_old = haste == Haste::Urgent && !is_event && !has_departed(parts.now, known);
+        let haste = if is_event { haste } else { haste.max(Haste::NEXT_TICK) };
         let mut told = Told::default();
         for (slot, duty) in self.duties.iter_mut().enumerate() {
             let Some(duty) = duty else { continue };
@@ -138,7 +152,8 @@ impl Delivery {
             } else if duty.receiver == via {
                 told.insert(1 << slot);
             } else if let Some(receiver) = &duty.place
-                && (duty.covers(view, receiver, known) || duty.flanks.contains(&Some(id)))
+                && (!(is_old && duty.is_settled()) && duty.covers(view, receiver, known, overlap)
+                    || duty.flanks.contains(&Some(id)))
             {
                 told.insert(1 << slot);
                 let delay = delay(pressure, view, receiver, &known.place);
@@ -176,7 +191,7 @@ impl Delivery {
             new_flanks.filter_map(|flank| view.find(flank?)).collect();
         duty.flanks = flanks;
         let untold = self.departed.iter().filter(|&&entry| self.told[entry].sent & link == 0);
-        owed.extend(untold.copied().filter(|&entry| duty.covers(view, &receiver, &view[entry])));
+        owed.extend(untold.copied().filter(|&entry| duty.covers(view, &receiver, &view[entry], 0)));
         if duty.advert.is_some() {
             let standings = self.chart.standings(view, &receiver, &duty.walls);
             for (entry, (&standing, told)) in standings.iter().zip(&mut self.told).enumerate() {
@@ -189,7 +204,6 @@ impl Delivery {
             }
         }
 
-        let settled = duty.advert.as_ref().is_some_and(|advert| advert.settled);
         let (pressure, mut offer) = (parts.links.budget.pressure(), Offer::default());
         for entry in owed {
             let (known, believed) = (&view[entry], self.told[entry].believing & link != 0);
@@ -197,7 +211,10 @@ impl Delivery {
             if believed || known.record.id == duty.receiver {
                 continue;
             }
-            if settled && known.place.now.distance(receiver.now) < view.range.view {
+            if duty.is_settled()
+                && !is_event(parts.now, known)
+                && known.place.now.distance(receiver.now) < view.range.view
+            {
                 offer.add(parts.now, known);
             } else {
                 let delay = delay(pressure, view, &receiver, &known.place);
@@ -208,15 +225,24 @@ impl Delivery {
     }
 }
 
+/// Whether the record tells of a login, a goodbye or a teleport that has only just happened.
+fn is_event(now: Time, known: &Known) -> bool {
+    match known.record.status {
+        // An ending is worth hurrying for as long as it may still be keeping a promise.
+        Status::Lost => now - known.dated < RECENT,
+        Status::Present if known.trail.is_none() => false,
+        _ => now - known.dated < EVENT_AGE,
+    }
+}
+
 fn has_departed(now: Time, known: &Known) -> bool {
-    (known.record.is_ending() || known.trail.is_some()) && now - known.dated < RECENT
+    (known.record.is_ending() || known.trail.is_some()) && now - known.dated < 2 * RECENT
 }
 
 /// How long a record waits: not at all while the budget is easy, and else longer the farther away.
 fn delay(pressure: f64, view: &View, receiver: &Place, avatar: &Place) -> Duration {
-    match 2.0 * pressure - 1.0 {
-        ..=0.0 => Duration::ZERO,
-        strain => MOST_DELAY
-            .mul_f64(strain * (receiver.now.distance(avatar.now) / view.range.view).min(1.0)),
+    if pressure == 0.0 {
+        return Duration::ZERO;
     }
+    MOST_DELAY.mul_f64(pressure * (receiver.now.distance(avatar.now) / view.range.view).min(1.0))
 }

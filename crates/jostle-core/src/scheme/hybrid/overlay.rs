@@ -21,13 +21,15 @@ const INVITE_TIMEOUT: Duration = Duration::from_millis(700);
 /// After this many invitations in vain, the peer makes do without that neighbour for a while.
 const MOST_INVITES: u8 = 3;
 /// How long failed invitations are remembered.
-const SHUN: Duration = Duration::from_secs(10);
+const SHUN: Duration = Duration::from_millis(2500);
 /// A record from beyond the view is sent only to name a neighbour, and is trusted for this long.
 const RUMOUR_LIFETIME: Duration = Duration::from_millis(2500);
 /// A new link is kept at least this long, since the other end may not yet have said that it needs it.
 const TRIAL: Duration = Duration::from_millis(1500);
 /// The upload that one link is reckoned to take, in bytes a second.
 const LINK_RATE: f64 = 600.0;
+/// The share of its links that a peer gives up when it sends all that it may.
+const SHEDDING: f64 = 0.5;
 
 /// The invitations sent to one avatar that is not yet linked.
 #[derive(Debug, Clone, Copy)]
@@ -165,8 +167,11 @@ impl Overlay {
     }
 
     /// How many links the peer aims for. The rest of the cap is for those that others need.
+    /// A peer under pressure aims for fewer, and so is relied on less.
     fn target(parts: &Parts) -> usize {
-        (parts.max_links * 5 / 8).min((parts.links.budget.rate() / LINK_RATE) as usize)
+        let budget = &parts.links.budget;
+        let affordable = (budget.rate() / LINK_RATE).min(parts.max_links as f64 * 5.0 / 8.0);
+        (affordable * (1.0 - budget.pressure() * SHEDDING)) as usize
     }
 
     /// How many it holds before it turns down short cuts.
