@@ -56,6 +56,10 @@ pub struct NetworkArgs {
     /// The backbone dies, then restarts with only its key; in the trace's own time
     #[arg(long, value_name = "FROM-TO", value_parser = span)]
     backbone_down: Option<(f64, f64)>,
+
+    /// Use the real cryptography, not a null one of the same sizes
+    #[arg(long)]
+    encrypt: bool,
 }
 
 impl NetworkArgs {
@@ -72,6 +76,7 @@ impl NetworkArgs {
             seed,
             network: Network { latency: self.latency, jitter: self.jitter, loss: self.loss },
             faults: self.backbone_down.map(outage).into_iter().collect(),
+            encrypt: self.encrypt,
         }
     }
 }

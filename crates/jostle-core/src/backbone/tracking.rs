@@ -64,8 +64,8 @@ impl Space {
     /// Tells two members how to dial each other.
     fn connect(&mut self, now: Time, links: &mut Links, a: VisitId, b: VisitId) -> Option<()> {
         for (listener, subject) in [(a, b), (b, a)] {
-            let address = links[links.find(subject)?].address();
-            let seek = self.members.get(&subject)?.seek(now, address, false)?;
+            let link = &links[links.find(subject)?];
+            let seek = self.members.get(&subject)?.seek(link, false)?;
             links.to(listener)?.send(&Frame::Seek(seek), now);
             self.members.get_mut(&listener)?.told.insert(subject);
         }

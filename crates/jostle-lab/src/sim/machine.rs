@@ -81,8 +81,8 @@ pub(super) struct Machine {
     pub(super) peaks: Peaks,
     /// The bytes that it has sent to the backbone or, if it is the backbone, to anyone.
     pub(super) backbone_bytes: u64,
-/// How many of those the world has counted.
-pub(super) accounted: u64,
+    /// How many of those the world has counted.
+    pub(super) accounted: u64,
     /// What it sent in the last second, and the sum of that.
     recent: (VecDeque<(Time, usize)>, usize),
     uplink_free: Duration,
@@ -99,7 +99,8 @@ impl Machine {
             inbox: BinaryHeap::new(),
             outbox: Vec::new(),
             peaks: Peaks::default(),
-            backbone_bytes: 0, accounted: 0,
+            backbone_bytes: 0,
+            accounted: 0,
             recent: (VecDeque::new(), 0),
             uplink_free: Duration::ZERO,
             next_timeout: Duration::ZERO,

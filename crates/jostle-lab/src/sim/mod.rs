@@ -13,6 +13,7 @@ use std::time::Duration;
 use jostle_core::backbone::{BackboneConfig, OpenDoor};
 use jostle_core::peer::PeerConfig;
 use jostle_core::pose::Pose;
+use jostle_core::trust::{Standard, Suite};
 use serde::Serialize;
 
 pub use self::machine::Peaks;
@@ -34,11 +35,13 @@ pub struct Simulation {
     /// What goes wrong, and when.
     #[serde(skip)]
     pub faults: Vec<Fault>,
+    /// Whether to use the real cryptography. It costs time, and changes no size.
+    pub encrypt: bool,
 }
 
 impl Default for Simulation {
     fn default() -> Self {
-        Self { seed: 1, network: Network::default(), faults: Vec::new() }
+        Self { seed: 1, network: Network::default(), faults: Vec::new(), encrypt: false }
     }
 }
 
@@ -74,7 +77,8 @@ impl Simulation {
             return Ok(ideal::run(script, &weather, views)?);
         }
         let door = Arc::new(OpenDoor { view_distance_m: script.settings().view });
-        let backbone = BackboneConfig { door, ..BackboneConfig::development(&NullSuite, [0; 32]) };
+        let suite: &dyn Suite = if self.encrypt { &Standard } else { &NullSuite };
+        let backbone = BackboneConfig { door, ..BackboneConfig::development(suite, [0; 32]) };
         let mut world = World::new(self.seed, self.network.clone(), backbone);
         self.faults.iter().cloned().for_each(|fault| world.inject(fault));
         let mut run = Run {

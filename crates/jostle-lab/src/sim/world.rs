@@ -157,11 +157,11 @@ impl World {
     }
 
     /// The bytes that a running peer has sent to the backbone.
-pub fn sent_to_backbone(&self, host: Host) -> Option<u64> {
-    Some(self.machines[*self.places.get(&host)?].backbone_bytes)
-}
+    pub fn sent_to_backbone(&self, host: Host) -> Option<u64> {
+        Some(self.machines[*self.places.get(&host)?].backbone_bytes)
+    }
 
-/// The most links and upload that any peer has had.
+    /// The most links and upload that any peer has had.
     pub fn peaks(&self) -> Peaks {
         self.peaks
     }
@@ -205,7 +205,8 @@ pub fn sent_to_backbone(&self, host: Host) -> Option<u64> {
         peaks: &mut Peaks,
     ) {
         sent.append(&mut machine.outbox);
-        let bytes = machine.backbone_bytes - std::mem::replace(&mut machine.accounted, machine.backbone_bytes);
+        let bytes = machine.backbone_bytes
+            - std::mem::replace(&mut machine.accounted, machine.backbone_bytes);
         if machine.host == Host::BACKBONE {
             backbone_bytes.0 += bytes;
         } else {

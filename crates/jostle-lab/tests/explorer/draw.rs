@@ -40,7 +40,11 @@ impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Settings { max_links, upload, crash, .. } = self.settings;
         let Simulation { network, faults, .. } = &self.simulation;
-        write!(f, "{:?}, {max_links} links, {upload} kbit/s, crash {crash}, {network:?}, {faults:?}", self.crowd)
+        write!(
+            f,
+            "{:?}, {max_links} links, {upload} kbit/s, crash {crash}, {network:?}, {faults:?}",
+            self.crowd
+        )
     }
 }
 
@@ -53,14 +57,18 @@ pub fn case(seed: u64) -> Case {
         churn: pick(rng, &[0.0, 0.2, 0.5]),
         teleports: pick(rng, &[0.0, 0.0, 0.1]),
     };
-    let mut faults: Vec<Fault> = (0..rng.random_range(0..4)).map(|_| fault(rng, crowd.avatars)).collect();
+    let mut faults: Vec<Fault> =
+        (0..rng.random_range(0..4)).map(|_| fault(rng, crowd.avatars)).collect();
     let healed = |fault: &Fault| fault.during.end.as_secs_f64() + grace(&fault.kind);
     let recovered = faults.iter().map(healed).fold(0.0, f64::max);
     let duration = recovered.max(TROUBLE.1) + WATCHED_S;
     if faults.is_empty() && rng.random_bool(0.5) {
         // The backbone dies for good. Nobody can log in then, but those who are linked must go on.
         crowd.churn = 0.0;
-        faults.push(Fault { during: seconds(TROUBLE.0)..Duration::MAX, kind: FaultKind::BackboneDown });
+        faults.push(Fault {
+            during: seconds(TROUBLE.0)..Duration::MAX,
+            kind: FaultKind::BackboneDown,
+        });
     }
     let low = rng.random_range(5.0..40.0);
     let network = Network {
@@ -77,7 +85,13 @@ pub fn case(seed: u64) -> Case {
         crash: pick(rng, &[0.0, 0.5, 1.0]),
         ..Settings::default()
     };
-    Case { trace: walks(rng, crowd, duration), settings, simulation: Simulation { seed, network, faults }, recovered, crowd }
+    Case {
+        trace: walks(rng, crowd, duration),
+        settings,
+        simulation: Simulation { seed, network, faults, ..Simulation::default() },
+        recovered,
+        crowd,
+    }
 }
 
 /// How long after a fault has stopped the views may still be wrong, in seconds.
@@ -97,7 +111,8 @@ fn fault(rng: &mut ChaCha8Rng, avatars: usize) -> Fault {
         2 => FaultKind::Duplicates(rng.random_range(0.05..0.5)),
         3 => FaultKind::Stall(Host(rng.random_range(0..avatars))),
         4 => {
-            let (hosts, share) = ((0..avatars).map(Host).chain([Host::BACKBONE]), rng.random_range(0.1..0.6));
+            let (hosts, share) =
+                ((0..avatars).map(Host).chain([Host::BACKBONE]), rng.random_range(0.1..0.6));
             FaultKind::Partition(hosts.filter(|_| rng.random_bool(share)).collect::<BTreeSet<_>>())
         }
         _ => FaultKind::BackboneDown,
@@ -108,25 +123,35 @@ fn fault(rng: &mut ChaCha8Rng, avatars: usize) -> Fault {
 /// Avatars that stand, walk in straight legs, and now and then teleport.
 fn walks(rng: &mut ChaCha8Rng, crowd: Crowd, duration: f64) -> Trace {
     let mut samples = Vec::new();
-    let anywhere = |rng: &mut ChaCha8Rng| [rng.random_range(0.0..crowd.side), rng.random_range(0.0..crowd.side), 0.0];
+    let anywhere = |rng: &mut ChaCha8Rng| {
+        [rng.random_range(0.0..crowd.side), rng.random_range(0.0..crowd.side), 0.0]
+    };
     for avatar in 0..crowd.avatars {
-        let mut t = if rng.random_bool(crowd.churn) { rng.random_range(0.0..duration - 1.0) } else { 0.0 };
-        let end = if rng.random_bool(crowd.churn) { rng.random_range(t + 0.1..duration) } else { duration };
+        let mut t =
+            if rng.random_bool(crowd.churn) { rng.random_range(0.0..duration - 1.0) } else { 0.0 };
+        let end = if rng.random_bool(crowd.churn) {
+            rng.random_range(t + 0.1..duration)
+        } else {
+            duration
+        };
         let mut here = anywhere(rng);
         samples.push((t, avatar.to_string(), here));
         while t < end {
-            let (there, mut leg) = (anywhere(rng), rng.random_range(1.0..6.0_f64).min(end - t + 0.01));
+            let (there, mut leg) =
+                (anywhere(rng), rng.random_range(1.0..6.0_f64).min(end - t + 0.01));
             if rng.random_bool(crowd.teleports) {
                 (here, leg) = (there, 0.001);
             } else if rng.random_bool(0.7) {
-                let share = (crowd.speed * leg / (there[0] - here[0]).hypot(there[1] - here[1])).min(1.0);
+                let share =
+                    (crowd.speed * leg / (there[0] - here[0]).hypot(there[1] - here[1])).min(1.0);
                 here = std::array::from_fn(|axis| here[axis] + (there[axis] - here[axis]) * share);
             }
             t += leg;
             samples.push((t, avatar.to_string(), here));
         }
     }
-    Trace::from_samples(samples, &ReadOptions { max_gap: Some(duration), ..ReadOptions::default() }).unwrap()
+    Trace::from_samples(samples, &ReadOptions { max_gap: Some(duration), ..ReadOptions::default() })
+        .unwrap()
 }
 
 fn pick<T: Copy>(rng: &mut ChaCha8Rng, options: &[T]) -> T {

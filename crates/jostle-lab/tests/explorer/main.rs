@@ -14,7 +14,8 @@ use rayon::prelude::*;
 fn seeds() -> RangeInclusive<u64> {
     let text = std::env::var("JOSTLE_SEEDS").unwrap_or_else(|_| "1-16".into());
     let (first, last) = text.split_once('-').unwrap_or((&text, &text));
-    let number = |text: &str| text.parse().expect("JOSTLE_SEEDS is a number, or two joined by a dash");
+    let number =
+        |text: &str| text.parse().expect("JOSTLE_SEEDS is a number, or two joined by a dash");
     number(first)..=number(last)
 }
 
@@ -24,9 +25,12 @@ fn the_promises_hold_whatever_goes_wrong() {
         .into_par_iter()
         .filter_map(|seed| {
             let case = draw::case(seed);
-            let verdict = catch_unwind(|| promises::check(&case)).unwrap_or(Err("it panicked".into()));
+            let verdict =
+                catch_unwind(|| promises::check(&case)).unwrap_or(Err("it panicked".into()));
             let repeat = format!("JOSTLE_SEEDS={seed} cargo test -p jostle-lab --test explorer");
-            verdict.err().map(|broken| format!("seed {seed}: {broken}\n  {case}\n  repeat with: {repeat}"))
+            verdict
+                .err()
+                .map(|broken| format!("seed {seed}: {broken}\n  {case}\n  repeat with: {repeat}"))
         })
         .collect();
     assert!(failures.is_empty(), "{} seeds failed:\n{}", failures.len(), failures.join("\n"));

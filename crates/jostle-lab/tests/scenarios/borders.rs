@@ -34,7 +34,12 @@ fn a_border_peer_falls_silent_when_someone_covers_its_open_side() {
 fn a_peer_that_walks_out_of_a_cluster_reports_and_meets_a_stranger() {
     let mut story = Story::lasting(32.0);
     story.crowd(grid(5, 14.0).chain([(130.0, 0.0)]));
-    let leaver = story.walker(&[(0.0, (5.0, 5.0)), (4.0, (5.0, 5.0)), (28.0, (120.0, 5.0)), (32.0, (120.0, 5.0))]);
+    let leaver = story.walker(&[
+        (0.0, (5.0, 5.0)),
+        (4.0, (5.0, 5.0)),
+        (28.0, (120.0, 5.0)),
+        (32.0, (120.0, 5.0)),
+    ]);
     let told = story.play_well();
     assert!(!told.reports(leaver, 3.5) && told.reports(leaver, 12.0));
 }

@@ -35,7 +35,12 @@ fn an_update_that_arrives_after_the_goodbye_does_not_bring_the_avatar_back() {
 fn a_teleport_leaves_no_body_behind() {
     let mut story = Story::lasting(12.0);
     story.crowd(grid(7, 5.0).chain(grid(7, 5.0).map(|(x, y)| (x + 500.0, y))));
-    story.walker(&[(0.0, (1.0, 1.0)), (6.0, (1.0, 1.0)), (6.1, (501.0, 1.0)), (12.0, (501.0, 1.0))]);
+    story.walker(&[
+        (0.0, (1.0, 1.0)),
+        (6.0, (1.0, 1.0)),
+        (6.1, (501.0, 1.0)),
+        (12.0, (501.0, 1.0)),
+    ]);
     story.settings.warmup = 5.0;
     let score = story.play().outcome.score;
     assert!(score.wrong_max_s <= 1.5, "{:?}", score.wrong_max);
@@ -121,7 +126,9 @@ fn entered_carries_the_current_profile_for_a_late_joiner_and_for_one_who_comes_b
 fn spaces_never_mix_even_with_late_packets() {
     let mut stage = Stage::new();
     stage.fault(10.0, FaultKind::Duplicates(1.0));
-    let join = |stage: &mut Stage, space: &str| stage.join_with((0.0, 0.0), |config| config.space = space.into());
+    let join = |stage: &mut Stage, space: &str| {
+        stage.join_with((0.0, 0.0), |config| config.space = space.into())
+    };
     let (old_friend, traveller) = (join(&mut stage, "old"), join(&mut stage, "old"));
     let new_friend = join(&mut stage, "new");
     stage.wait(2.0);
@@ -157,5 +164,8 @@ fn a_game_that_stops_reading_events_loses_no_left() {
         stage.call(passer, |peer, now| peer.leave(now));
     }
     stage.wait(3.0);
-    assert_eq!(stage.events(sleeper), [Event::Left { id: stage.id(friend), reason: Departure::Goodbye }]);
+    assert_eq!(
+        stage.events(sleeper),
+        [Event::Left { id: stage.id(friend), reason: Departure::Goodbye }]
+    );
 }

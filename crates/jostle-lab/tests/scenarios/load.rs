@@ -11,7 +11,8 @@ use crate::story::{Story, grid, ring};
 fn plaza(avatars: usize, settings: Settings, seed: u64) -> (Outcome, Vec<u8>) {
     let trace = Plaza { avatars, side: 50.0, duration: 12.0, ..Plaza::default() }.trace();
     let (script, mut views) = (Script::new(&trace, &settings, seed).unwrap(), Vec::new());
-    let outcome = Simulation { seed, ..Simulation::default() }.watch(&script, Some(&mut views), |_| {});
+    let outcome =
+        Simulation { seed, ..Simulation::default() }.watch(&script, Some(&mut views), |_| {});
     (outcome.unwrap(), views)
 }
 
@@ -28,7 +29,8 @@ fn the_same_seed_gives_the_same_run_on_any_number_of_threads() {
 
 #[test]
 fn the_backbone_carries_a_fraction_of_what_a_server_would() {
-    let [hybrid, server] = [Scheme::Hybrid, Scheme::Server].map(|scheme| plaza(120, Settings { scheme, ..Settings::default() }, 1).0);
+    let [hybrid, server] = [Scheme::Hybrid, Scheme::Server]
+        .map(|scheme| plaza(120, Settings { scheme, ..Settings::default() }, 1).0);
     assert!(hybrid.score.wrong_max_s <= 3.0 && server.score.wrong_max_s <= 3.0);
     assert!(hybrid.usage.backbone_bytes * 10 < server.usage.backbone_bytes, "{hybrid}\n{server}");
     assert_eq!(server.usage.links_max, 0);
@@ -59,7 +61,10 @@ fn a_covered_peer_sends_the_backbone_nothing_however_it_moves() {
 
 #[test]
 fn the_smallest_budget_and_cap_hold() {
-    let usage = plaza(60, Settings { upload: 16, max_links: 4, warmup: 0.0, ..Settings::default() }, 1).0.usage;
+    let usage =
+        plaza(60, Settings { upload: 16, max_links: 4, warmup: 0.0, ..Settings::default() }, 1)
+            .0
+            .usage;
     assert!(usage.upload_max_bps <= 16_000 && usage.links_max <= 4, "{usage:?}");
 }
 

@@ -24,7 +24,8 @@ fn heard(stage: &mut Stage, host: Host) -> Vec<Vec<u8>> {
 fn messages_arrive_once_and_in_order_through_forwarders_on_a_bad_network() {
     for scheme in [Scheme::Hybrid, Scheme::Server] {
         let mut stage = Stage::new();
-        let mut join = |spot| stage.join_with(spot, |config| (config.scheme, config.max_links) = (scheme, 10));
+        let mut join =
+            |spot| stage.join_with(spot, |config| (config.scheme, config.max_links) = (scheme, 10));
         let crowd: Vec<Host> = grid(6, 4.0).map(&mut join).collect();
         let (speaker, friend, stranger) = (crowd[0], crowd[35], join((200.0, 0.0)));
         stage.wait(4.0);
@@ -33,7 +34,13 @@ fn messages_arrive_once_and_in_order_through_forwarders_on_a_bad_network() {
         stage.fault(30.0, FaultKind::Duplicates(0.2));
 
         let long = vec![9; MAX_MESSAGE];
-        let script = [(None, &b"one"[..]), (None, &long), (Some(friend), b"psst"), (Some(friend), &long), (None, b"two")];
+        let script = [
+            (None, &b"one"[..]),
+            (None, &long),
+            (Some(friend), b"psst"),
+            (Some(friend), &long),
+            (None, b"two"),
+        ];
         for (to, bytes) in script {
             post(&mut stage, speaker, to, bytes).unwrap();
         }
@@ -42,7 +49,10 @@ fn messages_arrive_once_and_in_order_through_forwarders_on_a_bad_network() {
 
         for &host in &crowd[1..] {
             let meant = script.iter().filter(|(to, _)| to.is_none_or(|to| to == host));
-            assert!(heard(&mut stage, host).iter().eq(meant.map(|(_, bytes)| bytes)), "{scheme}: {host:?}");
+            assert!(
+                heard(&mut stage, host).iter().eq(meant.map(|(_, bytes)| bytes)),
+                "{scheme}: {host:?}"
+            );
         }
         assert_eq!(heard(&mut stage, stranger), [b"from afar"]);
         assert_eq!(stage.events(speaker), []);
@@ -59,7 +69,10 @@ fn a_message_that_someone_does_not_confirm_is_reported_with_their_name() {
     stage.wait(12.0);
     let mut events = stage.events(speaker);
     events.retain(|event| matches!(event, Event::Undelivered { .. }));
-    assert_eq!(events, numbers.map(|message| Event::Undelivered { message, missed: vec![stage.id(crashed)] }));
+    assert_eq!(
+        events,
+        numbers.map(|message| Event::Undelivered { message, missed: vec![stage.id(crashed)] })
+    );
     assert_eq!(heard(&mut stage, listener), [b"hello"]);
 }
 
@@ -80,7 +93,10 @@ fn what_is_said_just_before_leaving_is_heard() {
 fn sizes_and_rates_beyond_the_limits_are_refused() {
     let mut stage = Stage::new();
     let speaker = stage.join((0.0, 0.0));
-    assert_eq!(post(&mut stage, speaker, None, &[0; MAX_MESSAGE + 1]), Err(SendError::TooLong(MAX_MESSAGE + 1)));
+    assert_eq!(
+        post(&mut stage, speaker, None, &[0; MAX_MESSAGE + 1]),
+        Err(SendError::TooLong(MAX_MESSAGE + 1))
+    );
     let results: Vec<_> = (0..31).map(|_| post(&mut stage, speaker, None, b"spam")).collect();
     assert_eq!(results[29..], [Ok(30), Err(SendError::TooFast)]);
 }

@@ -8,7 +8,12 @@ use crate::story::{Story, grid, ring};
 fn a_login_and_a_teleport_into_a_core_with_no_reporter_in_view() {
     let mut story = Story::lasting(14.0);
     let crowd = story.crowd(grid(11, 15.0));
-    story.walker(&[(0.0, (900.0, 0.0)), (8.0, (900.0, 0.0)), (8.1, (-7.0, 6.0)), (14.0, (-7.0, 6.0))]);
+    story.walker(&[
+        (0.0, (900.0, 0.0)),
+        (8.0, (900.0, 0.0)),
+        (8.1, (-7.0, 6.0)),
+        (14.0, (-7.0, 6.0)),
+    ]);
     story.walker(&[(6.0, (6.0, 7.0)), (14.0, (6.0, 7.0))]);
     let told = story.play_well();
     let near = grid(11, 15.0).zip(crowd).filter(|((x, y), _)| x.hypot(*y) < 50.0);
@@ -29,7 +34,12 @@ fn a_flier_crosses_a_crowd_on_a_slow_network() {
     let mut story = Story::lasting(18.0);
     story.simulation.network.latency = (100.0, 150.0);
     story.crowd(grid(7, 15.0));
-    story.walker(&[(0.0, (-150.0, 4.0)), (5.0, (-150.0, 4.0)), (17.0, (150.0, 4.0)), (18.0, (150.0, 4.0))]);
+    story.walker(&[
+        (0.0, (-150.0, 4.0)),
+        (5.0, (-150.0, 4.0)),
+        (17.0, (150.0, 4.0)),
+        (18.0, (150.0, 4.0)),
+    ]);
     story.play_well();
 }
 
@@ -125,7 +135,12 @@ fn peers_go_on_meeting_while_the_backbone_is_dead() {
     let mut story = Story::lasting(30.0);
     story.walker(&[(0.0, (0.0, 0.0)), (6.0, (0.0, 0.0)), (30.0, (95.0, 0.0))]);
     story.crowd([(100.0, 0.0), (200.0, 50.0), (300.0, -40.0)]);
-    story.walker(&[(0.0, (50.0, 90.0)), (15.0, (50.0, 90.0)), (15.1, (295.0, -40.0)), (30.0, (295.0, -40.0))]);
+    story.walker(&[
+        (0.0, (50.0, 90.0)),
+        (15.0, (50.0, 90.0)),
+        (15.1, (295.0, -40.0)),
+        (30.0, (295.0, -40.0)),
+    ]);
     story.fault(4.0..60.0, FaultKind::BackboneDown);
     story.play_well();
 }

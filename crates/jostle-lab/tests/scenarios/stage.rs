@@ -73,7 +73,9 @@ impl Stage {
     /// Where `observer` shows `other`.
     pub fn sight(&self, observer: Host, other: Host) -> Option<Spot> {
         let (peer, now) = self.world.peer(observer).unwrap();
-        peer.nearby(now).find(|seen| seen.id == self.id(other)).map(|seen| (seen.position[0], seen.position[1]))
+        peer.nearby(now)
+            .find(|seen| seen.id == self.id(other))
+            .map(|seen| (seen.position[0], seen.position[1]))
     }
 
     pub fn sees(&self, observer: Host, other: Host) -> bool {
@@ -82,7 +84,8 @@ impl Stage {
 
     /// The unread events, but for those about the connection.
     pub fn events(&mut self, host: Host) -> Vec<Event> {
-        let all = self.call(host, |peer, _| std::iter::from_fn(|| peer.poll_event()).collect::<Vec<_>>());
+        let all =
+            self.call(host, |peer, _| std::iter::from_fn(|| peer.poll_event()).collect::<Vec<_>>());
         all.into_iter().filter(|event| !matches!(event, Event::Connection(_))).collect()
     }
 

@@ -26,7 +26,8 @@ pub struct Told {
 
 impl Story {
     pub fn lasting(length: f64) -> Self {
-        let settings = Settings { from: Some(0.0), to: Some(length), warmup: 0.0, ..Settings::default() };
+        let settings =
+            Settings { from: Some(0.0), to: Some(length), warmup: 0.0, ..Settings::default() };
         Self { settings, simulation: Simulation::default(), length, paths: Vec::new() }
     }
 
@@ -94,5 +95,7 @@ pub fn grid(n: usize, spacing: f64) -> impl Iterator<Item = Spot> {
 
 /// A circle of `n` around the origin.
 pub fn ring(n: usize, radius: f64) -> impl Iterator<Item = Spot> {
-    (0..n).map(move |i| (TAU * i as f64 / n as f64).sin_cos()).map(move |(y, x)| (x * radius, y * radius))
+    (0..n)
+        .map(move |i| (TAU * i as f64 / n as f64).sin_cos())
+        .map(move |(y, x)| (x * radius, y * radius))
 }

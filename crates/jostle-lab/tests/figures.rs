@@ -1,0 +1,85 @@
+//! The simulated figures of `docs/performance.md`, for the first seed. They take minutes, and some
+//! need recordings that may not be passed on, which they look for in `shared`, beside the repository.
+
+use std::path::Path;
+
+use jostle_core::Scheme;
+use jostle_lab::models::Plaza;
+use jostle_lab::run::{Outcome, Script, Settings};
+use jostle_lab::sim::{Network, Simulation};
+use jostle_lab::trace::{ReadOptions, Trace};
+
+fn recording(name: &str) -> Trace {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/traces").join(name);
+    Trace::read(&path, &ReadOptions::default()).unwrap()
+}
+
+fn plaza(avatars: usize) -> Trace {
+    Plaza { avatars, duration: 60.0, ..Plaza::default() }.trace()
+}
+
+fn simulate(trace: &Trace, settings: &Settings, network: Network) -> Outcome {
+    let script = Script::new(trace, settings, 1).unwrap();
+    let outcome = Simulation { network, ..Simulation::default() }.run(&script).unwrap();
+    println!("{outcome}");
+    assert!(
+        outcome.usage.links_max <= 32
+            && outcome.usage.upload_max_bps <= u64::from(settings.upload) * 1000
+    );
+    outcome
+}
+
+fn hybrid_and_server(trace: &Trace, settings: Settings) -> [Outcome; 2] {
+    [Scheme::Hybrid, Scheme::Server]
+        .map(|scheme| simulate(trace, &Settings { scheme, ..settings.clone() }, Network::default()))
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_station() {
+    let settings = Settings { from: Some(3690.0), to: Some(3810.0), ..Settings::default() };
+    let [hybrid, server] = hybrid_and_server(&recording("grand-central.csv"), settings);
+    assert!(hybrid.score.inconsistency_mean <= 0.045 && hybrid.score.wrong_max_s <= 3.0);
+    assert!(hybrid.score.reporting_share <= 0.25);
+    assert!(hybrid.backbone_kb_s() <= 0.05 * server.backbone_kb_s());
+    assert!(server.backbone_kb_s() <= 1500.0 && server.score.inconsistency_mean <= 0.03);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_match() {
+    let settings =
+        Settings { from: Some(1800.0), to: Some(2400.0), view: 128.0, ..Settings::default() };
+    let score = simulate(&recording("match.csv"), &settings, Network::default()).score;
+    assert!(score.inconsistency_mean <= 0.005 && score.wrong_max_s <= 3.0);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_plaza_of_a_thousand() {
+    let [hybrid, server] = hybrid_and_server(&plaza(1000), Settings::default());
+    assert!(hybrid.score.inconsistency_mean <= 0.005);
+    assert!(hybrid.score.blind_max_s <= 3.0 && hybrid.score.ghost_max_s <= 3.0);
+    assert!(hybrid.usage.upload_p99_bps <= 256_000);
+    assert!(
+        hybrid.backbone_kb_s() <= 0.02 * server.backbone_kb_s() && server.backbone_kb_s() <= 5000.0
+    );
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_plaza_on_a_quarter_of_the_budget() {
+    let settings = Settings { upload: 128, ..Settings::default() };
+    assert!(simulate(&plaza(1000), &settings, Network::default()).score.inconsistency_mean <= 0.03);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_plaza_with_loss_and_crashes() {
+    let (settings, network) = (
+        Settings { crash: 0.5, ..Settings::default() },
+        Network { loss: 0.05, ..Network::default() },
+    );
+    let score = simulate(&plaza(300), &settings, network).score;
+    assert!(score.inconsistency_mean <= 0.015 && score.ghost_max_s <= 3.0);
+}
