@@ -16,14 +16,14 @@ const EASY_SHARE: f64 = 0.3;
 const MEMORY_S: f64 = 0.5;
 /// Losing more than this across all links means that the uplink is full or failing.
 const HEAVY_LOSS: f64 = 0.2;
-/// Fewer packets than this say too little about loss.
+/// Fewer packets than this are too few to back off for.
 const LOSS_SAMPLE: u32 = 30;
 /// Backing off stops here, in bytes a second: enough for the Delaunay neighbours.
-const RATE_FLOOR: f64 = 3000.0;
+const RATE_FLOOR: f64 = 4000.0;
 /// What is left of the rate after a second of heavy loss.
 const BACK_OFF: f64 = 0.7;
 /// What a second without heavy loss multiplies it by.
-const RECOVERY: f64 = 1.3;
+const RECOVERY: f64 = 1.6;
 
 /// Rations the bytes that go out. The rate plus the burst is the budget, so any second fits it.
 #[derive(Debug)]
@@ -109,10 +109,11 @@ impl Budget {
     /// Slows down after heavy loss, and speeds up again when it stops.
     pub(crate) fn adapt(&mut self, now: Time) {
         let sample = self.delivered.saturating_add(self.lost);
-        if sample < LOSS_SAMPLE || !self.review.fires(now) {
+        let heavy = f64::from(self.lost) > HEAVY_LOSS * f64::from(sample);
+        if heavy && sample < LOSS_SAMPLE || !self.review.fires(now) {
             return;
         }
-        let rate = if f64::from(self.lost) > HEAVY_LOSS * f64::from(sample) {
+        let rate = if heavy {
             let sending = self.spent / now.seconds_since(self.reviewed);
             (self.rate.min(sending) * BACK_OFF).max(RATE_FLOOR)
         } else {

@@ -161,7 +161,7 @@ impl Outbox {
 fn purpose_of(frame: &Frame) -> Purpose {
     match frame {
         Frame::Advert(_) => Purpose::Adverts,
-        Frame::Offer(_) | Frame::Request(_) => Purpose::Poses,
+        Frame::Offer(_) | Frame::Request(_) | Frame::Query(_) => Purpose::Poses,
         Frame::Ask { .. } | Frame::Parcel(_) => Purpose::Content,
         _ => Purpose::Control,
     }

@@ -46,7 +46,7 @@ use crate::trust::Identity;
 use crate::{DEFAULT_VIEW_DISTANCE_M, TICK, Time, VisitId};
 
 /// How often every avatar is moved to where it is predicted, and the overlay looked over.
-const SURVEY: Duration = Duration::from_millis(200);
+pub(crate) const SURVEY: Duration = Duration::from_millis(200);
 /// A peer that has not run for this long has lost most of its links to time-outs.
 const STALL: Duration = Duration::from_millis(1500);
 /// How long a peer that is leaving waits for its last messages to be confirmed.

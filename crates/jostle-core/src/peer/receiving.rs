@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{Entry, Learned, Peer, Stage};
 use crate::haste::Haste;
-use crate::link::{AT_ONCE, Arrival, Ended, Ending, Knock, Slot};
+use crate::link::{AT_ONCE, Arrival, Ended, Ending, Knock, PATIENCE, Slot};
 use crate::range::Range;
 use crate::traffic::Dropped;
 use crate::wire::{Cargo, Frame, Greeting, Piece, Record, Refusal, Routed, Status, Welcome, codec};
@@ -246,7 +246,11 @@ impl Peer {
             self.parts.view.get(ended.peer).filter(|known| !known.record.is_ending())
         {
             // Any pose from after the silence began overrides the notice.
-            let stamp = self.parts.uplink.clock.stamp(heard + NOTICE_LEAD);
+            let mut stamp = self.parts.uplink.clock.stamp(heard + NOTICE_LEAD);
+            if self.parts.now - known.dated > PATIENCE {
+                // Its last pose reached others but not this peer, and they have heard nothing since.
+                stamp = stamp.after(known.record.stamp);
+            }
             self.learn(known.record.restated(Status::Lost, stamp), self.id());
         }
     }

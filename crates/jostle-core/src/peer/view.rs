@@ -52,7 +52,7 @@ pub(crate) struct Known {
     /// A newer record that came second-hand while it was linked. It stands if the link ends first.
     hearsay: Option<Box<Record>>,
     /// Since when the game has been shown it.
-    pub(super) shown: Option<Time>,
+    pub(crate) shown: Option<Time>,
     pub(super) smoothing: Smoothing,
 }
 

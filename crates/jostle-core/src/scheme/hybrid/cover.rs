@@ -26,11 +26,12 @@ impl Cover {
 
     /// Applies HyperVerse's sufficient condition to the links that are alive.
     pub(super) fn review(&mut self, parts: &Parts, sites: &[Site]) {
-        let live = sites.iter().filter(|site| parts.links[site.slot].is_live());
-        let guards: Vec<Point> = live.clone().map(|site| site.point).collect();
+        let guards: Vec<Point> = sites.iter().map(|site| site.point).collect();
         let own_velocity = Point::below(parts.own.record().velocity());
-        let velocities =
-            live.filter_map(|site| parts.view.get(site.id)).map(|known| known.record.velocity());
+        let velocities = sites
+            .iter()
+            .filter_map(|site| parts.view.get(site.id))
+            .map(|known| known.record.velocity());
         let speed = velocities
             .map(|velocity| Point::below(velocity).distance(own_velocity))
             .fold(0.0, f64::max);

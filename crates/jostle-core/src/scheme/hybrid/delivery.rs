@@ -136,14 +136,17 @@ impl Delivery {
     /// Owes a new record, which came from `via`, to every link whose business it is.
     pub(super) fn pass_on(&mut self, parts: &mut Parts, entry: Entry, haste: Haste, via: VisitId) {
         let (view, known) = (&parts.view, &parts.view[entry]);
-        let (id, pressure) = (known.record.id, parts.links.budget.pressure());
+        let id = known.record.id;
+        let pressure = if known.record.is_ending() { 0.0 } else { parts.links.budget.pressure() };
         let is_event = haste == Haste::Urgent && is_event(parts.now, known);
         // An event also goes through the runner-up. It is a race, and the nearest link is often one
-        // that has just come or gone by the same door.
-        let overlap = usize::from(is_event);
+        // that has just come or gone by the same door. A crash goes through every link, since it
+        // has used up most of its three seconds already, and may not have been the only one.
+        let overlap =
+            if known.record.status == Status::Lost { usize::MAX } else { is_event.into() };
         // What is new only to this peer, such as a newcomer's snapshot, is left for the sweep to offer.
         let is_old = haste == Haste::Urgent && !is_event && !has_departed(parts.now, known);
-        let haste = if is_event { haste } else { haste.max(Haste::NEXT_TICK) };
+        let haste = if is_event && overlap == 1 { haste } else { haste.max(Haste::NEXT_TICK) };
         let mut told = Told::default();
         for (slot, duty) in self.duties.iter_mut().enumerate() {
             let Some(duty) = duty else { continue };

@@ -3,6 +3,7 @@
 //! - `overlay` keeps links to the Delaunay neighbours, and `short_cuts` chooses the others.
 //! - `adverts` tells each link its cell, and `delivery` sends each link what its cell owes,
 //!   with the help of `chart` and `offers`.
+//! - `doubts` asks after what may have been missed all the same.
 //! - `cover` decides whether the backbone needs to hear from this peer.
 //! - `walk` takes newcomers to their place.
 
@@ -10,6 +11,7 @@ mod adverts;
 mod chart;
 mod cover;
 mod delivery;
+mod doubts;
 mod offers;
 mod overlay;
 mod short_cuts;
@@ -50,8 +52,9 @@ impl Hybrid {
     fn plan(&mut self, parts: &mut Parts) -> Vec<Site> {
         self.unsettled = false;
         self.overlay.plan(parts);
-        let relied_on =
-            parts.linked().filter(|(_, known)| !known.record.leaf && known.is_current());
+        let relied_on = parts.linked().filter(|&(slot, known)| {
+            !known.record.leaf && known.is_current() && parts.links[slot].is_live()
+        });
         let sites: Vec<Site> = relied_on
             .map(|(slot, known)| Site { slot, id: known.record.id, point: known.place.now })
             .collect();
@@ -74,6 +77,7 @@ impl Strategy for Hybrid {
         self.overlay.tend_other_links(parts);
         self.delivery.sweep_all(parts, &self.overlay);
         self.cover.review(parts, &sites);
+        doubts::raise(parts);
     }
 
     fn tick(&mut self, parts: &mut Parts) {
@@ -129,6 +133,7 @@ impl Strategy for Hybrid {
                 self.overlay.set_needed_by(parts.links[slot].peer(), advert.neighbour);
                 self.delivery.sweep(parts, slot, &self.overlay, Haste::NEXT_TICK);
             }
+            Frame::Query(id) => doubts::answer(parts, slot, id),
             Frame::Offer(marks) => offers::consider(parts, slot, marks),
             Frame::Request(marks) => offers::fulfil(parts, slot, &marks),
             _ => {}

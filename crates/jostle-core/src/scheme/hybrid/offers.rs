@@ -42,7 +42,10 @@ impl Offer {
 
 /// Requests the offered records that this peer does not hold, or no longer believes.
 pub(super) fn consider(parts: &mut Parts, slot: Slot, mut marks: Vec<Mark>) {
-    marks.retain(|&mark| parts.view.find_mark(mark).is_none_or(|entry| parts.view[entry].lapsed));
+    marks.retain(|&mark| {
+        let held = parts.view.find_mark(mark).filter(|&entry| !parts.view[entry].lapsed);
+        held.map(|entry| parts.view[entry].heard = parts.now).is_none()
+    });
     if !marks.is_empty() {
         parts.links.at(slot).send(&Frame::Request(marks), parts.now);
     }

@@ -1,0 +1,57 @@
+//! Asking after avatars whose records may be out of date.
+//!
+//! Senders cannot always tell that a receiver still believes an old record: the link that knew may
+//! have handed the avatar over just as it turned away. So a prediction that walks into view
+//! unannounced is checked, and so is one whose refresh is overdue.
+
+use std::time::Duration;
+
+use crate::link::Slot;
+use crate::peer::{Entry, Known, Parts, SURVEY};
+use crate::wire::Frame;
+use crate::{Time, VisitId};
+
+/// A record received this shortly before its avatar was shown needs no check.
+const ANNOUNCED: Duration = Duration::from_millis(800);
+/// A refresh may wait half a second at each hop, so only after this long is it overdue.
+const OVERDUE: Duration = Duration::from_secs(2);
+/// A query is repeated at every so many surveys.
+const SURVEYS_PER_QUERY: u128 = 3;
+/// An avatar that nobody vouches for is hidden after this long.
+const UNVOUCHED: Duration = Duration::from_millis(1700);
+
+/// Since when an avatar in view has been in doubt, and whether it came into view so.
+fn doubt(known: &Known) -> Option<(Time, bool)> {
+    let shown = known.shown.filter(|_| !known.linked)?;
+    Some(match known.heard + ANNOUNCED < shown {
+        true => (shown, true),
+        false => ((known.dated + known.record.refresh()).max(known.heard) + OVERDUE, false),
+    })
+}
+
+/// Asks the nearest link about each avatar in doubt. Call it after each survey.
+pub(super) fn raise(parts: &mut Parts) {
+    let in_doubt = parts.view.iter().filter_map(|(entry, known)| Some((entry, doubt(known)?)));
+    let in_doubt: Vec<(Entry, (Time, bool))> =
+        in_doubt.filter(|&(_, (since, _))| since <= parts.now).collect();
+    for (entry, (since, unannounced)) in in_doubt {
+        let (id, point, age) =
+            (parts.view[entry].record.id, parts.view[entry].place.now, parts.now - since);
+        let distance = |known: &Known| known.place.now.distance_squared(point);
+        if unannounced && age >= UNVOUCHED {
+            parts.view[entry].lapsed = true;
+        } else if (age.as_millis() / SURVEY.as_millis()).is_multiple_of(SURVEYS_PER_QUERY)
+            && let Some((slot, _)) =
+                parts.linked().min_by(|a, b| distance(a.1).total_cmp(&distance(b.1)))
+        {
+            parts.links.at(slot).send_lazily(&Frame::Query(id), parts.now + SURVEY);
+        }
+    }
+}
+
+/// Answers a link's query, if this peer has a record of the avatar that it believes.
+pub(super) fn answer(parts: &mut Parts, slot: Slot, id: VisitId) {
+    if parts.view.get(id).is_some_and(|known| !known.lapsed || known.record.is_ending()) {
+        parts.links.at(slot).owe_lazily(id, parts.now + SURVEY / 2);
+    }
+}
