@@ -105,7 +105,7 @@ impl Own {
 
     /// Makes sure that a record is published at or soon after `time`.
     pub(super) fn reassert_at(&mut self, time: Time) {
-        self.forced |= self.reassertion > self.dated;
+        self.forced |= self.reassertion > self.dated && time - self.dated > SETTLE;
         self.reassertion = time;
     }
 

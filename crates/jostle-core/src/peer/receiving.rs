@@ -13,6 +13,8 @@ use crate::{Time, VisitId};
 
 /// A greeting older than this is a replay: its dialer has long given up.
 const GREETING_LIFETIME: Duration = Duration::from_secs(5);
+/// A smaller correction of the clock is not worth a new record.
+const CLOCK_NOISE_MICROS: u64 = 20_000;
 /// A notice of a lost avatar is dated this long after it was last heard: more than clocks differ.
 const NOTICE_LEAD: Duration = Duration::from_millis(100);
 
@@ -170,11 +172,25 @@ impl Peer {
                 }
             }
             (Frame::Nearby(hint), _) => self.learn(hint, from),
-            (Frame::Time { sent, now }, VisitId::BACKBONE) => {
-                parts.uplink.set_clock(sent, now, parts.now)
+            (Frame::Time { sent, now }, VisitId::BACKBONE) => self.set_clock(sent, now),
+            (Frame::Query(id), _) if id == parts.own.id() => {
+                parts.own.reassert_at(parts.now + NOTICE_LEAD)
             }
             (Frame::Dismiss(refusal), VisitId::BACKBONE) => self.refused(refusal),
             (frame, _) => self.strategy.handle_frame(parts, slot, frame),
+        }
+    }
+
+    /// Takes a reading of the backbone's clock, and corrects what was dated by the last one.
+    fn set_clock(&mut self, sent: Time, reading: Time) {
+        let parts = &mut self.parts;
+        let before = parts.shared_now();
+        parts.uplink.set_clock(sent, reading, parts.now);
+        let step = parts.shared_now().as_micros().saturating_sub(before.as_micros());
+        if step.unsigned_abs() > CLOCK_NOISE_MICROS {
+            parts.view.iter_mut().for_each(|known| known.dated = known.dated.shifted(-step));
+            // Stamps only go forward, so a clock that was set back must first catch up.
+            parts.own.reassert_at(parts.now + (before - parts.shared_now()));
         }
     }
 
@@ -197,6 +213,16 @@ impl Peer {
         let parts = &mut self.parts;
         if record.id == parts.own.id() {
             return;
+        }
+        if record.status == Status::Lost
+            && parts
+                .view
+                .get(record.id)
+                .is_some_and(|known| known.linked && record.supersedes(&known.record))
+            && let Some(link) = parts.links.to(record.id)
+        {
+            // If the avatar is alive after all, only a newer pose of its own can put that right.
+            link.send(&Frame::Query(record.id), parts.now);
         }
         let dated = parts.uplink.clock.date(record.stamp, parts.now);
         let learned = parts.view.learn(parts.now, record, dated, via);

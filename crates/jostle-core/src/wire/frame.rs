@@ -25,7 +25,8 @@ pub enum Frame {
     Offer(Vec<Mark>),
     /// The offered records that the sender lacks after all.
     Request(Vec<Mark>),
-    /// Asks for an avatar's latest record, since the one held may be out of date.
+    /// Asks for an avatar's latest record, since the one held may be out of date. The avatar
+    /// itself answers with a new one.
     Query(VisitId),
     /// On its way to one avatar.
     Routed(Routed),

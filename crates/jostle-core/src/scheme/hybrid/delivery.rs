@@ -49,6 +49,9 @@ impl Duty {
     /// Whether the avatar, where it is or where it just was, is in range, and in the cell or beyond no
     /// more than `overlap` of its walls.
     fn covers(&self, view: &View, receiver: &Place, known: &Known, overlap: usize) -> bool {
+        // A crash goes through every link, since it has used up most of its three seconds already,
+        // and may not have been the only one.
+        let overlap = if known.record.status == Status::Lost { usize::MAX } else { overlap };
         let covers = |place: &Place| {
             let offset = place.now - view.centre.now;
             self.walls.iter().filter(|wall| !wall.admits(offset)).count() <= overlap
@@ -140,13 +143,15 @@ impl Delivery {
         let pressure = if known.record.is_ending() { 0.0 } else { parts.links.budget.pressure() };
         let is_event = haste == Haste::Urgent && is_event(parts.now, known);
         // An event also goes through the runner-up. It is a race, and the nearest link is often one
-        // that has just come or gone by the same door. A crash goes through every link, since it
-        // has used up most of its three seconds already, and may not have been the only one.
-        let overlap =
-            if known.record.status == Status::Lost { usize::MAX } else { is_event.into() };
+        // that has just come or gone by the same door.
+        let overlap = usize::from(is_event);
         // What is new only to this peer, such as a newcomer's snapshot, is left for the sweep to offer.
         let is_old = haste == Haste::Urgent && !is_event && !has_departed(parts.now, known);
-        let haste = if is_event && overlap == 1 { haste } else { haste.max(Haste::NEXT_TICK) };
+        let haste = if is_event && known.record.status != Status::Lost {
+            haste
+        } else {
+            haste.max(Haste::NEXT_TICK)
+        };
         let mut told = Told::default();
         for (slot, duty) in self.duties.iter_mut().enumerate() {
             let Some(duty) = duty else { continue };
