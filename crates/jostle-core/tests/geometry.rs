@@ -14,7 +14,7 @@ fn scattered() -> impl Strategy<Value = Vec<Point>> {
 /// Points that are often collinear, cocircular or coincident.
 fn on_a_lattice() -> impl Strategy<Value = Vec<Point>> {
     prop::collection::vec(
-        (-3..=3, -3..=3).prop_map(|(x, y): (i8, i8)| Point::new(x.into(), y.into())),
+        (-3..=3_i8, -3..=3_i8).prop_map(|(x, y)| Point::new(x.into(), y.into())),
         0..20,
     )
 }
