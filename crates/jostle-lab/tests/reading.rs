@@ -184,6 +184,17 @@ fn no_sample_is_skipped_in_silence() {
 }
 
 #[test]
+fn a_long_table_is_read_whole_and_its_first_fault_is_the_one_named() {
+    let rows: String = (0..50_000).map(|t| format!("{t},ada,0.5,0\n")).collect();
+    let long = format!("t,id,x,y\n{rows}");
+    assert_eq!(native(&long, &plain()), long);
+    for line in [2, 30_000, 50_001] {
+        let faulty = long.replacen(&format!("\n{},ada,0.5", line - 2), "\n1,ada,inf", 1);
+        assert_refused(faulty + "1,\"ada", &plain(), &[&format!("f:{line}: x is \"inf\"")]);
+    }
+}
+
+#[test]
 fn an_endless_line_is_refused() {
     let endless = CLEAN.as_bytes().chain(std::io::repeat(b'1'));
     let message = Trace::from_reader("f", endless, &plain()).unwrap_err().to_string();

@@ -33,7 +33,8 @@ impl Snapshot {
         };
         let core: Vec<Point> = those(true).collect();
         let grid = Grid::new(&core, 2.0 * radius);
-        let (border, outside) = those(false).partition(|&point| grid.near(point).next().is_some());
+        let (border, outside) =
+            those(false).partition(|&point| grid.near(point, |_| true).next().is_some());
         Self { t, clusters: components(&core, 2.0 * radius), core, border, outside }
     }
 

@@ -8,17 +8,18 @@
 use std::cell::LazyCell;
 
 use delaunator::{Triangulation, next_halfedge};
-use foldhash::{HashMap, HashMapExt};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Condition;
 use super::grid::Grid;
+use super::outline::Outline;
 
 pub(super) type Point = [f64; 2];
 
 /// Discs are closed. Traces in whole metres meet the boundary exactly, and rounding must not decide.
 const CLOSED: f64 = 1e-9;
 
-fn distance_squared(a: Point, b: Point) -> f64 {
+pub(super) fn distance_squared(a: Point, b: Point) -> f64 {
     (a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)
 }
 
@@ -58,11 +59,11 @@ pub(super) struct Crowd {
 impl Crowd {
     /// O(n log n).
     pub fn new(points: &[Point]) -> Self {
-        let mut known = HashMap::with_capacity(points.len());
+        let mut known = FxHashMap::with_capacity_and_hasher(points.len(), FxBuildHasher);
         let mut sites = Vec::with_capacity(points.len());
-        let site = |&point: &Point| {
-            *known.entry(point.map(f64::to_bits)).or_insert_with(|| {
-                sites.push(point);
+        let site = |&[x, y]: &Point| {
+            *known.entry([x.to_bits(), y.to_bits()]).or_insert_with(|| {
+                sites.push([x, y]);
                 sites.len() - 1
             })
         };
@@ -71,7 +72,7 @@ impl Crowd {
         let mesh = triangulate(&sites);
         let mut cells = vec![Cell::default(); sites.len()];
         for (triangle, corners) in mesh.triangles.chunks_exact(3).enumerate() {
-            let [a, b, c] = [0, 1, 2].map(|corner| sites[corners[corner]]);
+            let (a, b, c) = (sites[corners[0]], sites[corners[1]], sites[corners[2]]);
             let opposite = [distance_squared(b, c), distance_squared(c, a), distance_squared(a, b)];
             let twice_area = (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]);
             let circumradius = opposite.iter().product::<f64>() / (2.0 * twice_area).powi(2);
@@ -107,50 +108,20 @@ impl Crowd {
             Condition::Necessary => neighbourhood,
         };
         let grid = LazyCell::new(|| Grid::new(&self.sites, neighbourhood));
-        let judge = |(&site, cell): (&Point, &Cell)| {
-            // Leaving out those who are not neighbours can only make the cell larger.
-            if !at_most(cell.farthest_corner, fringe) {
-                return false;
+        let mut outline = Outline::default();
+        // Leaving out those who are not neighbours can only make a cell larger.
+        let mut verdicts: Vec<bool> =
+            self.cells.iter().map(|cell| at_most(cell.farthest_corner, fringe)).collect();
+        for ((verdict, cell), &site) in verdicts.iter_mut().zip(&self.cells).zip(&self.sites) {
+            let settled = cell.edge.is_some() && at_most(cell.farthest_neighbour, neighbourhood);
+            if !settled && *verdict {
+                // The Delaunay neighbours cut the most, and often leave the others nothing to do.
+                let likely = self.around(cell).filter(|&other| within(site, other, neighbourhood));
+                outline.restart(site, fringe);
+                likely.for_each(|other| outline.cut(other));
+                *verdict = outline.shrinks_to_fit(|| &grid);
             }
-            if cell.edge.is_some() && at_most(cell.farthest_neighbour, neighbourhood) {
-                return true;
-            }
-            // The Delaunay neighbours cut the most, and often leave the others nothing to do.
-            let likely = self.around(cell).filter(|&other| within(site, other, neighbourhood));
-            let others = std::iter::once_with(|| grid.near(site)).flatten();
-            cell_fits(site, likely.chain(others), fringe)
-        };
-        let verdicts: Vec<bool> = self.sites.iter().zip(&self.cells).map(judge).collect();
+        }
         self.site_of.iter().map(move |&site| verdicts[site])
     }
-}
-
-/// Whether the Voronoi cell of `centre`, among `neighbours` alone, lies within `fringe` of it.
-fn cell_fits(centre: Point, neighbours: impl Iterator<Item = Point>, fringe: f64) -> bool {
-    // Any start will do whose sides lie beyond the fringe.
-    let far = 2.0 * fringe;
-    let (mut cell, mut rest) =
-        (vec![[far, far], [-far, far], [-far, -far], [far, -far]], Vec::new());
-    for other in neighbours {
-        let [dx, dy] = [other[0] - centre[0], other[1] - centre[1]];
-        let past_bisector = |&[x, y]: &Point| x * dx + y * dy - (dx * dx + dy * dy) / 2.0;
-        if cell.iter().all(|corner| past_bisector(corner) <= 0.0) {
-            continue;
-        }
-        rest.clear();
-        for (from, to) in cell.iter().zip(cell.iter().cycle().skip(1)) {
-            let (a, b) = (past_bisector(from), past_bisector(to));
-            if a <= 0.0 {
-                rest.push(*from);
-            }
-            if (a <= 0.0) != (b <= 0.0) {
-                rest.push([0, 1].map(|i| from[i] + a / (a - b) * (to[i] - from[i])));
-            }
-        }
-        std::mem::swap(&mut cell, &mut rest);
-        if cell.iter().all(|&corner| within([0.0; 2], corner, fringe)) {
-            return true;
-        }
-    }
-    false
 }

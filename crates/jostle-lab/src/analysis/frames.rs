@@ -1,11 +1,11 @@
 //! Walks through a trace one timestamp at a time.
 
-use foldhash::HashSet;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::{AnalysisError, Settings};
 use crate::trace::limits::MAX_ROWS;
-use crate::trace::{Trace, Visit, micros, seconds};
+use crate::trace::{Sample, Trace, Visit, micros, seconds};
 
 /// Avatars share a clock if, at the trace's timestamps, this share of those online has a sample.
 /// Two avatars on clocks of their own reach about a half.
@@ -34,10 +34,11 @@ pub(super) struct Frames<'a> {
     pub interval: f64,
 }
 
-/// A visit under way, and the next of its samples.
-struct Cursor {
+/// A visit under way, and the samples that it has left.
+struct Cursor<'a> {
     visit: usize,
-    sample: usize,
+    end: f64,
+    rest: &'a [Sample],
 }
 
 impl<'a> Frames<'a> {
@@ -83,30 +84,44 @@ impl<'a> Frames<'a> {
         work: impl Fn(&Frame) -> T + Sync,
         mut take: impl FnMut(&Frame, T),
     ) {
-        let mut flush = |batch: &mut Vec<Frame>| {
-            let results: Vec<T> = batch.par_iter().map(&work).collect();
-            batch.drain(..).zip(results).for_each(|(frame, result)| take(&frame, result));
-        };
-        let (mut batch, mut samples) = (Vec::new(), 0);
-        self.for_each(|frame| {
-            samples += frame.points.len();
-            batch.push(frame);
-            if samples >= BATCH_SAMPLES {
-                flush(&mut batch);
-                samples = 0;
+        let mut frames = self.iter();
+        let mut next_batch = || {
+            let (mut batch, mut samples) = (Vec::new(), 0);
+            while samples < BATCH_SAMPLES
+                && let Some(frame) = frames.next()
+            {
+                samples += frame.points.len();
+                batch.push(frame);
             }
-        });
-        flush(&mut batch);
+            batch
+        };
+        let (mut waiting, mut done) = (next_batch(), Vec::new());
+        while !(waiting.is_empty() && done.is_empty()) {
+            let (batch, ready) = (std::mem::take(&mut waiting), std::mem::take(&mut done));
+            // While the pool works on one batch, this thread hands on the last and gathers the next.
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| {
+                    done = batch.into_par_iter().map(|frame| (work(&frame), frame)).collect();
+                });
+                ready.into_iter().for_each(|(result, frame)| take(&frame, result));
+                waiting = next_batch();
+            });
+        }
     }
 
-    /// Takes time linear in the samples.
-    fn for_each(&self, mut look: impl FnMut(Frame)) {
+    /// The timestamps with someone online, in time linear in the samples.
+    fn iter(&self) -> impl Iterator<Item = Frame> {
         let mut online: Vec<Cursor> = Vec::new();
         let (mut waiting, mut earliest) = (0, self.from);
-        while let Some(now) = self.next_time(&online, waiting, earliest).filter(|&t| t <= self.to) {
+        let frames = std::iter::from_fn(move || {
+            let now = self.next_time(&online, waiting, earliest).filter(|&t| t <= self.to)?;
             while let Some(visit) = self.visits.get(waiting).filter(|v| micros(v.start()) <= now) {
                 let sample = visit.samples().partition_point(|sample| micros(sample.t) < now);
-                online.push(Cursor { visit: waiting, sample });
+                online.push(Cursor {
+                    visit: waiting,
+                    end: visit.end(),
+                    rest: &visit.samples()[sample..],
+                });
                 waiting += 1;
             }
             let (visits, points) =
@@ -117,19 +132,18 @@ impl<'a> Frames<'a> {
                     frame.visits.push(cursor.visit);
                     frame.points.push([x, y]);
                 }
-                self.visits[cursor.visit].end() > frame.t
+                cursor.end > frame.t
             });
-            if !frame.points.is_empty() {
-                look(frame);
-            }
             earliest = now + 1;
-        }
+            Some(frame)
+        });
+        frames.filter(|frame| !frame.points.is_empty()).fuse()
     }
 
     fn next_time(&self, online: &[Cursor], waiting: usize, earliest: i64) -> Option<i64> {
         let login = self.visits.get(waiting).map(|visit| micros(visit.start()).max(earliest));
         let Some(step) = self.resampling else {
-            let next = online.iter().map(|c| micros(self.visits[c.visit].samples()[c.sample].t));
+            let next = online.iter().map(|cursor| micros(cursor.rest[0].t));
             return next.chain(login).min();
         };
         let since = (if online.is_empty() { login? } else { earliest }) - self.origin;
@@ -138,19 +152,18 @@ impl<'a> Frames<'a> {
 
     /// The visit's position at `t`, if it has one there.
     fn advance(&self, cursor: &mut Cursor, t: f64) -> Option<[f64; 3]> {
-        let visit = self.visits[cursor.visit];
         if self.resampled() {
-            return (t <= visit.end()).then(|| visit.position(t));
+            return (t <= cursor.end).then(|| self.visits[cursor.visit].position(t));
         }
-        let sample = visit.samples().get(cursor.sample).filter(|sample| sample.t == t)?;
-        cursor.sample += 1;
+        let (sample, rest) = cursor.rest.split_first().filter(|(sample, _)| sample.t == t)?;
+        cursor.rest = rest;
         Some(sample.position)
     }
 }
 
 fn shares_a_clock(visits: &[&Visit]) -> bool {
     let samples = visits.iter().flat_map(|visit| visit.samples());
-    let mut distinct = HashSet::default();
+    let mut distinct = FxHashSet::default();
     let mut times: Vec<i64> =
         samples.map(|sample| micros(sample.t)).filter(|&time| distinct.insert(time)).collect();
     times.sort_unstable();

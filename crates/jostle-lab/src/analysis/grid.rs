@@ -17,24 +17,29 @@ impl Grid {
         Self { reach, entries }
     }
 
-    /// The points within reach of `centre`, itself included if it is one of them.
-    pub fn near(&self, centre: Point) -> impl Iterator<Item = Point> {
+    /// The points within reach of `centre` that are `wanted`, itself included if it is one of them.
+    /// `wanted` is asked first, so the search is fastest when it seldom holds.
+    pub fn near(
+        &self,
+        centre: Point,
+        wanted: impl Fn(Point) -> bool,
+    ) -> impl Iterator<Item = Point> {
         let (column, row) = square(centre, self.reach);
-        // The middle column comes first, since callers stop as soon as they have seen enough.
+        // The middle column comes first, since a caller may stop at the first point.
         [column, column - 1, column + 1]
             .into_iter()
             .flat_map(move |column| {
-                let first = self.entries.partition_point(|entry| entry.0 < (column, row - 1));
-                self.entries[first..].iter().take_while(move |entry| entry.0 <= (column, row + 1))
+                let before = |row| self.entries.partition_point(|entry| entry.0 < (column, row));
+                &self.entries[before(row - 1)..before(row + 2)]
             })
             .map(|entry| entry.1)
-            .filter(move |&point| within(centre, point, self.reach))
+            .filter(move |&point| wanted(point) && within(centre, point, self.reach))
     }
 }
 
-fn square(point: Point, reach: f64) -> (i64, i64) {
+/// The cast rounds towards zero, which only makes the squares along the axes twice as wide.
+fn square([x, y]: Point, reach: f64) -> (i64, i64) {
     /// Keeps a point that is exactly in reach in an adjacent square, despite rounding.
     const MARGIN: f64 = 1.001;
-    let [column, row] = point.map(|value| (value / (reach * MARGIN)).floor() as i64);
-    (column, row)
+    ((x / (reach * MARGIN)) as i64, (y / (reach * MARGIN)) as i64)
 }

@@ -8,6 +8,7 @@ mod clusters;
 mod cover;
 mod frames;
 mod grid;
+mod outline;
 mod published;
 mod sections;
 mod settings;

@@ -1,21 +1,25 @@
 //! Gathers samples in any order, and cuts them into visits.
 
+use rayon::prelude::*;
+
 use super::error::quoted;
 use super::ids::Ids;
 use super::limits::{Bounds, MAX_ROWS, too_many_rows};
 use super::{Clock, ReadOptions, Sample, Source, Trace, TraceError, Visit, micros, seconds};
 
-/// A sample, whose it is, and the line to blame for it. The limits keep both numbers in 32 bits.
-struct Row {
-    sample: Sample,
-    id: u32,
-    line: u32,
+/// One avatar's samples as they came, and the line to blame for each. The limits keep that in 32 bits.
+#[derive(Default)]
+struct Track {
+    samples: Vec<Sample>,
+    lines: Vec<u32>,
 }
 
 /// Where every reader puts its samples, so that all formats share one set of rules and limits.
 pub(super) struct Collector {
     pub ids: Ids,
-    rows: Vec<Row>,
+    /// By the number of the id.
+    tracks: Vec<Track>,
+    rows: usize,
     bounds: Bounds,
     /// Units of length in a metre.
     per_metre: f64,
@@ -25,37 +29,52 @@ impl Collector {
     /// `scale` is the metres in a unit of length, if that is not 1.
     pub fn scaled(scale: Option<f64>) -> Self {
         let per_metre = scale.map_or(1.0, f64::recip);
-        Self { ids: Ids::default(), rows: Vec::new(), bounds: Bounds::default(), per_metre }
+        Self {
+            ids: Ids::default(),
+            tracks: Vec::new(),
+            rows: 0,
+            bounds: Bounds::default(),
+            per_metre,
+        }
     }
 
     pub fn push(&mut self, line: u64, id: &str, mut sample: Sample) -> Result<(), TraceError> {
-        if self.rows.len() == MAX_ROWS {
+        if self.rows == MAX_ROWS {
             return Err(too_many_rows(line));
         }
         // Adding zero turns -0 into 0, so that equal positions have equal bits.
-        sample.position = sample.position.map(|value| value / self.per_metre + 0.0);
+        sample.position.iter_mut().for_each(|value| *value = *value / self.per_metre + 0.0);
         self.bounds.admit(&sample).map_err(|cause| TraceError::at(line, cause))?;
         sample.t = seconds(micros(sample.t));
         let id = self.ids.number(id).map_err(|cause| TraceError::at(line, cause))?;
-        self.rows.push(Row { sample, id, line: line as u32 });
+        if id as usize == self.tracks.len() {
+            self.tracks.push(Track::default());
+        }
+        let track = &mut self.tracks[id as usize];
+        track.samples.push(sample);
+        track.lines.push(line as u32);
+        self.rows += 1;
         Ok(())
     }
 
     /// Counts time from the earliest sample.
     pub fn start_at_zero(&mut self) {
         let origin = micros(self.bounds.start);
-        let times = self.rows.iter_mut().map(|row| &mut row.sample.t);
+        let samples = self.tracks.iter_mut().flat_map(|track| &mut track.samples);
+        let times = samples.map(|sample| &mut sample.t);
         for t in times.chain([&mut self.bounds.start, &mut self.bounds.end]) {
             *t = seconds(micros(*t) - origin);
         }
     }
 
     pub fn finish(self, mut source: Source, options: &ReadOptions) -> Result<Trace, TraceError> {
-        let Self { ids, rows, mut bounds, .. } = self;
-        if rows.is_empty() {
+        let Self { ids, tracks, mut bounds, .. } = self;
+        if tracks.is_empty() {
             return Err(TraceError::no_samples());
         }
-        let mut tracks = tracks(ids.into_names(), rows)?;
+        let ordered = |(name, track): (String, Track)| track.in_order(&name).map(|all| (name, all));
+        let mut tracks: Vec<_> =
+            ids.into_names().into_iter().zip(tracks).map(ordered).collect::<Result<_, _>>()?;
         // Shorter names first puts 2 before 10.
         tracks.sort_by(|(a, _), (b, _)| (a.len(), a).cmp(&(b.len(), b)));
 
@@ -64,15 +83,14 @@ impl Collector {
         let clock = Clock::from_steps(pairs.map(|pair| step(&pair[0], &pair[1])));
         let max_gap = options.max_gap.or(clock.max_gap()).map_or(i64::MAX, micros);
 
-        let mut names = Vec::with_capacity(tracks.len());
-        let mut visits = Vec::new();
-        for (avatar, (name, samples)) in tracks.into_iter().enumerate() {
-            names.push(name);
+        let (names, tracks): (Vec<_>, Vec<_>) = tracks.into_iter().unzip();
+        let cut = |(avatar, samples): (usize, Vec<Sample>)| {
             let stays = samples.chunk_by(|a, b| step(a, b) <= max_gap);
-            visits.extend(
-                stays.map(|stay| Visit::new(avatar, stay.to_vec(), options.teleport_speed)),
-            );
-        }
+            let visit = |stay: &[Sample]| Visit::new(avatar, stay.to_vec(), options.teleport_speed);
+            stays.map(visit).collect::<Vec<_>>()
+        };
+        let mut visits: Vec<Visit> =
+            tracks.into_par_iter().enumerate().flat_map_iter(cut).collect();
         let single = |visit: &Visit| visit.samples().len() == 1;
         visits.sort_by_cached_key(|visit| (single(visit), micros(visit.start()), visit.avatar()));
         let runnable = visits.partition_point(|visit| !single(visit));
@@ -86,26 +104,24 @@ impl Collector {
     }
 }
 
-/// Each avatar's samples in time order. A repeated row is dropped; a contradiction is an error.
-fn tracks(names: Vec<String>, rows: Vec<Row>) -> Result<Vec<(String, Vec<Sample>)>, TraceError> {
-    let mut lengths = vec![0; names.len()];
-    rows.iter().for_each(|row| lengths[row.id as usize] += 1);
-    let mut tracks: Vec<Vec<Sample>> = lengths.into_iter().map(Vec::with_capacity).collect();
-    rows.iter().for_each(|row| tracks[row.id as usize].push(row.sample));
-
-    for (id, track) in tracks.iter_mut().enumerate() {
-        track.sort_by(|a, b| a.t.total_cmp(&b.t));
-        track.dedup();
-        if let Some(pair) = track.windows(2).find(|pair| pair[0].t == pair[1].t) {
-            let line = |sample: Sample| {
-                let row = rows.iter().find(|row| row.id as usize == id && row.sample == sample);
-                row.map_or(0, |row| u64::from(row.line))
-            };
-            let (name, t, other) = (quoted(&names[id]), pair[0].t, line(pair[0]));
-            let cause =
-                format!("{name} has two positions at t = {t}; the other is on line {other}");
-            return Err(TraceError::at(line(pair[1]), cause));
+impl Track {
+    /// The samples in time order. A repeated row is dropped; a contradiction is an error.
+    fn in_order(self, name: &str) -> Result<Vec<Sample>, TraceError> {
+        if self.samples.is_sorted_by(|a, b| a.t < b.t) {
+            return Ok(self.samples);
+        }
+        let mut rows: Vec<(Sample, u32)> = self.samples.into_iter().zip(self.lines).collect();
+        rows.sort_by(|(a, _), (b, _)| a.t.total_cmp(&b.t));
+        rows.dedup_by_key(|&mut (sample, _)| sample);
+        match rows.windows(2).find(|pair| pair[0].0.t == pair[1].0.t) {
+            Some(&[(Sample { t, .. }, other), (_, line)]) => Err(TraceError::at(
+                line.into(),
+                format!(
+                    "{} has two positions at t = {t}; the other is on line {other}",
+                    quoted(name)
+                ),
+            )),
+            _ => Ok(rows.into_iter().map(|(sample, _)| sample).collect()),
         }
     }
-    Ok(names.into_iter().zip(tracks).collect())
 }

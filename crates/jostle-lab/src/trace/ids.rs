@@ -1,6 +1,6 @@
 //! Numbers the ids of a trace.
 
-use foldhash::HashMap;
+use rustc_hash::FxHashMap;
 
 use super::error::quoted;
 use super::limits::MAX_ID_BYTES;
@@ -8,7 +8,7 @@ use super::limits::MAX_ID_BYTES;
 /// The ids seen so far, numbered in order of appearance.
 #[derive(Default)]
 pub(super) struct Ids {
-    numbers: HashMap<String, u32>,
+    numbers: FxHashMap<String, u32>,
     names: Vec<String>,
 }
 
@@ -39,7 +39,7 @@ impl Ids {
         self.names.iter().find(|name| name.contains(DECIMAL_MARKS))?;
         let short: Vec<String> =
             self.names.iter().map(|id| whole_number(id)).collect::<Option<_>>()?;
-        let mut taken = HashMap::default();
+        let mut taken = FxHashMap::default();
         for (new, old) in short.iter().zip(&self.names) {
             if let Some(other) = taken.insert(new, old) {
                 return Some(format!("the ids {other:?} and {old:?} are read as two avatars"));

@@ -52,6 +52,11 @@ impl Bounds {
         const LENGTH_HINT: &str = "lengths are metres; --scale converts other units";
 
         let t = sample.t;
+        let inside =
+            |axis: usize| (self.low[axis]..=self.high[axis]).contains(&sample.position[axis]);
+        if (self.start..=self.end).contains(&t) && (0..3).all(inside) {
+            return Ok(());
+        }
         if !t.is_finite() {
             return Err(format!("t is {t}, not a finite number"));
         }

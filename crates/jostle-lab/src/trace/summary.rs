@@ -106,8 +106,8 @@ fn peak(visits: &[Visit]) -> usize {
 /// Pauses are left out: in a world where most avatars stand still they would hide the units.
 fn median_speed(visits: &[Visit]) -> Option<f64> {
     let steps = visits.iter().flat_map(|visit| visit.samples().windows(2));
-    let mut speeds: Vec<f64> =
-        steps.map(|step| step[0].speed_to(&step[1])).filter(|&speed| speed > 0.0).collect();
+    let mut speeds = Vec::with_capacity(visits.iter().map(|visit| visit.samples().len()).sum());
+    speeds.extend(steps.map(|step| step[0].speed_to(&step[1])).filter(|&speed| speed > 0.0));
     let middle = speeds.len().checked_sub(1)? / 2;
     Some(*speeds.select_nth_unstable_by(middle, f64::total_cmp).1)
 }

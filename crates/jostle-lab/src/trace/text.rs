@@ -49,6 +49,9 @@ impl Head {
 
 /// What a comment says, if the line is one.
 pub(super) fn comment(line: &str) -> Option<&str> {
+    if line.as_bytes().first().is_some_and(u8::is_ascii_alphanumeric) {
+        return None;
+    }
     let line = line.trim_start();
     let remark = COMMENT_MARKS.iter().find_map(|mark| line.strip_prefix(mark))?;
     // A row that starts with a spreadsheet's `#DIV/0!` or `#N/A` is a broken sample.

@@ -63,7 +63,7 @@ impl Cells {
     pub fn split(&mut self, row: &str) -> bool {
         self.text.clear();
         self.ranges.clear();
-        let closed = if row.as_bytes().contains(&b'"') {
+        let closed = if memchr::memchr(b'"', row.as_bytes()).is_some() {
             self.split_quoted(row)
         } else if self.separator == Separator::Blanks {
             row.split_whitespace().for_each(|cell| self.push(cell));
@@ -83,10 +83,11 @@ impl Cells {
         self.text.push_str(row);
         let separator = self.separator.byte();
         let mut start = 0;
-        for bytes in row.as_bytes().split(|&byte| byte == separator) {
-            let (mut from, mut to) = (start, start + bytes.len());
-            start = to + 1;
-            if ![bytes.first(), bytes.last()].into_iter().flatten().all(u8::is_ascii_graphic) {
+        let bytes = row.as_bytes();
+        for end in memchr::memchr_iter(separator, bytes).chain([row.len()]) {
+            let (mut from, mut to) = (start, end);
+            start = end + 1;
+            if from < to && !(bytes[from].is_ascii_graphic() && bytes[to - 1].is_ascii_graphic()) {
                 from = to - row[from..to].trim_start().len();
                 to = from + row[from..to].trim_end().len();
             }
@@ -125,16 +126,60 @@ impl Cells {
         self.ranges.push(start..self.text.len());
     }
 
-    pub fn len(&self) -> usize {
+    pub fn row(&self) -> Row<'_> {
+        Row { text: &self.text, ranges: &self.ranges }
+    }
+}
+
+/// A row's cells, wherever they are kept.
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a> {
+    text: &'a str,
+    ranges: &'a [Range<usize>],
+}
+
+impl<'a> Row<'a> {
+    pub fn len(self) -> usize {
         self.ranges.len()
     }
 
     /// A cell past the row's end is empty.
-    pub fn get(&self, index: usize) -> &str {
+    pub fn get(self, index: usize) -> &'a str {
         self.ranges.get(index).map_or("", |range| &self.text[range.clone()])
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &str> {
-        (0..self.len()).map(|index| self.get(index))
+    pub fn iter(self) -> impl Iterator<Item = &'a str> {
+        (0..self.len()).map(move |index| self.get(index))
+    }
+}
+
+/// Many rows in a few allocations, to be handed to another thread.
+#[derive(Default)]
+pub(super) struct Batch {
+    text: String,
+    ranges: Vec<Range<usize>>,
+    /// Each row's line, and its part of `text` and of `ranges`.
+    rows: Vec<(u64, Range<usize>, Range<usize>)>,
+}
+
+impl Batch {
+    /// Enough text to be worth waking a thread for, and little enough to stay in the cache.
+    const FULL_BYTES: usize = 1 << 15;
+
+    pub fn push(&mut self, line: u64, row: Row) {
+        let (text, ranges) = (self.text.len(), self.ranges.len());
+        self.text.push_str(row.text);
+        self.ranges.extend_from_slice(row.ranges);
+        self.rows.push((line, text..self.text.len(), ranges..self.ranges.len()));
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.text.len() >= Self::FULL_BYTES
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = (u64, Row<'_>)> {
+        self.rows.iter().cloned().map(|(line, text, ranges)| {
+            (line, Row { text: &self.text[text], ranges: &self.ranges[ranges] })
+        })
     }
 }

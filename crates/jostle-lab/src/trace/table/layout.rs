@@ -104,7 +104,8 @@ impl Layout {
 
     /// Spreadsheets often have a row of units below the header.
     fn take_units(&mut self, line: &Line) {
-        let cells = Cells::of(&line.text, self.separator);
+        let split = Cells::of(&line.text, self.separator);
+        let cells = split.row();
         let unit =
             |index| Some(bare_unit(cells.get(index))).filter(|unit| !["", "-"].contains(&&**unit));
         let x = self.columns.known.iter().find(|column| column.role == Role::X);
@@ -125,7 +126,8 @@ pub(in crate::trace) fn names_its_columns(head: &Head) -> bool {
 /// Reads a line as column names, with the separator that makes most sense of it.
 fn best_names(line: &str) -> (Separator, Columns) {
     let read = |separator| {
-        let cells = Cells::of(line, separator);
+        let split = Cells::of(line, separator);
+        let cells = split.row();
         if separator != Separator::Blanks {
             return (separator, Columns::from_names(cells.iter()));
         }
@@ -161,7 +163,8 @@ fn first_row(head: &Head, expected_width: usize) -> Option<(u64, Separator, usiz
 /// A row with one bad cell still counts, so that it is reported and not skipped.
 fn as_row(line: &str, expected_width: usize) -> Option<(Separator, usize)> {
     let readings = Separator::ALL.into_iter().rev().filter_map(|separator| {
-        let cells = Cells::of(line, separator);
+        let split = Cells::of(line, separator);
+        let cells = split.row();
         let (width, numbers) =
             (cells.len(), cells.iter().filter(|cell| looks_numeric(cell)).count());
         let plausible =

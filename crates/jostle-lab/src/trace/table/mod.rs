@@ -7,6 +7,10 @@ mod numbers;
 mod row;
 mod times;
 
+use std::panic::resume_unwind;
+use std::sync::mpsc;
+use std::thread;
+
 pub(super) use layout::{Layout, names_its_columns};
 pub(super) use times::{DAY_S, time_of_day};
 
@@ -14,35 +18,80 @@ use super::collector::Collector;
 use super::limits::MAX_LINE_BYTES;
 use super::text::{Text, comment};
 use super::{ReadOptions, Source, Trace, TraceError};
-use cells::Cells;
+use cells::{Batch, Cells, Row};
 use columns::Columns;
 use row::RowReader;
 
 /// A quoted cell may span lines, but a stray quote must not swallow the file.
 const MAX_LINES_IN_ROW: usize = 50;
+/// Lets either thread go on for a few milliseconds while the other waits for a core.
+const BATCHES_AHEAD: usize = 16;
 
-pub(super) fn read(
-    layout: Layout,
+pub(super) fn read(layout: Layout, text: Text, options: &ReadOptions) -> Result<Trace, TraceError> {
+    let mut reader = row_reader(&layout, options)?;
+    let mut collector = Collector::scaled(options.scale);
+    let mut take = |(line, row): (u64, Row)| match reader.read(row, line) {
+        Ok((id, sample)) => collector.push(line, id, sample),
+        // Files that were joined end to end repeat their header.
+        Err(_) if Columns::from_names(row.iter()) == layout.columns => Ok(()),
+        Err(error) => Err(error),
+    };
+    // Splitting the rows and reading their cells take about as long, so each has a thread.
+    thread::scope(|scope| {
+        let (sender, batches) = mpsc::sync_channel::<Batch>(BATCHES_AHEAD);
+        let taker = scope.spawn(|| {
+            batches.into_iter().try_for_each(|batch| batch.rows().try_for_each(&mut take))
+        });
+        let mut batch = Batch::default();
+        let scanned = scan(&layout, text, options, |line, row| {
+            batch.push(line, row);
+            !batch.is_full() || sender.send(std::mem::take(&mut batch)).is_ok()
+        });
+        // A taker that has stopped has an error to tell, and from an earlier line than the scan's.
+        sender.send(batch).ok();
+        drop(sender);
+        taker.join().unwrap_or_else(|panic| resume_unwind(panic)).and(scanned)
+    })?;
+
+    let mut source = Source::new(layout.format, reader.describe());
+    if options.fps.is_some() && !reader.counts_frames() {
+        source.warnings.push("--fps is unused, since no column is named frame".to_owned());
+    }
+    if reader.has_dates() {
+        collector.start_at_zero();
+    }
+    reader.finish()?;
+    source.warnings.extend(collector.ids.shorten_floats());
+    collector.finish(source, options)
+}
+
+fn row_reader(layout: &Layout, options: &ReadOptions) -> Result<RowReader, TraceError> {
+    RowReader::new(layout, options).map_err(|cause| match layout.header_line {
+        Some(line) => TraceError::at(line, cause),
+        None => TraceError::new(cause),
+    })
+}
+
+/// Gives `wants_more` each row that should hold a sample, until it says no.
+fn scan(
+    layout: &Layout,
     mut text: Text,
     options: &ReadOptions,
-) -> Result<Trace, TraceError> {
-    let new_reader = || {
-        RowReader::new(&layout, options).map_err(|cause| match layout.header_line {
-            Some(line) => TraceError::at(line, cause),
-            None => TraceError::new(cause),
-        })
-    };
-    let mut reader = new_reader()?;
-    let mut collector = Collector::scaled(options.scale);
+    mut wants_more: impl FnMut(u64, Row) -> bool,
+) -> Result<(), TraceError> {
+    let id_comes_first = row_reader(layout, options)?.id_comes_first();
     let (mut row, mut cells) = (String::new(), Cells::new(layout.separator));
     while let Some(line) = text.next_line(&mut row)? {
         let remark = comment(&row);
         if remark.is_some() || line <= layout.preamble_end {
             // Whatever is skipped must not be a sample in disguise.
             let could_be_id =
-                |remark: &str| reader.id_comes_first() && !remark.starts_with(char::is_whitespace);
+                |remark: &str| id_comes_first && !remark.starts_with(char::is_whitespace);
             let suspect = remark.map_or(layout.header_line > Some(line), could_be_id);
-            if suspect && cells.split(&row) && new_reader()?.read(&cells, line).is_ok() {
+            if suspect
+                && cells.split(&row)
+                && row_reader(layout, options)?.read(cells.row(), line).is_ok()
+            {
                 return Err(TraceError::at(
                     line,
                     match remark {
@@ -56,27 +105,11 @@ pub(super) fn read(
             continue;
         }
         split(&mut row, &mut cells, &mut text, line)?;
-        if cells.len() == 0 {
-            continue;
-        }
-        match reader.read(&cells, line) {
-            Ok((id, sample)) => collector.push(line, id, sample)?,
-            // Files that were joined end to end repeat their header.
-            Err(_) if Columns::from_names(cells.iter()) == layout.columns => {}
-            Err(error) => return Err(error),
+        if cells.row().len() > 0 && !wants_more(line, cells.row()) {
+            break;
         }
     }
-
-    let mut source = Source::new(layout.format, reader.describe());
-    if options.fps.is_some() && !reader.counts_frames() {
-        source.warnings.push("--fps is unused, since no column is named frame".to_owned());
-    }
-    if reader.has_dates() {
-        collector.start_at_zero();
-    }
-    reader.finish()?;
-    source.warnings.extend(collector.ids.shorten_floats());
-    collector.finish(source, options)
+    Ok(())
 }
 
 /// Splits `row`, first adding further lines to it for as long as a quoted cell goes on.

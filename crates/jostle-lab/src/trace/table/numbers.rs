@@ -37,8 +37,15 @@ impl Numbers {
                 format!("{name} is empty; fill it in or drop the row"),
             ));
         }
-        let value: f64 = cell
-            .parse()
+        let plain = cell.parse::<f64>();
+        // Once the point is known to be the mark, a number that parses as it stands holds no news.
+        if let (Ok(value), Some(('.', ..))) = (&plain, &self.first)
+            && self.proven
+            && value.is_finite()
+        {
+            return Ok(*value);
+        }
+        let value = plain
             .or_else(|_| cell.replacen(',', ".", 1).replacen('\u{2212}', "-", 1).parse())
             .map_err(|_| refuse(why_not_a_number(cell)))?;
         if !value.is_finite() {

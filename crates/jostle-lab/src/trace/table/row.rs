@@ -1,6 +1,6 @@
 //! Turns one row's cells into a sample, in seconds and metres.
 
-use super::cells::{Cells, Separator};
+use super::cells::{Row, Separator};
 use super::columns::{Column, Role};
 use super::layout::Layout;
 use super::numbers::Numbers;
@@ -22,6 +22,8 @@ pub(super) struct RowReader {
     separator: Separator,
     numbers: Numbers,
     times: Times,
+    /// The last time that was a number, as written and in seconds. Rows of one instant share it.
+    latest: Option<(String, f64)>,
 }
 
 impl RowReader {
@@ -62,6 +64,7 @@ impl RowReader {
             separator: layout.separator,
             numbers: Numbers::new(layout.separator, options.decimal_mark),
             times: Times::new(options.time_format.clone(), layout.in_time_order),
+            latest: None,
         })
     }
 
@@ -77,11 +80,7 @@ impl RowReader {
         self.times.are_dates()
     }
 
-    pub fn read<'a>(
-        &mut self,
-        cells: &'a Cells,
-        line: u64,
-    ) -> Result<(&'a str, Sample), TraceError> {
+    pub fn read<'a>(&mut self, cells: Row<'a>, line: u64) -> Result<(&'a str, Sample), TraceError> {
         self.check_width(cells.len()).map_err(|cause| TraceError::at(line, cause))?;
         let t = self.time(cells, line)?;
         let mut position = [0.0; 3];
@@ -98,17 +97,23 @@ impl RowReader {
             Separator::Blanks if cells < self.width => "a cell is empty or missing",
             _ if cells <= self.width => return Ok(()),
             Separator::Comma => "quote a cell that holds a comma, decimal or not",
-            _ => "quote a cell that holds the separator",
+            _ => "quote a cell that holds the separator, or name every column with --columns",
         };
         Err(format!("the row has {cells} cells, but the table has {} columns; {hint}", self.width))
     }
 
-    fn time(&mut self, cells: &Cells, line: u64) -> Result<f64, TraceError> {
+    fn time(&mut self, cells: Row, line: u64) -> Result<f64, TraceError> {
         let cell = cells.get(self.time.column.index);
+        if let Some((_, t)) = self.latest.as_ref().filter(|(written, _)| written == cell) {
+            return Ok(*t);
+        }
         if self.counts_frames() || !self.times.claims(cell) {
             let value = self.numbers.read(self.time.column.role.name(), cell, line)?;
             self.times.agree(Kind::Number, cell, line)?;
-            return Ok(value / self.time.divisor);
+            let (written, t) = self.latest.get_or_insert_default();
+            cell.clone_into(written);
+            *t = value / self.time.divisor;
+            return Ok(*t);
         }
         match self.date.as_ref().filter(|_| time_of_day(cell).is_some()) {
             Some(date) => self.times.read(&format!("{} {cell}", cells.get(date.index)), line),
