@@ -9,4 +9,5 @@ pub mod reproduce;
 pub mod run;
 pub mod score;
 pub mod sim;
+mod spreadsheet;
 pub mod trace;

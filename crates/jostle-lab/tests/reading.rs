@@ -171,6 +171,8 @@ fn bad_input_gets_its_line_and_its_cause() {
     assert_refused("", &plain(), &["empty"]);
     assert_refused("t,id,x,y\n", &plain(), &["no samples"]);
     assert_refused("t,id,x\n0,a,1\n", &plain(), &["f:1: ", "no column y"]);
+    assert_refused("t,id,Lat,Lon\n0,a,48.1,11.5\n", &plain(), &["f:1: ", "project them to metres"]);
+    assert_refused("t id x y\n1 0 a 1 2\n", &plain(), &["f:2: ", "5 cells", "--columns"]);
     assert_refused(b"t,id,x,y\n0,Ren\xe9,0,0\n", &plain(), &["f:2: ", "UTF-8"]);
     assert_refused(timed("23:59:55", "00:00:05"), &plain(), &["midnight"]);
 }
@@ -192,6 +194,20 @@ fn a_long_table_is_read_whole_and_its_first_fault_is_the_one_named() {
         let faulty = long.replacen(&format!("\n{},ada,0.5", line - 2), "\n1,ada,inf", 1);
         assert_refused(faulty + "1,\"ada", &plain(), &[&format!("f:{line}: x is \"inf\"")]);
     }
+}
+
+#[test]
+fn ids_that_look_like_formulas_are_written_as_text_and_read_back_the_same() {
+    let ids = ["-7", "'a", "@a", "-a", "=1+1", "'=1+1"];
+    let trace = Trace::from_samples(ids.map(|id| (0.0, id.into(), [0.0; 3])), &plain()).unwrap();
+    let mut csv = Vec::new();
+    trace.write_csv(&mut csv).unwrap();
+
+    let rows = str::from_utf8(&csv).unwrap().lines().skip(1);
+    let cells: Vec<_> = rows.filter_map(|row| row.split(',').nth(1)).collect();
+    assert_eq!(cells, ["'a", "-7", "'-a", "'@a", "'=1+1", "''=1+1"]);
+    let again = read(&csv, &plain()).unwrap();
+    assert!((0..ids.len()).all(|avatar| again.name(avatar) == trace.name(avatar)));
 }
 
 #[test]

@@ -143,8 +143,8 @@ impl<'a> Frames<'a> {
     fn next_time(&self, online: &[Cursor], waiting: usize, earliest: i64) -> Option<i64> {
         let login = self.visits.get(waiting).map(|visit| micros(visit.start()).max(earliest));
         let Some(step) = self.resampling else {
-            let next = online.iter().map(|cursor| micros(cursor.rest[0].t));
-            return next.chain(login).min();
+            let next = online.iter().map(|cursor| cursor.rest[0].t).reduce(f64::min);
+            return next.map(micros).into_iter().chain(login).min();
         };
         let since = (if online.is_empty() { login? } else { earliest }) - self.origin;
         Some(self.origin + (since + step - 1) / step * step)
@@ -162,13 +162,16 @@ impl<'a> Frames<'a> {
 }
 
 fn shares_a_clock(visits: &[&Visit]) -> bool {
-    let samples = visits.iter().flat_map(|visit| visit.samples());
-    let mut distinct = FxHashSet::default();
+    let note = |mut times: FxHashSet<i64>, visit: &&Visit| {
+        times.extend(visit.samples().iter().map(|sample| micros(sample.t)));
+        times
+    };
     let mut times: Vec<i64> =
-        samples.map(|sample| micros(sample.t)).filter(|&time| distinct.insert(time)).collect();
-    times.sort_unstable();
+        visits.par_iter().fold(FxHashSet::default, note).flatten_iter().collect();
+    times.par_sort_unstable();
+    times.dedup();
     let sampled: usize = visits.iter().map(|visit| visit.samples().len()).sum();
     let before = |t: i64| times.partition_point(|&time| time < t);
     let spanned = |visit: &&Visit| before(micros(visit.end())) - before(micros(visit.start())) + 1;
-    sampled as f64 >= SHARED_CLOCK * visits.iter().map(spanned).sum::<usize>() as f64
+    sampled as f64 >= SHARED_CLOCK * visits.par_iter().map(spanned).sum::<usize>() as f64
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::observer::Observer;
 use crate::run::Script;
+use crate::spreadsheet::inert;
 
 pub(super) struct ViewLog<'a>(csv::Writer<&'a mut dyn io::Write>);
 
@@ -25,12 +26,12 @@ impl<'a> ViewLog<'a> {
             |value: f64, places: i32| (value * 10f64.powi(places)).round() / 10f64.powi(places);
         let (trace, t) = (script.trace(), rounded(script.trace_time(at), 6));
         for observer in observers {
-            let name = trace.name(script.avatar(observer.visit));
+            let name = inert(trace.name(script.avatar(observer.visit)));
             for &(avatar, point) in &observer.shown {
                 self.0.serialize((
                     t,
-                    name,
-                    trace.name(avatar),
+                    &name,
+                    inert(trace.name(avatar)),
                     rounded(point.x, 4),
                     rounded(point.y, 4),
                 ))?;

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Sample, Trace, micros, seconds};
+use crate::spreadsheet::inert;
 
 impl Trace {
     /// Every sample with its avatar, by time and then by avatar.
@@ -23,7 +24,7 @@ impl Trace {
         (longest > micros(self.clock().max_gap()?)).then(|| seconds(longest))
     }
 
-    /// Writes `t,id,x,y`, and `z` unless it is 0 throughout. Numbers read back exactly.
+    /// Writes `t,id,x,y`, and `z` unless it is 0 throughout. Numbers and ids read back exactly.
     pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
         let (low, high) = self.extent();
         let axes = if low[2] == 0.0 && high[2] == 0.0 { 2 } else { 3 };
@@ -37,7 +38,7 @@ impl Trace {
         out.write_record(&["t", "id", "x", "y", "z"][..2 + axes])?;
         for (avatar, sample) in self.samples() {
             out.write_field(sample.t.to_string())?;
-            out.write_field(self.name(avatar))?;
+            out.write_field(inert(self.name(avatar)).as_bytes())?;
             out.write_record(sample.position[..axes].iter().map(f64::to_string))?;
         }
         Ok(out.flush()?)

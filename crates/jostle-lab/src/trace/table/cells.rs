@@ -154,7 +154,6 @@ impl<'a> Row<'a> {
 }
 
 /// Many rows in a few allocations, to be handed to another thread.
-#[derive(Default)]
 pub(super) struct Batch {
     text: String,
     ranges: Vec<Range<usize>>,
@@ -165,6 +164,15 @@ pub(super) struct Batch {
 impl Batch {
     /// Enough text to be worth waking a thread for, and little enough to stay in the cache.
     const FULL_BYTES: usize = 1 << 15;
+
+    /// With room for rows of a usual shape.
+    pub fn new() -> Self {
+        Self {
+            text: String::with_capacity(2 * Self::FULL_BYTES),
+            ranges: Vec::with_capacity(Self::FULL_BYTES / 4),
+            rows: Vec::with_capacity(Self::FULL_BYTES / 16),
+        }
+    }
 
     pub fn push(&mut self, line: u64, row: Row) {
         let (text, ranges) = (self.text.len(), self.ranges.len());

@@ -194,11 +194,25 @@ fn frame_rate(head: &Head) -> Option<f64> {
     })
 }
 
+fn names_degrees(line: &Line) -> bool {
+    let mut words = line.text.split(|c: char| !c.is_alphabetic());
+    words.any(|word| word.eq_ignore_ascii_case("lat") || word.eq_ignore_ascii_case("latitude"))
+}
+
 /// Says why no columns were found: a header that lacks some, or no header at all.
 fn unnamed(head: &Head) -> TraceError {
     let lines = head.content().take(MAX_TITLE_LINES);
     let closest = lines.map(|line| (best_names(&line.text).1.missing(), line.number));
     match (closest.min_by_key(|(missing, _)| missing.len()), first_row(head, 0)) {
+        (Some((missing, line)), _)
+            if missing == ["x", "y"] && head.content().any(names_degrees) =>
+        {
+            TraceError::at(
+                line,
+                "the positions are latitudes and longitudes; project them to metres, such as UTM, \
+                 and call those x and y",
+            )
+        }
         (Some((missing, line)), _) if missing.len() <= 2 => TraceError::at(
             line,
             format!(

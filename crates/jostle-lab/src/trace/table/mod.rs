@@ -18,6 +18,7 @@ use super::collector::Collector;
 use super::limits::MAX_LINE_BYTES;
 use super::text::{Text, comment};
 use super::{ReadOptions, Source, Trace, TraceError};
+use crate::spreadsheet;
 use cells::{Batch, Cells, Row};
 use columns::Columns;
 use row::RowReader;
@@ -31,7 +32,7 @@ pub(super) fn read(layout: Layout, text: Text, options: &ReadOptions) -> Result<
     let mut reader = row_reader(&layout, options)?;
     let mut collector = Collector::scaled(options.scale);
     let mut take = |(line, row): (u64, Row)| match reader.read(row, line) {
-        Ok((id, sample)) => collector.push(line, id, sample),
+        Ok((id, sample)) => collector.push(line, spreadsheet::original(id), sample),
         // Files that were joined end to end repeat their header.
         Err(_) if Columns::from_names(row.iter()) == layout.columns => Ok(()),
         Err(error) => Err(error),
@@ -42,10 +43,10 @@ pub(super) fn read(layout: Layout, text: Text, options: &ReadOptions) -> Result<
         let taker = scope.spawn(|| {
             batches.into_iter().try_for_each(|batch| batch.rows().try_for_each(&mut take))
         });
-        let mut batch = Batch::default();
+        let mut batch = Batch::new();
         let scanned = scan(&layout, text, options, |line, row| {
             batch.push(line, row);
-            !batch.is_full() || sender.send(std::mem::take(&mut batch)).is_ok()
+            !batch.is_full() || sender.send(std::mem::replace(&mut batch, Batch::new())).is_ok()
         });
         // A taker that has stopped has an error to tell, and from an earlier line than the scan's.
         sender.send(batch).ok();
