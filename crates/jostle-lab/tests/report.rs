@@ -67,6 +67,44 @@ fn the_csv_behind_a_plot_has_every_point() {
 }
 
 #[test]
+fn a_spread_is_one_cell_on_the_page_and_three_in_the_csv() {
+    let mut table = Table::new("spread", "", ["name", "t (s)"]);
+    table.row(["a".into(), Cell::Spread([2.0, 1.0, 4.0], 1)]);
+    table.row(["b".into()]);
+    let mut report = Report::new("");
+    report.table(table);
+
+    let (directory, page) = publish(&report, "spread");
+    assert!(page.contains(">2.0 <small>±1.5<"));
+    let csv = file(&directory, "spread.csv");
+    assert_eq!(csv, "name,t (s),\"t (s), least\",\"t (s), most\"\na,2,1,4\nb,,,\n");
+}
+
+/// The page of one distribution on a logarithmic axis, and the points of its curve.
+fn distribution(name: &str, values: &[f64]) -> (String, Vec<(f64, f64)>) {
+    let (x, y) = (Axis::log("x").including(1.0), Axis::linear("share").including(1.0));
+    let mut report = Report::new("");
+    let curve = Series::cdf("", values.iter().copied());
+    report.figure(Figure::new("cdf", "", x, y).panel("", vec![curve]));
+    let page = publish(&report, name).1;
+    let points = page.split("points=\"").nth(1).unwrap().split('"').next().unwrap();
+    let pairs = points.split_whitespace().filter_map(|point| point.split_once(','));
+    let points = pairs.map(|(x, y)| (x.parse().unwrap(), y.parse().unwrap())).collect();
+    (page, points)
+}
+
+#[test]
+fn a_distribution_runs_from_edge_to_edge_even_with_one_value() {
+    let (page, rising) = distribution("one-value", &[0.3]);
+    let (entry, exit) = (rising[0], rising[rising.len() - 1]);
+    assert!(entry.1 > exit.1, "it climbs: {rising:?}");
+    assert!([">0.1<", ">0.2<", ">0.5<", ">1<"].iter().all(|label| page.contains(label)));
+
+    let (_, flawless) = distribution("all-zero", &[0.0, 0.0]);
+    assert_eq!(flawless, [(entry.0, exit.1), exit], "it lies along the top");
+}
+
+#[test]
 fn plots_of_nothing_and_of_one_point_are_still_sound() {
     let mut report = Report::new("");
     for axis in [Axis::linear("a"), Axis::log("a"), Axis::log("a").ticks([8.0])] {

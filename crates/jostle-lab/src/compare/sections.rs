@@ -1,5 +1,7 @@
 //! The Delaunay paper's figures, as sections of a report on one run or on many.
 
+use std::iter::once;
+
 use super::measures::{MEASURES, Spread};
 use super::{Comparison, Entrant};
 use crate::report::{Axis, Cell, Figure, Report, Series, Table};
@@ -31,25 +33,22 @@ impl Comparison {
             run.usage.counted_s,
             run.settings.tolerance,
         ));
-        let several = [("mean", mean as fn(Spread) -> f64), ("least", least), ("most", most)];
-        let (statistics, caption) = match seeds {
-            1 => (&several[..1], "Each scheme".to_owned()),
-            _ => (&several[..], format!("Each scheme, over {seeds} seeds")),
+        let caption = match seeds {
+            1 => "Each scheme".to_owned(),
+            _ => format!("Each scheme: the mean of {seeds} seeds ± half their range"),
         };
-        let labels = ["scheme", "of the seeds"].into_iter().take(statistics.len());
-        let header = labels.map(String::from).chain(MEASURES.iter().map(|measure| measure.title()));
-        let mut table = Table::new("schemes", &caption, header);
+        let header = MEASURES.iter().map(|measure| measure.title());
+        let mut table = Table::new("schemes", &caption, once("scheme".to_owned()).chain(header));
         for entrant in &self.entrants {
-            for &(name, statistic) in statistics {
-                let labels = [entrant.scheme().to_string().into(), name.into()];
-                let numbers = MEASURES.iter().map(|measure| {
-                    Cell::Number(
-                        statistic(entrant.spread(measure)) * measure.scale,
-                        measure.decimals,
-                    )
-                });
-                table.row(labels.into_iter().take(statistics.len()).chain(numbers));
-            }
+            let numbers = MEASURES.iter().map(|measure| {
+                let Spread { mean, min, max } = entrant.spread(measure);
+                let values = [mean, min, max].map(|value| value * measure.scale);
+                match seeds {
+                    1 => Cell::Number(values[0], measure.decimals),
+                    _ => Cell::Spread(values, measure.decimals),
+                }
+            });
+            table.row(once(entrant.scheme().to_string().into()).chain(numbers));
         }
         report.table(table);
     }
@@ -75,8 +74,8 @@ impl Comparison {
         report.heading("What the players saw");
         report.paragraph(
             "Cumulative distributions, so higher is better. An episode is an unbroken run of \
-             inconsistent views. Figure 4a's axis cannot show 0: what lies under the start of a \
-             curve is the perfect views.",
+             inconsistent views. Figure 4a's axis cannot show 0: each curve starts at the share \
+             of perfect views.",
         );
         let caption = "Figure 4a. Views by their inconsistency";
         let (x, y) = (
@@ -104,11 +103,14 @@ impl Comparison {
                 let spans = moments.chunks(moments.len().div_ceil(MOST_POINTS).max(1));
                 Series::line(
                     name,
-                    spans.map(|span| (span[0].t, mean(Spread::of(span.iter().map(value))))),
+                    spans.map(|span| (span[0].t, Spread::of(span.iter().map(value)).mean)),
                 )
             })
         };
-        report.heading("The course of the first run");
+        report.heading(match self.entrants[0].runs.len() {
+            1 => "Over time",
+            _ => "Over time, with the first seed",
+        });
         let y = Axis::from_zero("Inconsistency");
         let figure = Figure::new("inconsistency-over-time", "Mean inconsistency", time(), y);
         report.figure(figure.panel("", lines(|moment| moment.inconsistency)));
@@ -117,12 +119,12 @@ impl Comparison {
         report.figure(figure.panel("", lines(|moment| moment.reporting as f64)));
     }
 
-    /// A series for each scheme, in the colour that the scheme has in every report.
+    /// A series for each scheme, in the colour and the dashes that the scheme has in every report.
     fn each(&self, draw: impl Fn(&str, &Entrant) -> Series) -> Vec<Series> {
         let series = self.entrants.iter().map(|entrant| {
             let scheme = entrant.scheme();
-            let colour = Scheme::all().take_while(|&other| other != scheme).count();
-            draw(&scheme.to_string(), entrant).colour(colour).dashed(scheme == Scheme::Ideal)
+            let look = Scheme::all().take_while(|&other| other != scheme).count();
+            draw(&scheme.to_string(), entrant).colour(look).dashes(look)
         });
         series.collect()
     }
@@ -130,16 +132,4 @@ impl Comparison {
 
 fn time() -> Axis {
     Axis::linear("Time in the trace (s)")
-}
-
-fn mean(spread: Spread) -> f64 {
-    spread.mean
-}
-
-fn least(spread: Spread) -> f64 {
-    spread.min
-}
-
-fn most(spread: Spread) -> f64 {
-    spread.max
 }

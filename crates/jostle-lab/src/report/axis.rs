@@ -79,7 +79,12 @@ impl Axis {
                 Some(range.map_or((at, at), |(low, high)| (low.min(at), high.max(at))))
             })
             .unwrap_or((0.0, 1.0));
-        let high = if high > low { high } else { low + 1.0 };
+        let (low, high) = match (high > low, low) {
+            (true, _) => (low, high),
+            // Shares that are all 1 belong at the top, and not on an axis that runs to 2.
+            (false, 1.0) if !log => (0.0, 1.0),
+            (false, _) => (low, low + 1.0),
+        };
 
         let (low, high, ticks) = match &self.kind {
             Kind::Categories(names) => {
@@ -107,12 +112,19 @@ fn place(value: f64, log: bool) -> Option<f64> {
 
 fn decades(low: f64, high: f64) -> Vec<(f64, String)> {
     let stride = ((high - low) / TICKS).ceil() as usize;
-    let label = |power: i32| match power {
-        -4..=5 => format!("{:.*}", (-power).max(0) as usize, 10_f64.powi(power)),
-        _ => format!("1e{power}"),
+    let tick = |digit: f64, power: i32| {
+        let value = digit * 10_f64.powi(power);
+        match power {
+            -4..=5 => (value, format!("{value:.*}", (-power).max(0) as usize)),
+            _ => (value, format!("{digit}e{power}")),
+        }
     };
+    // Two or three labels are too few to read a value from.
+    let digits: &[f64] = if high - low <= 2.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
     let powers = (low as i32..=high as i32).step_by(stride.max(1));
-    powers.map(|power| (10_f64.powi(power), label(power))).collect()
+    let places = powers.flat_map(|power| digits.iter().map(move |&digit| (digit, power)));
+    let inside = places.filter(|&(digit, power)| digit == 1.0 || power < high as i32);
+    inside.map(|(digit, power)| tick(digit, power)).collect()
 }
 
 /// An axis fitted to its data.

@@ -15,6 +15,8 @@ const SHAPES: [&str; 4] = [
     "m0-3.6l3.3 6h-6.6z",
     "m0-3.7l3.7 3.7l-3.7 3.7l-3.7-3.7z",
 ];
+/// Solid first. Each pattern repeats within a legend's key.
+const DASHES: [&str; 7] = ["none", "5 3", "9 3 2 3", "3 3", "10 6", "16 2", "1.5 2"];
 /// Points to a pixel beyond which detail is thinned, to bound the size of the page.
 const RESOLUTION: f64 = 2.0;
 /// A line of more points than this is a noisy signal, and reads better when thin.
@@ -26,14 +28,14 @@ type Point = (f64, f64);
 pub(super) struct Pen {
     colour: &'static str,
     shape: &'static str,
-    dashed: bool,
+    dashes: usize,
 }
 
 impl Pen {
     pub fn of(series: &Series) -> Self {
         let index = series.colour.unwrap_or(0);
         let (colour, shape) = (PALETTE[index % PALETTE.len()], SHAPES[index % SHAPES.len()]);
-        Self { colour, shape, dashed: series.dashed }
+        Self { colour, shape, dashes: series.dashes % DASHES.len() }
     }
 
     pub fn line(&self, points: &[Point]) -> String {
@@ -47,10 +49,10 @@ impl Pen {
 
     fn stroke(&self, points: &[Point], width: f64) -> String {
         let points: String = thin(points).iter().map(|(x, y)| format!("{x:.1},{y:.1} ")).collect();
-        let dashes = if self.dashed { " stroke-dasharray=\"5 3\"" } else { "" };
+        let dashes = DASHES[self.dashes];
         format!(
             "<polyline points=\"{points}\" fill=\"none\" stroke=\"{}\" stroke-width=\"{width}\" \
-             stroke-linejoin=\"round\"{dashes}/>\n",
+             stroke-linejoin=\"round\" stroke-dasharray=\"{dashes}\"/>\n",
             self.colour,
         )
     }
@@ -72,7 +74,7 @@ impl Pen {
     }
 
     fn paint(&self) -> String {
-        let fill = if self.dashed { "#fff" } else { self.colour };
+        let fill = if self.dashes > 0 { "#fff" } else { self.colour };
         format!("fill=\"{fill}\" stroke=\"{}\"", self.colour)
     }
 }

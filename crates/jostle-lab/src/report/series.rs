@@ -6,6 +6,8 @@ pub(super) enum Mark {
     Line,
     MarkedLine,
     Steps,
+    /// Steps that rise from 0 to 1, drawn across the whole plot.
+    Cumulative,
     Dots,
     Bars,
 }
@@ -17,13 +19,13 @@ pub struct Series {
     pub(super) mark: Mark,
     pub(super) points: Vec<(f64, f64)>,
     pub(super) colour: Option<usize>,
-    pub(super) dashed: bool,
+    pub(super) dashes: usize,
 }
 
 impl Series {
     fn new(name: &str, mark: Mark, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let points = points.into_iter().filter(|(x, y)| x.is_finite() && y.is_finite()).collect();
-        Self { name: name.to_owned(), mark, points, colour: None, dashed: false }
+        Self { name: name.to_owned(), mark, points, colour: None, dashes: 0 }
     }
 
     /// A line through the points. Here and below, points that are not finite are left out.
@@ -67,7 +69,7 @@ impl Series {
             so_far += equal.iter().map(|(_, count)| count).sum::<u64>();
             (equal[0].0, so_far as f64 / total as f64)
         });
-        Self::steps(name, points)
+        Self::new(name, Mark::Cumulative, points)
     }
 
     /// Takes the palette's `index`th colour, to match another series or another figure.
@@ -77,6 +79,12 @@ impl Series {
 
     /// Dashes the line and hollows the markers, to tell apart two series of one colour.
     pub fn dashed(self, dashed: bool) -> Self {
-        Self { dashed, ..self }
+        self.dashes(dashed.into())
+    }
+
+    /// Takes the `index`th pattern of dashes, of which the first is solid. Lines that differ so stay
+    /// apart in print without colour, and show through one another where they coincide.
+    pub fn dashes(self, index: usize) -> Self {
+        Self { dashes: index, ..self }
     }
 }

@@ -124,6 +124,7 @@ impl Canvas {
             svg += &match series.mark {
                 Mark::Line if points.len() > 1 => pen.line(&points),
                 Mark::Steps if points.len() > 1 => pen.steps(&points),
+                Mark::Cumulative => pen.steps(&self.across_the_plot(series, points)),
                 Mark::MarkedLine => pen.line(&points) + &pen.markers(&points),
                 Mark::Line | Mark::Steps | Mark::Dots => pen.markers(&points),
                 Mark::Bars => {
@@ -134,6 +135,16 @@ impl Canvas {
             };
         }
         svg
+    }
+
+    /// Carries the `placed` points of a distribution to both edges. It enters at the share of the
+    /// values that the axis cannot show.
+    fn across_the_plot(&self, series: &Series, placed: Vec<(f64, f64)>) -> Vec<(f64, f64)> {
+        let Some(&(_, whole)) = series.points.last() else { return placed };
+        let hidden = series.points.iter().rfind(|point| self.across(point.0).is_none());
+        let level = |share| self.down(share).unwrap_or(f64::INFINITY).min(TOP + self.height);
+        let entry = (LEFT, level(hidden.map_or(0.0, |point| point.1)));
+        [vec![entry], placed, vec![(LEFT + self.width, level(whole))]].concat()
     }
 }
 
@@ -150,7 +161,7 @@ fn legend(all: &[Series], top: f64) -> (String, f64) {
         }
         let (pen, stroke, centre) = (Pen::of(series), [(x, y), (x + 26.0, y)], [(x + 13.0, y)]);
         svg += &match series.mark {
-            Mark::Line | Mark::Steps => pen.line(&stroke),
+            Mark::Line | Mark::Steps | Mark::Cumulative => pen.line(&stroke),
             Mark::MarkedLine => pen.line(&stroke) + &pen.markers(&centre),
             Mark::Dots => pen.markers(&centre),
             Mark::Bars => pen.bar(x + 12.0, 14.0, y - 5.0, y + 5.0),

@@ -1,6 +1,10 @@
 //! Tables, as HTML and as CSV.
 
 use super::markup;
+use crate::spreadsheet::inert;
+
+/// What a CSV adds to the title of a column of spreads, for each of its three values.
+const SPREAD_TITLES: [&str; 3] = ["", ", least", ", most"];
 
 /// One value in a [`Table`].
 #[derive(Debug, Clone, PartialEq)]
@@ -9,6 +13,8 @@ pub enum Cell {
     Text(String),
     /// A value, and how many decimals the page shows. The CSV has them all.
     Number(f64, usize),
+    /// A mean, the least and the most, and the decimals. The page shows the mean ± half the range.
+    Spread([f64; 3], usize),
     /// There is no value.
     Empty,
 }
@@ -38,23 +44,25 @@ impl Cell {
             Self::Number(value, decimals) => {
                 format!("<td class=\"number\">{value:.decimals$}</td>")
             }
+            Self::Spread([mean, least, most], decimals) => format!(
+                "<td class=\"number\">{mean:.decimals$} <small>±{:.decimals$}</small></td>",
+                (most - least) / 2.0,
+            ),
             Self::Empty => "<td class=\"number\">&ndash;</td>".to_owned(),
         }
     }
 
-    fn csv(&self) -> String {
-        match self {
-            Self::Text(text) => inert(text),
-            Self::Number(value, _) => value.to_string(),
-            Self::Empty => String::new(),
-        }
+    /// Its fields in a CSV, in a column that has spreads or not.
+    fn csv(&self, spread: bool) -> Vec<String> {
+        let mut fields = match self {
+            Self::Text(text) => vec![inert(text).into_owned()],
+            Self::Number(value, _) => vec![value.to_string()],
+            Self::Spread(values, _) => values.map(|value| value.to_string()).into(),
+            Self::Empty => Vec::new(),
+        };
+        fields.resize(if spread { SPREAD_TITLES.len() } else { 1 }, String::new());
+        fields
     }
-}
-
-/// Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first.
-fn inert(text: &str) -> String {
-    let formula = text.trim_start().starts_with(['=', '+', '-', '@']);
-    if formula { format!("'{text}") } else { text.to_owned() }
 }
 
 /// Rows under a header.
@@ -100,9 +108,18 @@ impl Table {
     pub(super) fn csv(&self) -> Vec<u8> {
         const IN_MEMORY: &str = "rows of one width can be written to memory";
         let mut out = csv::Writer::from_writer(Vec::new());
-        out.write_record(self.header.iter().map(|title| inert(title))).expect(IN_MEMORY);
+        let has_spreads = |column| {
+            self.rows.iter().any(|row: &Vec<Cell>| matches!(row[column], Cell::Spread(..)))
+        };
+        let spreads: Vec<bool> = (0..self.header.len()).map(has_spreads).collect();
+        let titles = self.header.iter().zip(&spreads).flat_map(|(title, &spread)| {
+            let endings = if spread { &SPREAD_TITLES[..] } else { &SPREAD_TITLES[..1] };
+            endings.iter().map(move |ending| format!("{}{ending}", inert(title)))
+        });
+        out.write_record(titles).expect(IN_MEMORY);
         for row in &self.rows {
-            out.write_record(row.iter().map(Cell::csv)).expect(IN_MEMORY);
+            let fields = row.iter().zip(&spreads).flat_map(|(cell, &spread)| cell.csv(spread));
+            out.write_record(fields).expect(IN_MEMORY);
         }
         out.into_inner().expect(IN_MEMORY)
     }
