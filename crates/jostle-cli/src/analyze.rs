@@ -53,6 +53,14 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let Args { from, to, interval, area, .. } = *args;
     let settings = Settings { aoi_radii: args.aoi_radius.clone(), from, to, interval, area };
     settings.check()?;
+    for (index, path) in args.traces.iter().enumerate() {
+        anyhow::ensure!(
+            !args.traces[..index].contains(path),
+            "the trace {} is named twice",
+            path.display()
+        );
+    }
+    args.out.as_deref().map(out_dir::prepare).transpose()?;
 
     let (mut analyses, mut subjects, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
     for path in &args.traces {

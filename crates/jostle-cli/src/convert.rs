@@ -1,17 +1,19 @@
 //! `jostle convert`: any trace to native CSV.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use jostle_lab::trace::Trace;
 
 use crate::trace_args::TraceArgs;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The CSV file to write, or - for standard output
+    /// The CSV file to write, gzipped if it ends in .gz, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 
@@ -29,14 +31,22 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 
 /// Writes native CSV to a file, or to standard output for `-`.
 pub fn save(trace: &Trace, path: &Path) -> anyhow::Result<()> {
-    let written = if path == Path::new("-") {
-        trace.write_csv(io::stdout().lock())
-    } else {
-        File::create(path).and_then(|file| trace.write_csv(file))
+    let (out, name): (Box<dyn Write>, _) = match path == Path::new("-") {
+        true => (Box::new(io::stdout().lock()), "to standard output".to_owned()),
+        false => (create(path)?, path.display().to_string()),
     };
-    match written {
+    match trace.write_csv(out) {
         // A reader such as `head` has seen enough.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => other.with_context(|| format!("cannot write {}", path.display())),
+        other => other.with_context(|| format!("cannot write {name}")),
     }
+}
+
+/// Creates a file for a CSV, gzipped if its name ends in `.gz`.
+pub fn create(path: &Path) -> anyhow::Result<Box<dyn Write>> {
+    let file = File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
+        true => Box::new(GzEncoder::new(file, Compression::default())),
+        false => Box::new(BufWriter::new(file)),
+    })
 }

@@ -1,11 +1,9 @@
 //! The arguments and the output that `replay` and `simulate` share.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Context;
 use indicatif::{ProgressBar, ProgressStyle};
 use jostle_lab::compare::Comparison;
 use jostle_lab::report::Report;
@@ -13,7 +11,7 @@ use jostle_lab::run::{Outcome, Scheme, Script, Settings};
 use jostle_lab::trace::Trace;
 use serde::Serialize;
 
-use crate::out_dir;
+use crate::{convert, out_dir};
 
 /// Which part of a trace to run, with what peers, and how to score it.
 #[derive(Debug, clap::Args)]
@@ -75,7 +73,20 @@ impl RunArgs {
             self.busiest.is_none_or(|seconds| seconds > 0.0),
             "--busiest must be above 0"
         );
-        let (from, to) = self.busiest.map(|seconds| trace.busiest(seconds)).unzip();
+        let busiest = self.busiest.map(|seconds| trace.busiest(seconds));
+        if let Some((from, to)) = busiest {
+            eprintln!("  busiest window   from {from} to {to}");
+        }
+        let (start, end) = (trace.start(), trace.end());
+        if self.from.is_some_and(|from| from + self.warmup < start)
+            || self.to.is_some_and(|to| to > end)
+        {
+            eprintln!(
+                "warning: the trace runs only from {start} to {end} s; the empty time outside it \
+                 is counted, and lowers the rates"
+            );
+        }
+        let (from, to) = busiest.unzip();
         Ok(Settings {
             view: self.view,
             from: from.or(self.from),
@@ -112,12 +123,13 @@ pub struct OutputArgs {
 
 impl OutputArgs {
     /// Makes the outputs before the run, so that a bad path fails at once. Gives that of `--views`.
-    pub fn prepare(&self) -> anyhow::Result<Option<BufWriter<File>>> {
+    pub fn prepare(&self) -> anyhow::Result<Option<Box<dyn Write>>> {
+        anyhow::ensure!(
+            self.views.as_deref() != Some(Path::new("-")),
+            "--views needs a file, since standard output has the results"
+        );
         self.out.as_deref().map(out_dir::prepare).transpose()?;
-        let create = |path: &PathBuf| {
-            File::create(path).with_context(|| format!("cannot write {}", path.display()))
-        };
-        Ok(self.views.as_ref().map(create).transpose()?.map(BufWriter::new))
+        self.views.as_deref().map(convert::create).transpose()
     }
 
     /// Prints the outcome, and writes its report. Both echo the command's own `parameters`.

@@ -81,7 +81,8 @@ impl ReadArgs {
             decimal_mark: self.decimal_mark,
         };
         let trace = Trace::read(path, &options)?;
-        eprintln!("{}\n{}", path.display(), trace.summary());
+        let name = if path == Path::new("-") { Path::new("standard input") } else { path };
+        eprintln!("{}\n{}", name.display(), trace.summary());
         Ok(trace)
     }
 }

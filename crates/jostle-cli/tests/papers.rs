@@ -1,5 +1,6 @@
 //! `compare`, `reproduce` and the report of a run, as a researcher uses them.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -64,6 +65,29 @@ fn the_busiest_window_is_sampled_as_finely_as_asked() {
 }
 
 #[test]
+fn a_run_says_which_window_it_chose_and_warns_of_one_beyond_the_trace() {
+    let trace = trio("window.csv");
+    let said =
+        |flags| String::from_utf8(jostle(&format!("simulate {trace} {flags}")).stderr).unwrap();
+    assert!(said("--busiest 7").contains("from 17 to 24"));
+    assert!(said("--to 40").contains("warning: the trace runs only from 0 to 30 s"));
+    assert!(said("--from -9").contains("warning"));
+    assert!(!said("--from -5 --to 30").contains("warning"));
+}
+
+#[test]
+fn the_views_go_to_a_file_in_which_ids_stay_text() {
+    let rows = "t,id,x,y\n0,=1+1,0,0\n6,=1+1,0,0\n0,-7,3,4\n6,-7,3,4\n";
+    fs::write(Path::new(SCRATCH).join("formula.csv"), rows).unwrap();
+    printed("simulate formula.csv --views views.csv");
+    let views = read("views.csv");
+    assert!(views.contains("\n5.0,'=1+1,-7,") && views.contains("\n5.0,-7,'=1+1,"), "{views}");
+
+    let refused = jostle("simulate formula.csv --views -");
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("error: --views needs a file"));
+}
+
+#[test]
 fn compare_makes_the_runs_that_simulate_does() {
     let trace = trio("compare.csv");
     let comparison =
@@ -75,7 +99,11 @@ fn compare_makes_the_runs_that_simulate_does() {
     assert_eq!(delaunay["runs"][1]["total_bytes"], alone["total_bytes"]);
     let of_seed = |run: usize| delaunay["runs"][run]["perfect_share"].as_f64().unwrap();
     assert_eq!(delaunay["perfect_share"]["min"], of_seed(0).min(of_seed(1)));
-    assert_eq!(read("both/schemes.csv").lines().count(), 1 + 2 * 3);
+    assert_eq!(read("both/schemes.csv").lines().count(), 1 + 2);
+    let plot = read("both/figure-4b-inconsistent-time-1.svg");
+    let patterns =
+        plot.split("stroke-dasharray=\"").skip(1).filter_map(|rest| rest.split('"').next());
+    assert_eq!(patterns.collect::<HashSet<_>>().len(), 2, "the schemes differ without colour");
 }
 
 #[test]

@@ -38,6 +38,29 @@ fn a_bad_trace_fails_with_its_line_and_cause() {
 }
 
 #[test]
+fn a_file_that_is_called_gz_is_gzipped() {
+    let rows = "t,id,x,y\n0,a,1,2\n1,a,2,2\n";
+    let packing = jostle("convert - -o packed.csv.gz", rows);
+    assert!(packing.stderr.starts_with(b"standard input\n"));
+    let packed = fs::read(Path::new(env!("CARGO_TARGET_TMPDIR")).join("packed.csv.gz")).unwrap();
+    assert!(packed.starts_with(&[0x1f, 0x8b]));
+    assert_eq!(jostle("convert packed.csv.gz -o -", "").stdout, rows.as_bytes());
+}
+
+#[test]
+fn analyze_refuses_what_cannot_work_before_it_reads_anything() {
+    fs::write(Path::new(env!("CARGO_TARGET_TMPDIR")).join("taken"), "").unwrap();
+    for (arguments, complaint) in [
+        ("- -", "the trace - is named twice"),
+        ("absent.csv --out taken", "cannot write the report to taken"),
+    ] {
+        let output = jostle(&format!("analyze {arguments}"), "");
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(!output.status.success() && message.contains(complaint), "{message}");
+    }
+}
+
+#[test]
 fn analyze_compares_generated_traces_in_json_and_in_a_report() {
     assert!(jostle("generate plaza --duration 20 -o plaza.csv", "").status.success());
     assert!(jostle("generate ross --duration 600 -o ross.csv", "").status.success());
