@@ -31,6 +31,7 @@ fn simulate(trace: &Trace, settings: &Settings, network: Network) -> Outcome {
 
 fn hybrid_and_server(trace: &Trace, settings: Settings) -> [Outcome; 2] {
     [Scheme::Hybrid, Scheme::Server]
+        .map(Into::into)
         .map(|scheme| simulate(trace, &Settings { scheme, ..settings.clone() }, Network::default()))
 }
 
