@@ -14,6 +14,8 @@ type Point = [f64; 2];
 pub struct Snapshot<'a> {
     scene: &'a Scene,
     time: f64,
+    /// Whether the machine has lately failed to keep time.
+    behind: bool,
     avatars: Vec<Avatar<'a>>,
     /// The selected avatar's cell and what it sees, if it is online.
     sight: Option<Sight>,
@@ -73,6 +75,7 @@ impl<'a> Snapshot<'a> {
         Self {
             scene: &stage.scene,
             time: live.time,
+            behind: live.is_behind(),
             avatars: avatars.collect(),
             sight: peers().find(|peer| Some(peer.id().to_bits()) == selected).map(Sight::of),
             rates: live.rates.iter().copied().collect(),

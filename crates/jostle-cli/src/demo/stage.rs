@@ -12,6 +12,8 @@ use serde::Serialize;
 const READING: Duration = Duration::from_secs(1);
 /// The points in that chart.
 const HISTORY: usize = 60;
+/// Links that a late step broke take a few seconds to return, and a notice takes as long to read.
+const AFTERMATH: Duration = Duration::from_secs(5);
 
 /// What stays the same throughout.
 #[derive(Serialize)]
@@ -38,6 +40,7 @@ pub struct Live {
     /// In the trace's own time.
     pub time: f64,
     pub rates: VecDeque<Rates>,
+    last_late: Option<Instant>,
 }
 
 /// The backbone and its crowd, shared by the thread that plays them and the one that shows them.
@@ -70,7 +73,8 @@ impl Stage {
         let names = (0..script.visits()).map(|visit| trace.name(script.avatar(visit)).to_owned());
         let venue = Venue::open(&[], settings.view)?;
         let crowd = Crowd::new(script, &venue)?;
-        let live = Live { crowd, time: script.trace_time(Duration::ZERO), rates: VecDeque::new() };
+        let time = script.trace_time(Duration::ZERO);
+        let live = Live { crowd, time, rates: VecDeque::new(), last_late: None };
         Ok(Self { scene, names: names.collect(), venue, live: Mutex::new(live) })
     }
 
@@ -87,6 +91,10 @@ impl Stage {
                 cues.into_iter().try_for_each(|cue| live.crowd.give(at, cue))?;
                 live.crowd.reap(at);
                 live.time = script.trace_time(at);
+                // Starting a whole crowd at once makes the first steps late on any machine.
+                if pace.is_late() && at >= READING {
+                    live.last_late = Some(Instant::now());
+                }
                 if last.taken.elapsed() >= READING {
                     let reading = self.read(&live.crowd);
                     live.record(reading.since(&last));
@@ -109,6 +117,11 @@ impl Stage {
 }
 
 impl Live {
+    /// Whether the map shows the machine's delays, rather than the scheme.
+    pub fn is_behind(&self) -> bool {
+        self.last_late.is_some_and(|late| late.elapsed() < AFTERMATH)
+    }
+
     fn record(&mut self, rates: Rates) {
         if self.rates.len() == HISTORY {
             self.rates.pop_front();

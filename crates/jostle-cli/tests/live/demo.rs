@@ -36,3 +36,22 @@ fn a_trace_plays_over_and_over_and_a_selected_avatar_shows_what_it_sees() {
     assert_eq!(seeing["sight"]["sees"][0]["at"], seeing["avatars"][1]["at"]);
     until("a new visit", || first().as_u64().filter(|&id| id != seeing["sight"]["of"]));
 }
+
+#[test]
+#[cfg(unix)]
+fn it_says_when_the_machine_falls_behind() {
+    let demo = Server::start(&["demo", "--avatars", "3"]);
+    let signal = |name: &str| {
+        let script = format!("kill -{name} {}", demo.process.id());
+        assert!(std::process::Command::new("sh").args(["-c", &script]).status().unwrap().success());
+    };
+    let behind = || snapshot(&demo, &Value::Null)["behind"].as_bool().unwrap();
+    until("a crowd on time", || {
+        let now = snapshot(&demo, &Value::Null);
+        (now["time"].as_f64() > Some(1.0) && now["behind"] == false).then_some(())
+    });
+    signal("STOP");
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    signal("CONT");
+    until("the notice", || behind().then_some(()));
+}

@@ -71,6 +71,11 @@ impl Pace {
         cues
     }
 
+    /// Whether the latest step came late enough to misplace avatars.
+    pub fn is_late(&self) -> bool {
+        self.lag > LATE
+    }
+
     pub(super) fn sleep_until(&mut self, at: Duration) {
         thread::sleep(at.saturating_sub(self.started.elapsed()));
         self.lag = self.lag.max(self.started.elapsed().saturating_sub(at));

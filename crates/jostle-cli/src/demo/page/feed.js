@@ -23,6 +23,7 @@
  * @typedef {object} Snapshot
  * @property {Scene} scene
  * @property {number} time
+ * @property {boolean} behind Whether the machine has lately failed to keep time.
  * @property {Avatar[]} avatars
  * @property {Sight | null} sight
  * @property {Rates[]} rates One a second.

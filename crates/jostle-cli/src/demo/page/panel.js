@@ -18,11 +18,12 @@ function write(id, text) {
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {Snapshot} snapshot */
-function showCrowd({ scene, avatars, time }) {
+function showCrowd({ scene, avatars, time, behind }) {
   const reporting = avatars.filter((avatar) => avatar.reporting).length;
   const peers = `${counted(avatars.length, "real peer")}, each on its own UDP socket`;
   write("scene", `${peers}, playing ${scene.title} (${scene.scheme}, ${time.toFixed(0)} s).`);
   element("claim").hidden = scene.scheme !== "hybrid";
+  element("behind").hidden = !behind;
   write("covered", avatars.length - reporting);
   write("reporting", reporting);
 }
