@@ -131,6 +131,19 @@ fn a_bad_setting_is_named() {
 }
 
 #[test]
+fn a_run_with_nothing_to_score_is_refused_rather_than_called_perfect() {
+    let refusal = |rows: &str, flags: &str| {
+        fs::write(Path::new(SCRATCH).join("unscored.csv"), format!("t,id,x,y\n{rows}")).unwrap();
+        let output = jostle(&format!("simulate unscored.csv {flags}"));
+        assert!(!output.status.success());
+        String::from_utf8(output.stderr).unwrap()
+    };
+    assert!(refusal("0,a,0,0\n9,a,0,0\n", "--sample-ms 9000").contains("every --sample-ms (9000)"));
+    assert!(refusal("0,a,0,0\n4,a,0,0\n9,b,0,0\n", "--json").contains("--warmup of 5 s"));
+    assert!(refusal("0,a,0,0\n", "--json").contains("no visit has two samples"));
+}
+
+#[test]
 fn reproduce_draws_every_table_and_figure_and_says_what_they_are_worth() {
     printed("reproduce --duration 20 --out papers");
     let page = read("papers/index.html");

@@ -58,6 +58,13 @@ impl<'a> Script<'a> {
     /// The part of `trace` that `settings` select. `seed` chooses the visits that crash.
     pub fn new(trace: &'a Trace, settings: &Settings, seed: u64) -> Result<Self, SettingsError> {
         settings.check()?;
+        if trace.visits().is_empty() {
+            return Err(SettingsError(
+                "there is nothing to run, since no visit has two samples; an avatar must keep \
+                 its id from row to row, and its samples must lie within --max-gap"
+                    .into(),
+            ));
+        }
         let (from, to) = window(trace, settings)?;
         let since_from = |t: f64| Duration::from_micros(((t - from) * 1e6).round() as u64);
         let length = since_from(to);
@@ -71,6 +78,13 @@ impl<'a> Script<'a> {
         let script = Self { trace, parts: parts.collect(), settings, from, length };
         if script.parts.is_empty() {
             return Err(SettingsError(format!("nobody is online from {from} to {to} s")));
+        }
+        if !script.scores_someone() {
+            let Settings { warmup, sample_ms, .. } = script.settings;
+            return Err(SettingsError(format!(
+                "nobody is online at any scored instant; they fall every --sample-ms \
+                 ({sample_ms}) from {from} to {to} s, after a --warmup of {warmup} s"
+            )));
         }
         let (least, most) = trace.extent();
         match Pose::at(least).check().and(Pose::at(most).check()) {
@@ -150,6 +164,15 @@ impl<'a> Script<'a> {
             }
             playing.retain(|&visit| at < self.parts[visit].online.end);
             (at, cues)
+        })
+    }
+
+    /// A run with no samples would otherwise pass for a perfect one.
+    fn scores_someone(&self) -> bool {
+        let interval = Duration::from_millis(self.settings.sample_ms.into()).as_micros();
+        self.parts.iter().any(|Part { online, .. }| {
+            let first = online.start.max(self.warmup()).as_micros().next_multiple_of(interval);
+            first < online.end.min(self.length).as_micros()
         })
     }
 
