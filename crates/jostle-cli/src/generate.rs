@@ -1,6 +1,6 @@
 //! `jostle generate`: synthetic traces.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jostle_lab::models::{Plaza, Region};
 use jostle_lab::trace::Trace;
@@ -48,7 +48,7 @@ pub struct Args {
     #[arg(long)]
     no_churn: bool,
 
-    /// The CSV file to write, or - for standard output
+    /// The CSV file to write, gzipped if it ends in .gz, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
@@ -63,7 +63,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         Model::JapanResort => region(Region::japan_resort(), args),
     }?;
     save(&trace, &args.output)?;
-    eprintln!("{} (synthetic)\n{}", args.output.display(), trace.summary());
+    let name =
+        if args.output == Path::new("-") { "standard output".as_ref() } else { &*args.output };
+    eprintln!("{} (synthetic)\n{}", name.display(), trace.summary());
     Ok(())
 }
 

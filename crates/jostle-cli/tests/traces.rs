@@ -30,6 +30,14 @@ fn convert_says_what_it_understood_and_writes_native_csv() {
 }
 
 #[test]
+fn generate_describes_what_it_wrote() {
+    let output = jostle("generate plaza --avatars 1 --duration 1 -o -", "");
+    let summary = String::from_utf8_lossy(&output.stderr);
+    assert!(output.stdout.starts_with(b"t,id,x,y\n") && summary.contains(" t,id,x,y\n"));
+    assert!(summary.starts_with("standard output (synthetic)"), "{summary}");
+}
+
+#[test]
 fn a_bad_trace_fails_with_its_line_and_cause() {
     let output = jostle("analyze - --json", "t,id,x,y\n0,a,n/a,0\n");
     assert!(!output.status.success() && output.stdout.is_empty());

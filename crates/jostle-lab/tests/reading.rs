@@ -279,3 +279,37 @@ fn a_damaged_file_is_refused_or_survives_conversion() {
         }
     }
 }
+
+#[test]
+fn a_damaged_first_row_does_not_pass_for_a_title() {
+    for first in ["0,9,n/a,n/a", "0,ada,n/a,n/a", "0,ada,,"] {
+        assert_refused(format!("{first}\n{}", body()), &columns("t,id,x,y"), &["f:1: x is"]);
+    }
+    let blanks = body().replace(',', " ");
+    assert_refused(format!("0 ada NA NA\n{blanks}"), &columns("t,id,x,y"), &["f:1: x is"]);
+    assert_eq!(native(format!("2024 survey\n{blanks}"), &columns("t,id,x,y")), CLEAN);
+}
+
+#[test]
+fn choosing_columns_keeps_the_units_that_the_header_gives_them() {
+    let file = "t_ms,id,x/cm,y/cm\n1000,a,100,200\n";
+    assert_eq!(native(file, &columns("t,id,y,x")), "t,id,x,y\n1,a,2,1\n");
+    assert_eq!(native(file, &columns("t_s,id,x_m,y_m")), "t,id,x,y\n1000,a,100,200\n");
+}
+
+#[test]
+fn a_crowd_whose_y_is_up_draws_a_warning_that_says_how_to_turn_it() {
+    let file = "t,id,x,y,z\n0,a,0,1.7,0\n9,a,8,1.8,9\n";
+    let warnings = |options| read(file, &options).unwrap().summary().source.warnings.concat();
+    assert!(warnings(plain()).contains("--columns t,id,x,z,y"));
+    assert_eq!(warnings(columns("t,id,x,z,y")), "");
+    assert!(native(file, &columns("t,id,x,z,y")).ends_with("9,a,8,9,1.8\n"));
+}
+
+#[test]
+fn a_flag_that_does_not_suit_the_file_is_named() {
+    let options = ReadOptions { fps: Some(25.0), ..columns("t,id,x,y") };
+    let warnings = read(SUMO, &options).unwrap().summary().source.warnings.concat();
+    assert!(warnings.contains("--columns is unused") && warnings.contains("--fps is unused"));
+    assert_refused(CLEAN, &ReadOptions { format: Some(Format::Ns2), ..plain() }, &["--format"]);
+}

@@ -82,7 +82,11 @@ impl Trace {
         for (line, (t, id, position)) in (1..).zip(samples) {
             collector.push(line, &id, Sample { t, position })?;
         }
-        collector.finish(Source::new("generated", "t,id,x,y,z"), options)
+        let mut trace = collector.finish(Source::new("generated", "t,id,x,y"), options)?;
+        if trace.has_heights() {
+            trace.source.columns += ",z";
+        }
+        Ok(trace)
     }
 
     /// The visits that can be run, those with two samples or more, by start and then by avatar.

@@ -26,12 +26,16 @@ impl Trace {
 
     /// Writes `t,id,x,y`, and `z` unless it is 0 throughout. Numbers and ids read back exactly.
     pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
-        let (low, high) = self.extent();
-        let axes = if low[2] == 0.0 && high[2] == 0.0 { 2 } else { 3 };
+        let axes = if self.has_heights() { 3 } else { 2 };
         self.write_rows(csv::Writer::from_writer(out), axes).map_err(|error| match error.kind() {
             csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
             _ => io::Error::other(error),
         })
+    }
+
+    pub(super) fn has_heights(&self) -> bool {
+        let (low, high) = self.extent();
+        low[2] != 0.0 || high[2] != 0.0
     }
 
     fn write_rows(&self, mut out: csv::Writer<impl Write>, axes: usize) -> csv::Result<()> {

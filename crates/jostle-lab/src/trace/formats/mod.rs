@@ -49,6 +49,18 @@ impl Format {
         ("sumo", Self::Sumo),
     ];
 
+    /// The flags that were given, and that mean nothing to this format's reader.
+    fn unused_flags(self, options: &ReadOptions) -> impl Iterator<Item = &'static str> {
+        let is_table = matches!(self, Self::Table | Self::One | Self::Nus);
+        let flags = [
+            ("--columns", options.columns.is_some() && self != Self::Table),
+            ("--fps", options.fps.is_some() && !is_table),
+            ("--time-format", options.time_format.is_some() && !is_table),
+            ("--decimal-mark", options.decimal_mark.is_some() && !is_table),
+        ];
+        flags.into_iter().filter_map(|(flag, unused)| unused.then_some(flag))
+    }
+
     /// A table is the default, since its reader can say best what is missing.
     fn recognise(name: &str, head: &Head, options: &ReadOptions) -> Self {
         if sumo::recognises(head) {
@@ -97,7 +109,8 @@ pub(super) fn read(
         }
         _ => {}
     }
-    match options.format.unwrap_or_else(|| Format::recognise(name, &head, options)) {
+    let format = options.format.unwrap_or_else(|| Format::recognise(name, &head, options));
+    let read = match format {
         Format::Table => table::read(table::Layout::find(&head, options)?, text, options),
         Format::One => table::read(fixed::one(&head)?, text, options),
         Format::Nus => table::read(fixed::nus(&head)?, text, options),
@@ -106,7 +119,16 @@ pub(super) fn read(
         Format::BonnMotion2d => bonnmotion::read(Dimensions::Two, text, options),
         Format::BonnMotion3d => bonnmotion::read(Dimensions::Three, text, options),
         Format::Sumo => sumo::read(text, options),
-    }
+    };
+    let mut trace = read.map_err(|error| match options.format {
+        Some(_) if error == TraceError::no_samples() => TraceError::new(
+            "there are no samples in that --format; leave it out to have it recognised",
+        ),
+        _ => error,
+    })?;
+    let unused = format.unused_flags(options);
+    trace.source.warnings.extend(unused.map(|flag| format!("{flag} is unused in this format")));
+    Ok(trace)
 }
 
 /// A finite number as programs write it.

@@ -144,6 +144,17 @@ impl Columns {
         }
     }
 
+    /// Where these name no unit, takes the one that the file's `own` header gives that column.
+    /// Axes may have been swapped, but a length's unit is never taken for a time's.
+    pub fn inherit_units(&mut self, own: &Self) {
+        let is_length = |role| matches!(role, Role::X | Role::Y | Role::Z);
+        for column in self.known.iter_mut().filter(|column| column.unit.is_none()) {
+            let alike = |role| role == column.role || is_length(role) && is_length(column.role);
+            let same = own.known.iter().find(|own| own.index == column.index && alike(own.role));
+            column.unit = same.and_then(|own| own.unit.clone());
+        }
+    }
+
     /// The required columns that are not there.
     pub fn missing(&self) -> Vec<&'static str> {
         use Role::*;

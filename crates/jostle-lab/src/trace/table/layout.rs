@@ -71,7 +71,19 @@ impl Layout {
         // A row may leave out its last cells, unless only blanks tell the cells apart.
         let named = if separator == Separator::Blanks { 0 } else { columns.width };
         columns.width = width.max(named);
-        Ok(Self::new(separator, columns, line - 1))
+        if let Some(own) = Self::from_header(head).or_else(|| Self::from_comment(head)) {
+            columns.inherit_units(&own.columns);
+        }
+        let time = columns.known.iter().find(|c| matches!(c.role, Role::Time | Role::Frame));
+        // A row too damaged to look like data still has its time, and must not pass for a title.
+        let damaged = head.content().take_while(|above| above.number < line).find(|above| {
+            let split = Cells::of(&above.text, separator);
+            let cells = split.row();
+            let least = if separator == Separator::Blanks { width } else { 2 };
+            (least..=columns.width).contains(&cells.len())
+                && time.is_some_and(|time| looks_numeric(cells.get(time.index)))
+        });
+        Ok(Self::new(separator, columns, damaged.map_or(line, |row| row.number) - 1))
     }
 
     fn from_header(head: &Head) -> Option<Self> {

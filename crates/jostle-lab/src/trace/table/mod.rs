@@ -63,7 +63,23 @@ pub(super) fn read(layout: Layout, text: Text, options: &ReadOptions) -> Result<
     }
     reader.finish()?;
     source.warnings.extend(collector.ids.shorten_floats());
-    collector.finish(source, options)
+    let mut trace = collector.finish(source, options)?;
+    trace.source.warnings.extend(lies_on_its_side(&trace).filter(|_| options.columns.is_none()));
+    Ok(trace)
+}
+
+/// A warning for a crowd that seems to stand on the x-z plane, as a game engine would log it.
+fn lies_on_its_side(trace: &Trace) -> Option<String> {
+    /// Even a crowd on a staircase is not this many times taller than it is deep.
+    const STEEPNESS: f64 = 3.0;
+    let (low, high) = trace.extent();
+    let [width, depth, height] = [0, 1, 2].map(|axis| high[axis] - low[axis]);
+    (width.min(height) > STEEPNESS * depth).then(|| {
+        format!(
+            "y spans {depth:.1} m and z {height:.1} m, but z is taken for the height; \
+             if y is up, swap them, as in --columns t,id,x,z,y",
+        )
+    })
 }
 
 fn row_reader(layout: &Layout, options: &ReadOptions) -> Result<RowReader, TraceError> {
