@@ -6,6 +6,7 @@ mod convert;
 mod demo;
 mod generate;
 mod interrupt;
+mod opensim;
 mod out_dir;
 mod replay;
 mod reproduce;
@@ -44,6 +45,9 @@ enum Command {
     Compare(compare::Args),
     /// Rerun the HyperVerse and Delaunay papers' evaluations on synthetic regions
     Reproduce(reproduce::Args),
+    /// Run clients in an OpenSimulator region, and compare its view with the peers'
+    #[command(subcommand)]
+    Opensim(opensim::Command),
     /// Measure, by geometry alone, how much of a crowd is covered
     Analyze(analyze::Args),
     /// Write a synthetic trace
@@ -60,6 +64,7 @@ fn main() -> ExitCode {
         Command::Simulate(args) => simulate::run(&args),
         Command::Compare(args) => compare::run(&args),
         Command::Reproduce(args) => reproduce::run(&args),
+        Command::Opensim(command) => opensim::run(&command),
         Command::Analyze(args) => analyze::run(&args),
         Command::Generate(args) => generate::run(&args),
         Command::Convert(args) => convert::run(&args),

@@ -13,6 +13,10 @@ use serde::Serialize;
 
 use crate::{convert, out_dir};
 
+/// How a report on a run begins.
+pub const NUMBERING: &str = "Figures are numbered as in Varvello, Ferrari, Biersack and Diot, \
+    “Distributed avatar management for Second Life”.";
+
 /// Which part of a trace to run, with what peers, and how to score it.
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "The run")]
@@ -164,15 +168,23 @@ pub fn report(
     parameters: &impl Serialize,
 ) -> anyhow::Result<Report> {
     let mut report = Report::new(title);
-    report.paragraph(
-        "Figures are numbered as in Varvello, Ferrari, Biersack and Diot, “Distributed avatar \
-         management for Second Life”.",
-    );
+    report.paragraph(NUMBERING);
     runs.append_to_report(&mut report);
+    append_inputs(&mut report, trace, runs.settings(), parameters)?;
+    Ok(report)
+}
+
+/// Ends a report with what was run.
+pub fn append_inputs(
+    report: &mut Report,
+    trace: &Trace,
+    settings: &Settings,
+    parameters: &impl Serialize,
+) -> anyhow::Result<()> {
     report.heading("What was run");
     report.preformatted(&trace.summary().to_string());
     let mut echo = String::new();
-    for values in [serde_json::to_value(runs.settings())?, serde_json::to_value(parameters)?] {
+    for values in [serde_json::to_value(settings)?, serde_json::to_value(parameters)?] {
         let entries = values.as_object().into_iter().flatten();
         echo.extend(
             entries
@@ -181,7 +193,7 @@ pub fn report(
         );
     }
     report.preformatted(&echo);
-    Ok(report)
+    Ok(())
 }
 
 /// A progress bar on standard error, if that is a terminal.
@@ -201,9 +213,14 @@ impl Progress {
         self.0.set_position(at.as_secs());
     }
 
-    /// Prints a warning above the bar.
+    /// Prints a line above the bar.
+    pub fn say(&self, line: &str) {
+        self.0.suspend(|| eprintln!("{line}"));
+    }
+
+    /// Prints a warning there.
     pub fn warn(&self, message: &str) {
-        self.0.suspend(|| eprintln!("warning: {message}"));
+        self.say(&format!("warning: {message}"));
     }
 }
 

@@ -12,6 +12,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use self::measures::{MEASURES, Measure, Spread};
+pub use self::sections::{append_distributions, append_population, distribution};
 use crate::run::{Outcome, Scheme, Script, Settings, SettingsError};
 use crate::score::{Detail, Histogram};
 use crate::sim::{SimError, Simulation};

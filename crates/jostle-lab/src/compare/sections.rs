@@ -15,8 +15,10 @@ impl Comparison {
     /// Adds the table of results, Figure 3, Figures 4a to 4c, and the course of the run.
     pub fn append_to_report(&self, report: &mut Report) {
         self.results(report);
-        self.population(report);
-        self.distributions(report);
+        append_population(report, &self.any_run().score.detail.moments);
+        append_distributions(report, |part| {
+            self.each(|name, entrant| distribution(name, &entrant.pooled(part)))
+        });
         self.course(report);
     }
 
@@ -53,49 +55,6 @@ impl Comparison {
         report.table(table);
     }
 
-    fn population(&self, report: &mut Report) {
-        let moments = &self.any_run().score.detail.moments;
-        let changes = moments.chunk_by(|a, b| a.online == b.online).map(|same| &same[0]);
-        let points = changes.chain(moments.last()).map(|moment| (moment.t, moment.online as f64));
-        let caption = "Figure 3. Avatars online";
-        let figure = Figure::new("figure-3-online", caption, time(), Axis::from_zero("Avatars"));
-        report.heading("The crowd");
-        report.figure(figure.panel("", vec![Series::steps("online", points)]));
-    }
-
-    fn distributions(&self, report: &mut Report) {
-        // All three distributions are counted in thousandths of their unit.
-        let curves = |part: fn(&Detail) -> &Histogram| {
-            self.each(|name, entrant| {
-                let pooled = entrant.pooled(part);
-                Series::cdf_of_counts(name, pooled.iter().map(|(value, n)| (value as f64 / 1e3, n)))
-            })
-        };
-        report.heading("What the players saw");
-        report.paragraph(
-            "Cumulative distributions, so higher is better. An episode is an unbroken run of \
-             inconsistent views. Figure 4a's axis cannot show 0: each curve starts at the share \
-             of perfect views.",
-        );
-        let caption = "Figure 4a. Views by their inconsistency";
-        let (x, y) = (
-            Axis::log("Inconsistency").including(1.0),
-            Axis::linear("Share of views").including(1.0),
-        );
-        let figure = Figure::new("figure-4a-inconsistency", caption, x, y);
-        report.figure(figure.panel("", curves(|detail| &detail.inconsistency)));
-
-        let caption = "Figure 4b. Visits by how much of their time was inconsistent";
-        let (x, y) = (Axis::share("Share of the visit"), Axis::share("Share of visits"));
-        let figure = Figure::new("figure-4b-inconsistent-time", caption, x, y);
-        report.figure(figure.panel("", curves(|detail| &detail.inconsistent_time)));
-
-        let caption = "Figure 4c. Episodes by their duration";
-        let (x, y) = (Axis::log("Duration (s)").including(1.0), Axis::share("Share of episodes"));
-        let figure = Figure::new("figure-4c-episodes", caption, x, y);
-        report.figure(figure.panel("", curves(|detail| &detail.episodes)));
-    }
-
     fn course(&self, report: &mut Report) {
         let lines = |value: fn(&Moment) -> f64| {
             self.each(|name, entrant| {
@@ -128,6 +87,49 @@ impl Comparison {
         });
         series.collect()
     }
+}
+
+/// Adds Figure 3.
+pub fn append_population(report: &mut Report, moments: &[Moment]) {
+    let changes = moments.chunk_by(|a, b| a.online == b.online).map(|same| &same[0]);
+    let points = changes.chain(moments.last()).map(|moment| (moment.t, moment.online as f64));
+    let caption = "Figure 3. Avatars online";
+    let figure = Figure::new("figure-3-online", caption, time(), Axis::from_zero("Avatars"));
+    report.heading("The crowd");
+    report.figure(figure.panel("", vec![Series::steps("online", points)]));
+}
+
+/// Adds Figures 4a to 4c. `curves` draws each contender's [`distribution`] of one part of its detail.
+pub fn append_distributions(
+    report: &mut Report,
+    curves: impl Fn(fn(&Detail) -> &Histogram) -> Vec<Series>,
+) {
+    report.heading("What the players saw");
+    report.paragraph(
+        "Cumulative distributions, so higher is better. An episode is an unbroken run of \
+         inconsistent views. Figure 4a's axis cannot show 0: each curve starts at the share of \
+         perfect views.",
+    );
+    let caption = "Figure 4a. Views by their inconsistency";
+    let (x, y) =
+        (Axis::log("Inconsistency").including(1.0), Axis::linear("Share of views").including(1.0));
+    let figure = Figure::new("figure-4a-inconsistency", caption, x, y);
+    report.figure(figure.panel("", curves(|detail| &detail.inconsistency)));
+
+    let caption = "Figure 4b. Visits by how much of their time was inconsistent";
+    let (x, y) = (Axis::share("Share of the visit"), Axis::share("Share of visits"));
+    let figure = Figure::new("figure-4b-inconsistent-time", caption, x, y);
+    report.figure(figure.panel("", curves(|detail| &detail.inconsistent_time)));
+
+    let caption = "Figure 4c. Episodes by their duration";
+    let (x, y) = (Axis::log("Duration (s)").including(1.0), Axis::share("Share of episodes"));
+    let figure = Figure::new("figure-4c-episodes", caption, x, y);
+    report.figure(figure.panel("", curves(|detail| &detail.episodes)));
+}
+
+/// The curve of one of a [`Detail`]'s distributions, which are all counted in thousandths.
+pub fn distribution(name: &str, counts: &Histogram) -> Series {
+    Series::cdf_of_counts(name, counts.iter().map(|(value, n)| (value as f64 / 1e3, n)))
 }
 
 fn time() -> Axis {

@@ -39,18 +39,8 @@ impl Crowd {
     pub fn new(script: &Script, venue: &Venue) -> Result<Self, ReplayError> {
         // If the limit cannot be raised, the crowd may fit anyway; if not, a join says so.
         let _ = rlimit::increase_nofile_limit(script.visits() as u64 + SPARE_FILES);
-        let settings = script.settings();
-        let scheme = settings.scheme.real()?.to_string().parse()?;
-        let entrances = venue.fresh_space().into_iter().map(|entrance| {
-            entrance
-                .scheme(scheme)
-                .update_rate(settings.update_rate)
-                .max_links(settings.max_links)
-                .upload_kbps(settings.upload)
-                .profile(vec![b'p'; settings.profile_bytes])
-        });
         Ok(Self {
-            entrances: entrances.collect(),
+            entrances: venue.entrances(script.settings())?,
             players: BTreeMap::new(),
             leaving: VecDeque::new(),
             crashed: Vec::new(),

@@ -76,13 +76,14 @@ impl Pace {
         self.lag > LATE
     }
 
-    pub(super) fn sleep_until(&mut self, at: Duration) {
+    /// Waits for an instant within a step.
+    pub fn sleep_until(&mut self, at: Duration) {
         thread::sleep(at.saturating_sub(self.started.elapsed()));
         self.lag = self.lag.max(self.started.elapsed().saturating_sub(at));
     }
 
     /// Counts a step, in which the peers' own threads were `peers_lag` behind.
-    pub(super) fn end_step(&mut self, at: Duration, peers_lag: Duration) {
+    pub fn end_step(&mut self, at: Duration, peers_lag: Duration) {
         if at >= self.warmup {
             let lag = self.lag.max(peers_lag);
             self.steps += 1;
@@ -91,7 +92,8 @@ impl Pace {
         }
     }
 
-    pub(super) fn finish(self) -> Punctuality {
+    /// How well the steps kept to time.
+    pub fn finish(self) -> Punctuality {
         let late_share = f64::from(self.late_steps) / f64::from(self.steps.max(1));
         Punctuality {
             kept_up: late_share <= MOST_LATE_SHARE && self.lag_max < STALL,

@@ -8,6 +8,7 @@ use std::time::Duration;
 use jostle::{Backbone, Connection, Peer, PeerBuilder, Up};
 
 use super::{Crowd, ReplayError};
+use crate::run::Settings;
 
 /// How often the scout's login is looked at.
 const SCOUT_POLL: Duration = Duration::from_millis(5);
@@ -45,9 +46,23 @@ impl Venue {
         }
     }
 
+    /// The settings for a run's peers to join with: one for each address, all to one fresh space.
+    pub fn entrances(&self, settings: &Settings) -> Result<Vec<PeerBuilder>, ReplayError> {
+        let scheme = settings.scheme.real()?.to_string().parse()?;
+        let entrances = self.fresh_space().into_iter().map(|entrance| {
+            entrance
+                .scheme(scheme)
+                .update_rate(settings.update_rate)
+                .max_links(settings.max_links)
+                .upload_kbps(settings.upload)
+                .profile(vec![b'p'; settings.profile_bytes])
+        });
+        Ok(entrances.collect())
+    }
+
     /// The ways into a space that nobody has used: one for each address, with the rest to fall
     /// back on.
-    pub(super) fn fresh_space(&self) -> Vec<PeerBuilder> {
+    fn fresh_space(&self) -> Vec<PeerBuilder> {
         let entrances = match self {
             Self::Own(backbone) => vec![
                 Peer::builder(backbone.address(), Up::Z).local_address((Ipv4Addr::LOCALHOST, 0)),

@@ -21,6 +21,7 @@ use self::observer::Observer;
 use self::tally::Tally;
 pub use self::tally::{Detail, Moment, Score, Worst};
 use self::truth::Truth;
+pub use self::truth::Whereabouts;
 use self::views::ViewLog;
 use crate::run::Script;
 
@@ -85,9 +86,31 @@ impl<'a> Scorer<'a> {
         at: Duration,
         look: impl Fn(usize, &mut Look) + Sync,
     ) -> io::Result<()> {
-        self.update_observers(at);
-        let truth =
-            Truth::new(self.script, self.observers.iter().map(|observer| observer.visit), at);
+        let script = self.script;
+        let first_new = self.next_visit;
+        while self.next_visit < script.visits() && script.online(self.next_visit).start <= at {
+            self.next_visit += 1;
+        }
+        let begun = self.observers.iter().map(|old| old.visit).chain(first_new..self.next_visit);
+        let online =
+            begun.filter(|&visit| at < script.online(visit).end).map(|visit| Whereabouts {
+                visit,
+                point: Point::below(script.position(visit, at)),
+                stayed: at - script.online(visit).start,
+            });
+        self.score_against(at, &online.collect::<Vec<_>>(), look)
+    }
+
+    /// Like [`score`](Self::score), for a world that keeps to the script only roughly. `online` is
+    /// who is truly there, in the order of their visits.
+    pub fn score_against(
+        &mut self,
+        at: Duration,
+        online: &[Whereabouts],
+        look: impl Fn(usize, &mut Look) + Sync,
+    ) -> io::Result<()> {
+        self.update_observers(online);
+        let truth = Truth::new(self.script, online);
         let limits = (self.script.settings().view, self.script.settings().tolerance);
         let avatars = &self.avatars;
         self.observers.par_iter_mut().with_min_len(LEAST_BATCH).enumerate().for_each_init(
@@ -115,16 +138,17 @@ impl<'a> Scorer<'a> {
         Ok(self.tally.finish(self.script))
     }
 
-    fn update_observers(&mut self, at: Duration) {
-        while self.next_visit < self.script.visits()
-            && self.script.online(self.next_visit).start <= at
-        {
-            self.observers.push(Observer { visit: self.next_visit, ..Observer::default() });
-            self.next_visit += 1;
-        }
-        let gone = |observer: &mut Observer| at >= self.script.online(observer.visit).end;
+    fn update_observers(&mut self, online: &[Whereabouts]) {
+        let gone = |observer: &mut Observer| {
+            online.binary_search_by_key(&observer.visit, |present| present.visit).is_err()
+        };
         for mut observer in self.observers.extract_if(.., gone) {
             self.tally.retire(&mut observer);
+        }
+        for (index, &Whereabouts { visit, .. }) in online.iter().enumerate() {
+            if self.observers.get(index).is_none_or(|observer| observer.visit != visit) {
+                self.observers.insert(index, Observer { visit, ..Observer::default() });
+            }
         }
     }
 }

@@ -7,6 +7,17 @@ use rustc_hash::FxHashMap;
 
 use crate::run::Script;
 
+/// Where a visit truly is, while it is online.
+#[derive(Debug, Clone, Copy)]
+pub struct Whereabouts {
+    /// Its number in the script.
+    pub visit: usize,
+    /// On the ground plane.
+    pub point: Point,
+    /// How long ago it began.
+    pub stayed: Duration,
+}
+
 /// One avatar that is online.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Present {
@@ -25,12 +36,11 @@ pub(super) struct Truth {
 }
 
 impl Truth {
-    /// The truth about `visits`, which are those online `at`.
-    pub(super) fn new(script: &Script, visits: impl Iterator<Item = usize>, at: Duration) -> Self {
-        let present = visits.map(|visit| Present {
+    pub(super) fn new(script: &Script, online: &[Whereabouts]) -> Self {
+        let present = online.iter().map(|&Whereabouts { visit, point, stayed }| Present {
             avatar: script.avatar(visit),
-            point: Point::below(script.position(visit, at)),
-            stayed: at - script.online(visit).start,
+            point,
+            stayed,
         });
         let (by_avatar, squares) = Default::default();
         let mut truth =

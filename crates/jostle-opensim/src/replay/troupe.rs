@@ -1,0 +1,113 @@
+//! The clients of a run, and the accounts that they take turns with.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::client::{Client, Sight, Stage, Trouble};
+use crate::grid::Account;
+use crate::pilot::Course;
+
+/// A grid notes a logout a moment after the region confirms it, and refuses the account until then.
+const REST: Duration = Duration::from_secs(1);
+/// Logins under way at once. A whole crowd's would swamp the grid, and time out.
+const MOST_LOGINS: usize = 4;
+
+/// A client that has ended.
+pub(super) struct Exit {
+    pub(super) visit: usize,
+    pub(super) account: Account,
+    pub(super) trouble: Option<Trouble>,
+}
+
+/// Dropping it logs everyone out.
+pub(super) struct Troupe {
+    stage: Arc<Stage>,
+    /// Visits that have begun in the trace, and have no client yet.
+    waiting: BTreeMap<usize, Course>,
+    clients: BTreeMap<usize, (Account, Client)>,
+    /// Accounts without a client, each with when it may be used again, the earliest first.
+    free: VecDeque<(Account, Instant)>,
+}
+
+impl Troupe {
+    pub(super) fn new(stage: Arc<Stage>, accounts: &[Account]) -> Self {
+        let free = accounts.iter().map(|account| (account.clone(), Instant::now())).collect();
+        Self { stage, waiting: BTreeMap::new(), clients: BTreeMap::new(), free }
+    }
+
+    pub(super) fn join(&mut self, visit: usize, course: Course) {
+        self.waiting.insert(visit, course);
+    }
+
+    pub(super) fn steer(&mut self, visit: usize, course: Course) {
+        if let Some((_, client)) = self.clients.get(&visit) {
+            client.steer(course);
+        } else if let Some(start) = self.waiting.get_mut(&visit) {
+            *start = course;
+        }
+    }
+
+    pub(super) fn leave(&mut self, visit: usize) {
+        self.waiting.remove(&visit);
+        if let Some((_, client)) = self.clients.get(&visit) {
+            client.leave();
+        }
+    }
+
+    /// Starts the clients that may start, and gives those that have ended. Call it every step.
+    pub(super) fn tend(&mut self) -> Vec<Exit> {
+        let ended = self.clients.extract_if(.., |_, (_, client)| client.has_ended());
+        let mut exits: Vec<Exit> = ended.map(exit).collect();
+        // The first avatar finds out the region's name, which the others need for their logins.
+        let most_logins = if self.stage.region.get().is_some() { MOST_LOGINS } else { 1 };
+        while self.logins() < most_logins
+            && let Some(next) = self.waiting.first_entry()
+            && let Some((account, _)) = self.free.pop_front_if(|(_, from)| *from <= Instant::now())
+        {
+            let (visit, course) = next.remove_entry();
+            match Client::start(Arc::clone(&self.stage), visit, account.clone(), course) {
+                Ok(client) => drop(self.clients.insert(visit, (account, client))),
+                Err(error) => exits.push(Exit { visit, account, trouble: Some(error.into()) }),
+            }
+        }
+        self.free.extend(exits.iter().map(|exit| (exit.account.clone(), Instant::now() + REST)));
+        exits
+    }
+
+    /// Whether a visit has begun in the trace, but not in the region.
+    pub(super) fn is_short(&self) -> bool {
+        !self.waiting.is_empty() || self.logins() > 0
+    }
+
+    /// What each avatar in the region sees now, in the order of the visits.
+    pub(super) fn sights(&self) -> BTreeMap<usize, Sight> {
+        let clients = self.clients.iter();
+        clients.filter_map(|(&visit, (_, client))| Some((visit, client.sight()?))).collect()
+    }
+
+    pub(super) fn lag(&self) -> Duration {
+        self.clients.values().map(|(_, client)| client.lag()).max().unwrap_or_default()
+    }
+
+    /// Logs everyone out, and waits for that.
+    pub(super) fn dismiss(&mut self) -> Vec<Exit> {
+        self.waiting.clear();
+        self.clients.values().for_each(|(_, client)| client.leave());
+        std::mem::take(&mut self.clients).into_iter().map(exit).collect()
+    }
+
+    fn logins(&self) -> usize {
+        self.clients.values().filter(|(_, client)| client.is_arriving()).count()
+    }
+}
+
+impl Drop for Troupe {
+    fn drop(&mut self) {
+        self.dismiss();
+    }
+}
+
+fn exit((visit, (account, client)): (usize, (Account, Client))) -> Exit {
+    Exit { visit, account, trouble: client.wait().err() }
+}
