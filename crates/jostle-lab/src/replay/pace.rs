@@ -58,13 +58,18 @@ impl Pace {
         Self { started: Instant::now(), warmup, steps: 0, late_steps: 0, lag_max, lag }
     }
 
+    /// Waits for a step.
+    pub fn begin_step(&mut self, at: Duration) {
+        self.lag = Duration::ZERO;
+        self.sleep_until(at);
+    }
+
     /// Waits for a step, and returns those of its cues that are still worth giving.
     ///
     /// A driver that is a whole step behind skips the moves, as a game drops frames. Given in a
     /// burst, they would look like a sprint.
     pub fn await_step(&mut self, at: Duration, mut cues: Vec<Cue>) -> Vec<Cue> {
-        self.lag = Duration::ZERO;
-        self.sleep_until(at);
+        self.begin_step(at);
         if self.lag >= STEP {
             cues.retain(|cue| !matches!(cue.action, Action::Move(_)));
         }

@@ -52,16 +52,23 @@ pub enum Trouble {
 
 /// A client, as the run that drives it sees it.
 pub struct Client {
-    shared: Arc<Mutex<Shared>>,
+    shared: Arc<Shared>,
     thread: JoinHandle<Result<(), Trouble>>,
 }
 
+/// The run looks at every client's status in every step, so that has a lock of its own. Waiting in
+/// turn for each busy client would put the run seconds behind.
 struct Shared {
+    status: Mutex<Status>,
+    /// None before the login, and after the logout.
+    stay: Mutex<Option<Stay>>,
+}
+
+struct Status {
     /// None once the avatar is to leave.
     course: Option<Course>,
-    /// None before the login, and after the logout.
-    stay: Option<Stay>,
-    /// How late the latest step was.
+    is_in_region: bool,
+    /// How late the latest step was, on the client's thread or on its peer's.
     lag: Duration,
 }
 
@@ -73,8 +80,8 @@ impl Client {
         account: Account,
         course: Course,
     ) -> io::Result<Self> {
-        let shared = Shared { course: Some(course), stay: None, lag: Duration::ZERO };
-        let shared = Arc::new(Mutex::new(shared));
+        let status = Status { course: Some(course), is_in_region: false, lag: Duration::ZERO };
+        let shared = Arc::new(Shared { status: Mutex::new(status), stay: Mutex::new(None) });
         let thread = thread::Builder::new().name(format!("visit {visit}")).spawn({
             let shared = Arc::clone(&shared);
             move || run(stage, visit, &account, course.now, &shared)
@@ -84,31 +91,30 @@ impl Client {
 
     /// Tells it where the trace has its avatar, unless that is leaving.
     pub fn steer(&self, course: Course) {
-        if let Some(followed) = &mut lock(&self.shared).course {
+        if let Some(followed) = &mut lock(&self.shared.status).course {
             *followed = course;
         }
     }
 
     /// Has it log out.
     pub fn leave(&self) {
-        lock(&self.shared).course = None;
+        lock(&self.shared.status).course = None;
     }
 
     /// Whether its avatar is wanted in the region, and is not there.
     pub fn is_arriving(&self) -> bool {
-        let shared = lock(&self.shared);
-        shared.course.is_some() && !shared.stay.as_ref().is_some_and(Stay::is_in_region)
+        let status = lock(&self.shared.status);
+        status.course.is_some() && !status.is_in_region
     }
 
     /// What it sees now, if its avatar is in the region.
     pub fn sight(&self) -> Option<Sight> {
-        lock(&self.shared).stay.as_ref()?.sight(Instant::now())
+        lock(&self.shared.stay).as_ref()?.sight(Instant::now())
     }
 
     /// How far behind its thread or its peer's is.
     pub fn lag(&self) -> Duration {
-        let shared = lock(&self.shared);
-        shared.stay.as_ref().map_or(Duration::ZERO, |stay| stay.peer_lag.max(shared.lag))
+        lock(&self.shared.status).lag
     }
 
     pub fn has_ended(&self) -> bool {
@@ -126,7 +132,7 @@ fn run(
     visit: usize,
     account: &Account,
     start: Point,
-    shared: &Mutex<Shared>,
+    shared: &Shared,
 ) -> Result<(), Trouble> {
     let log =
         TableLog::create(&stage.logs.join(format!("{visit}.csv.gz"))).map_err(Trouble::Log)?;
@@ -137,21 +143,24 @@ fn run(
     // From here on, trouble must not skip the logout, or the avatar would be left standing.
     let mut trouble = stage.check_size(login.size).err();
     let session = Session::open(Instant::now(), login.agent, stage.view);
-    lock(shared).stay = Some(Stay::new(visit, stage, session, log));
+    *lock(&shared.stay) = Some(Stay::new(visit, stage, session, log));
 
     let mut step_due = Instant::now();
     let (ending, stay) = loop {
         let datagram = line.receive(step_due);
-        let Shared { course, stay: slot, lag } = &mut *lock(shared);
+        let mut slot = lock(&shared.stay);
         let (mut stay, now) = (slot.take().expect("only this thread takes it"), Instant::now());
         if let Some(datagram) = datagram {
             trouble = trouble.or(stay.handle_datagram(now, datagram).err());
         }
         if now >= step_due {
             trouble = trouble.or_else(|| events.interruption().cloned().map(Trouble::from));
-            let stepped = stay.step(now, course.filter(|_| trouble.is_none()));
-            trouble = trouble.or(stepped.err());
-            (*lag, step_due) = (now - step_due, next_step(step_due, now));
+            let course = lock(&shared.status).course.filter(|_| trouble.is_none());
+            trouble = trouble.or(stay.step(now, course).err());
+            let mut status = lock(&shared.status);
+            status.is_in_region = stay.is_in_region();
+            status.lag = stay.peer_lag.max(now - step_due);
+            step_due = next_step(step_due, now);
         }
         while let Some(datagram) = stay.session.poll_transmit() {
             line.send(&datagram);

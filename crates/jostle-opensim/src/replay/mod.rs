@@ -146,7 +146,8 @@ impl<T: FnMut(News) -> ControlFlow<()>> Run<'_, T> {
             if self.stopped {
                 break;
             }
-            let cues = pace.await_step(at, cues);
+            // No move is dropped when the run is late: the avatar would stand until it caught up.
+            pace.begin_step(at);
             if !at.is_zero() {
                 self.give(at, cues);
             }
