@@ -12,6 +12,10 @@ use crate::pilot::Course;
 const REST: Duration = Duration::from_secs(1);
 /// Logins under way at once. A whole crowd's would swamp the grid, and time out.
 const MOST_LOGINS: usize = 4;
+/// A client's log and its three sockets, and those of the account's last client, which linger.
+const FILES_PER_ACCOUNT: u64 = 6;
+/// For the backbone, the report and the runtime.
+const SPARE_FILES: u64 = 64;
 
 /// A client that has ended.
 pub(super) struct Exit {
@@ -32,6 +36,9 @@ pub(super) struct Troupe {
 
 impl Troupe {
     pub(super) fn new(stage: Arc<Stage>, accounts: &[Account]) -> Self {
+        // Some systems allow 256 open files. If that cannot be raised, a client says what it lacks.
+        let _ =
+            rlimit::increase_nofile_limit(FILES_PER_ACCOUNT * accounts.len() as u64 + SPARE_FILES);
         let free = accounts.iter().map(|account| (account.clone(), Instant::now())).collect();
         Self { stage, waiting: BTreeMap::new(), clients: BTreeMap::new(), free }
     }
