@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use jostle_lab::run::{Scheme, Script};
-use jostle_lab::sim::{Fault, FaultKind, Network, Simulation};
+use jostle_lab::sim::{Fault, FaultKind, Nat, Network, Simulation};
 use serde::Serialize;
 
 use crate::run_args::{OutputArgs, Progress, RunArgs};
@@ -14,7 +14,8 @@ use crate::trace_args::TraceArgs;
 #[command(after_help = "Examples:
   jostle simulate plaza.csv
   jostle simulate plaza.csv --scheme server --json
-  jostle simulate station.csv --busiest 120 --loss 0.05 --crash 0.5")]
+  jostle simulate station.csv --busiest 120 --loss 0.05 --crash 0.5
+  jostle simulate plaza.csv --nat typical --udp-blocked 0.1")]
 pub struct Args {
     /// How peers meet, and how state travels
     #[arg(long, value_name = "NAME", default_value_t)]
@@ -53,6 +54,14 @@ pub struct NetworkArgs {
     #[arg(long, value_name = "P", default_value_t = Network::default().loss)]
     loss: f64,
 
+    /// The peers' routers; `typical` is a model: 25% open, 60% port-restricted, 15% symmetric
+    #[arg(long, value_name = "open|typical", default_value = "open", value_parser = nat)]
+    nat: Nat,
+
+    /// Share of peers that reach nothing but the backbone
+    #[arg(long, value_name = "SHARE", default_value_t = Network::default().udp_blocked)]
+    udp_blocked: f64,
+
     /// The backbone dies, then restarts with only its key; in the trace's own time
     #[arg(long, value_name = "FROM-TO", value_parser = span)]
     backbone_down: Option<(f64, f64)>,
@@ -74,7 +83,13 @@ impl NetworkArgs {
         };
         Simulation {
             seed,
-            network: Network { latency: self.latency, jitter: self.jitter, loss: self.loss },
+            network: Network {
+                latency: self.latency,
+                jitter: self.jitter,
+                loss: self.loss,
+                nat: self.nat,
+                udp_blocked: self.udp_blocked,
+            },
             faults: self.backbone_down.map(outage).into_iter().collect(),
             encrypt: self.encrypt,
         }
@@ -103,6 +118,14 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         &outcome,
         &Parameters { simulation: &simulation, backbone_down: args.network.backbone_down },
     )
+}
+
+fn nat(name: &str) -> Result<Nat, &'static str> {
+    match name {
+        "open" => Ok(Nat::Open),
+        "typical" => Ok(Nat::Typical),
+        _ => Err("give open or typical"),
+    }
 }
 
 /// Two numbers joined by a dash, or one that stands for both.

@@ -8,7 +8,7 @@ use jostle_core::geometry::{Cell, Point};
 use jostle_core::peer::{Connection, PeerConfig};
 use jostle_core::pose::Pose;
 use jostle_core::trust::Standard;
-use jostle_core::wire::{Record, pieces};
+use jostle_core::wire::{Address, Record, pieces};
 use jostle_core::{Backbone, Peer, Stamp, TICK, Time, VisitId};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -72,9 +72,9 @@ fn strangers() -> (Peer, Backbone) {
 
 fn converse(now: Time, peer: &mut Peer, backbone: &mut Backbone) {
     while let Some(transmit) = peer.poll_transmit() {
-        backbone.handle_datagram(now, address(2), &transmit.bytes);
+        backbone.handle_datagram(now, Address::Udp(address(2)), &transmit.bytes);
         while let Some(transmit) = backbone.poll_transmit() {
-            peer.handle_datagram(now, address(1), &transmit.bytes);
+            peer.handle_datagram(now, Address::Udp(address(1)), &transmit.bytes);
         }
     }
 }

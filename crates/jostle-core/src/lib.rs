@@ -22,7 +22,7 @@ pub mod wire;
 
 pub use backbone::Backbone;
 pub use id::VisitId;
-pub use link::Transmit;
+pub use link::{Limits, Path, Transmit};
 pub use peer::Peer;
 pub use scheme::{Scheme, UnknownScheme};
 pub use time::{Stamp, TICK, Time};

@@ -144,6 +144,11 @@ impl Parcels {
         }
     }
 
+    /// Whether the pass on the shelf of `author` names a user, and has expired.
+    pub(crate) fn is_outdated(&self, now: Time, author: VisitId) -> bool {
+        self.users_required && self.claims(author).is_some_and(|claims| now >= claims.expiry)
+    }
+
     /// Whether the profile that `record` names is held, so that its avatar can be shown.
     pub(crate) fn can_show(&self, record: &Record) -> bool {
         record.profile == 0 && !self.users_required

@@ -17,17 +17,20 @@ pub enum Purpose {
     Control,
     /// Profiles and messages.
     Content,
+    /// The datagrams of forwarded links: the sender's own, and those that it passes on.
+    Forwarded,
 }
 
 impl Purpose {
     /// Every purpose, with its name in reports and metrics.
-    pub const ALL: [(Self, &'static str); 6] = [
+    pub const ALL: [(Self, &'static str); 7] = [
         (Self::Poses, "poses"),
         (Self::Adverts, "adverts"),
         (Self::Headers, "headers"),
         (Self::Handshakes, "handshakes"),
         (Self::Control, "control"),
         (Self::Content, "content"),
+        (Self::Forwarded, "forwarded"),
     ];
 }
 
@@ -42,15 +45,18 @@ pub enum Dropped {
     Forged,
     /// It had already been received.
     Replayed,
+    /// Its sender, or its sender's address, was over a limit.
+    Limited,
 }
 
 impl Dropped {
     /// Every cause, with its name in reports and metrics.
-    pub const ALL: [(Self, &'static str); 4] = [
+    pub const ALL: [(Self, &'static str); 5] = [
         (Self::Junk, "junk"),
         (Self::Stray, "stray"),
         (Self::Forged, "forged"),
         (Self::Replayed, "replayed"),
+        (Self::Limited, "limited"),
     ];
 }
 

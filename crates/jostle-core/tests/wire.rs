@@ -14,7 +14,7 @@ fn quaternion() -> impl Strategy<Value = [f32; 4]> {
 prop_compose! {
     fn record()(
         id in [1..=255_u8, 0..=255, 0..=255, 0..=255, 0..=255, 0..=255],
-        (micros, position_cm, velocity_cm_s, jumps, profile, leaf) in any::<(i64, [i32; 3], [i16; 3], u8, u32, bool)>(),
+        (micros, position_cm, velocity_cm_s, jumps, profile, [leaf, sheltered]) in any::<(i64, [i32; 3], [i16; 3], u8, u32, [bool; 2])>(),
         status in prop::sample::select(&[Status::Hint, Status::Present, Status::Lost, Status::Left][..]),
         rotation in quaternion(),
         said in 0..5_u32,
@@ -22,7 +22,7 @@ prop_compose! {
     ) -> Record {
         let (id, stamp) = (VisitId::from(id), Stamp::of(Time::from_micros(micros)));
         let (rotation, speech, state) = (Rotation::pack(rotation), said..2 * said, state.map(Into::into));
-        Record { id, stamp, status, position_cm, velocity_cm_s, rotation, jumps, profile, speech, leaf, state }
+        Record { id, stamp, status, position_cm, velocity_cm_s, rotation, jumps, profile, speech, leaf, sheltered, state }
     }
 }
 

@@ -5,22 +5,23 @@ use std::time::Duration;
 
 use crate::trust::{DEVELOPMENT_SECRET, Suite, User};
 use crate::wire::Refusal;
-use crate::{DEFAULT_VIEW_DISTANCE_M, Time};
+use crate::{DEFAULT_VIEW_DISTANCE_M, Limits, Time};
 
 /// Decides who may enter which space, and what the space is like.
 pub trait Door: Send + Sync {
-    /// The terms on which the holder of `token` enters `space` at `now`.
-    fn admit(&self, space: &str, token: Option<&str>, now: Time) -> Result<Terms, Refusal>;
+    /// What `space` is like, if there is one.
+    fn terms(&self, space: &str) -> Result<Terms, Refusal>;
+
+    /// Whom `token` names, if it lets its holder into `space` at `now`.
+    fn user(&self, space: &str, token: Option<&str>, now: Time) -> Result<Option<User>, Refusal>;
 }
 
-/// The terms of one login.
-#[derive(Debug, Clone)]
+/// What a space is like.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Terms {
-    /// Whom the token names.
-    pub user: Option<User>,
-    /// The space's view distance, in metres.
+    /// Its view distance, in metres.
     pub view_distance_m: f64,
-    /// The most visits that the space holds.
+    /// The most visits that it holds.
     pub capacity: usize,
 }
 
@@ -32,8 +33,12 @@ pub struct OpenDoor {
 }
 
 impl Door for OpenDoor {
-    fn admit(&self, _: &str, _: Option<&str>, _: Time) -> Result<Terms, Refusal> {
-        Ok(Terms { user: None, view_distance_m: self.view_distance_m, capacity: usize::MAX })
+    fn terms(&self, _: &str) -> Result<Terms, Refusal> {
+        Ok(Terms { view_distance_m: self.view_distance_m, capacity: usize::MAX })
+    }
+
+    fn user(&self, _: &str, _: Option<&str>, _: Time) -> Result<Option<User>, Refusal> {
+        Ok(None)
     }
 }
 
@@ -52,6 +57,8 @@ pub struct BackboneConfig {
     pub capacity: usize,
     /// How long a pass is valid. Peers renew at half of it, so the other half outlasts an outage.
     pub pass_lifetime: Duration,
+    /// How much it takes from one address, and from one peer.
+    pub limits: Limits,
 }
 
 impl BackboneConfig {
@@ -64,6 +71,7 @@ impl BackboneConfig {
             door: Arc::new(OpenDoor { view_distance_m: DEFAULT_VIEW_DISTANCE_M }),
             capacity: 200_000,
             pass_lifetime: Duration::from_secs(2 * 3600),
+            limits: Limits { trust_loopback: true, ..Limits::BACKBONE },
         }
     }
 }

@@ -10,10 +10,11 @@ use rand::Rng;
 use rand_chacha::ChaCha20Rng;
 use smallvec::SmallVec;
 
+use super::ground::Ground;
 use super::space::Space;
 use crate::geometry::Point;
 use crate::link::{AT_ONCE, Links, PATIENCE};
-use crate::wire::Frame;
+use crate::wire::{Card, Frame, Seek};
 use crate::{Time, VisitId};
 
 /// One walk can be lost, or meet a peer that has just crashed.
@@ -28,40 +29,78 @@ const MOST_STRAYED: f64 = 0.4;
 const CHECK_INTERVAL: Duration = Duration::from_secs(4);
 /// Those walks start between one and this many view distances away, evenly by the logarithm.
 const FARTHEST_CHECK: f64 = 16.0;
+/// The search for candidates gives up after so many leaves.
+const MOST_SEARCHED: usize = 64;
 
-struct Candidate {
+/// A peer at which a newcomer's walk may start.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Candidate {
     id: VisitId,
     /// From the newcomer to it.
     offset: Point,
     /// How far away it probably is.
     cost: f64,
     reporting: bool,
+    /// Whether the newcomer is given its card, and dials it without waiting to be dialled.
+    dialled: bool,
 }
 
+pub(super) type Entries = SmallVec<[Candidate; ENTRY_PEERS]>;
+
 impl Space {
-    /// Starts walks towards a member that has just logged in or teleported.
+    /// Starts walks towards a member that has teleported, or lost its links.
     pub(super) fn usher(&self, now: Time, links: &mut Links, id: VisitId) {
-        let point =
-            self.members.get(&id).and_then(|member| member.place(now)).map(|place| place.now);
-        for entry in point
-            .filter(|_| self.service.entry)
-            .into_iter()
-            .flat_map(|point| self.entry_peers(now, id, point))
-        {
-            self.start_walk(now, links, entry, id, true);
+        if let Some(place) = self.members.get(&id).and_then(|member| member.place(now)) {
+            self.start_walks(links, id, &self.entry_peers(now, id, place.now));
         }
     }
 
-    /// The likeliest near peers, one to a side, and among them one that is known to be alive.
-    fn entry_peers(
+    /// The entry peers for a login at `point`. Dialling those in view saves it half a round trip.
+    pub(super) fn entries_for_login(&self, now: Time, id: VisitId, point: Point) -> Entries {
+        let mut entries = self.entry_peers(now, id, point);
+        for entry in entries.iter_mut().filter(|_| self.service.tends_overlay) {
+            entry.dialled = entry.offset.length() <= self.range.view;
+        }
+        entries
+    }
+
+    /// The cards of the entry peers that the newcomer dials.
+    pub(super) fn cards(&self, entries: &Entries) -> Vec<Card> {
+        let dialled = entries.iter().filter(|entry| entry.dialled);
+        dialled.filter_map(|entry| Some(self.members.get(&entry.id)?.card())).collect()
+    }
+
+    pub(super) fn start_walks(
         &self,
-        now: Time,
-        newcomer: VisitId,
+        links: &mut Links,
+        id: VisitId,
+        entries: &Entries,
+    ) -> Option<()> {
+        let seek = self.members.get(&id)?.seek(&links[links.find(id)?], true)?;
+        for entry in entries {
+            if let Some(link) = links.to(entry.id) {
+                link.send(&Frame::Seek(Seek { dialling: entry.dialled, ..seek.clone() }), AT_ONCE);
+            }
+        }
+        Some(())
+    }
+
+    /// The members of `ground` that others can rely on, but for `except`, from `point` outwards.
+    fn hosts(
+        &self,
+        ground: &Ground,
         point: Point,
-    ) -> SmallVec<[VisitId; ENTRY_PEERS]> {
-        let nearest =
-            [&self.reporters, &self.covered].map(|ground| ground.nearest(point).take(CANDIDATES));
-        let others = nearest.into_iter().flatten().filter(|&id| id != newcomer);
+        except: VisitId,
+    ) -> impl Iterator<Item = VisitId> {
+        let is_host = |id: &VisitId| self.members.get(id).is_some_and(|member| !member.is_leaf());
+        ground.nearest(point).take(MOST_SEARCHED).filter(move |id| *id != except && is_host(id))
+    }
+
+    /// The likeliest near peers, one to a side, and among them one that is known to be alive.
+    fn entry_peers(&self, now: Time, newcomer: VisitId, point: Point) -> Entries {
+        let grounds = [&self.reporters, &self.covered].into_iter().filter(|_| self.service.entry);
+        let others =
+            grounds.flat_map(|ground| self.hosts(ground, point, newcomer).take(CANDIDATES));
         let mut candidates: Vec<Candidate> =
             others.filter_map(|id| self.candidate(now, id, point)).collect();
         let mut chosen = SmallVec::new();
@@ -78,7 +117,7 @@ impl Space {
                 other.cost *= 2.0;
             }
             has_reporter |= best.reporting;
-            chosen.push(best.id);
+            chosen.push(best);
         }
         chosen
     }
@@ -89,7 +128,13 @@ impl Space {
         let silence =
             if member.reporting { 0.0 } else { now.seconds_since(member.record.as_ref()?.1) };
         let strayed = (silence * STRAYING_M_S).min(MOST_STRAYED * self.range.view);
-        Some(Candidate { id, offset, cost: offset.length() + strayed, reporting: member.reporting })
+        Some(Candidate {
+            id,
+            offset,
+            cost: offset.length() + strayed,
+            reporting: member.reporting,
+            dialled: false,
+        })
     }
 
     /// Seeks a reporting member from some other one, if that is due.
@@ -103,28 +148,13 @@ impl Space {
         let member = self
             .members
             .get_mut(&id)
-            .filter(|member| self.service.checks && now >= member.next_check)?;
+            .filter(|member| self.service.tends_overlay && now >= member.next_check)?;
         member.next_check = now + CHECK_INTERVAL;
         let (sine, cosine) = (TAU * rng.random::<f64>()).sin_cos();
         let distance = self.range.view * FARTHEST_CHECK.powf(rng.random());
         let elsewhere = member.place(now)?.now + Point::new(cosine, sine) * distance;
-        let start = self.reporters.nearest(elsewhere).find(|&other| other != id)?;
-        self.start_walk(now, links, start, id, false)
-    }
-
-    fn start_walk(
-        &self,
-        now: Time,
-        links: &mut Links,
-        start: VisitId,
-        seeker: VisitId,
-        arriving: bool,
-    ) -> Option<()> {
-        let link = &links[links.find(seeker)?];
-        let frame = Frame::Seek(self.members.get(&seeker)?.seek(link, arriving)?);
-        links.to(start).map(|link| match arriving {
-            true => link.send(&frame, AT_ONCE),
-            false => link.send_lazily(&frame, now + PATIENCE),
-        })
+        let seek = member.seek(&links[links.find(id)?], false)?;
+        let start = self.hosts(&self.reporters, elsewhere, id).next()?;
+        links.to(start).map(|link| link.send_lazily(&Frame::Seek(seek), now + PATIENCE))
     }
 }

@@ -36,6 +36,10 @@ impl Ground {
         self.points.len()
     }
 
+    pub(super) fn all(&self) -> impl Iterator<Item = VisitId> {
+        self.tree.iter().map(|pin| pin.data)
+    }
+
     pub(super) fn within(&self, point: Point, distance: f64) -> impl Iterator<Item = VisitId> {
         self.tree
             .locate_within_distance([point.x, point.y], distance * distance)

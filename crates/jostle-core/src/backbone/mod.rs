@@ -1,61 +1,39 @@
 //! The server's side of the protocol.
 //!
-//! The backbone keeps nothing that peers cannot tell it again, so a restart needs only its key.
+//! The backbone keeps nothing that peers cannot tell it again, so a restart needs only its key and
+//! its bans. This file takes packets apart; `login` lets peers in, and each `space` serves its own.
 
 mod config;
 mod entry;
+mod event;
 mod ground;
+mod login;
 mod member;
+mod operator;
+mod sanctions;
 mod space;
+mod spaces;
 mod tracking;
-
-use std::net::SocketAddr;
 
 use rand::SeedableRng;
 use rand_chacha::ChaCha20Rng;
-use rustc_hash::FxHashMap;
-use slab::Slab;
 
 pub use self::config::{BackboneConfig, Door, OpenDoor, Terms};
-use self::space::Space;
-use crate::link::{Arrival, Budget, Ending, Knock, Links, Records, Slot, Transmit};
-use crate::peer::MAX_SPACE_NAME;
+use self::event::Events;
+pub use self::event::{Event, Parting};
+pub use self::operator::{Census, LongAnnouncement, Presence};
+use self::sanctions::Sanctions;
+pub use self::sanctions::{Ban, BanError, MAX_BANS, MAX_REASON};
+use self::spaces::Spaces;
+use crate::link::{Arrival, Budget, Ending, Links, Path, Slot, Transmit};
 use crate::time::Periodic;
-use crate::traffic::{Dropped, Traffic};
-use crate::trust::{Claims, Gate, Identity, Pass};
-use crate::wire::{Frame, Hello, Piece, Record, Refusal, Status, Welcome, codec};
-use crate::{TICK, Time, VisitId};
+use crate::traffic::Traffic;
+use crate::trust::Identity;
+use crate::wire::{Address, Frame, Piece};
+use crate::{TICK, Time};
 
-/// How many spaces and visits a backbone has.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Census {
-    /// Spaces with someone in them.
-    pub spaces: usize,
-    /// Visits in all of them.
-    pub visits: usize,
-    /// Visits that are reporting.
-    pub reporting: usize,
-}
-
-/// Every space, and which one each visit is in.
-#[derive(Default)]
-struct Spaces {
-    all: Slab<Space>,
-    by_name: FxHashMap<String, usize>,
-    by_visit: FxHashMap<VisitId, usize>,
-}
-
-impl Spaces {
-    fn of(&mut self, visit: VisitId) -> Option<&mut Space> {
-        self.all.get_mut(*self.by_visit.get(&visit)?)
-    }
-}
-
-impl Records for Spaces {
-    fn latest(&self, id: VisitId) -> Option<&Record> {
-        self.all.get(*self.by_visit.get(&id)?)?.latest(id)
-    }
-}
+/// A request for entry peers counts as this many messages, since it sets three walks going.
+const ENTER_WEIGHT: usize = 40;
 
 /// The backbone, as a state machine with no I/O. It is driven as a [`Peer`](crate::Peer) is, but
 /// its clock must count from the Unix epoch.
@@ -64,6 +42,9 @@ pub struct Backbone {
     identity: Identity,
     links: Links,
     spaces: Spaces,
+    sanctions: Sanctions,
+    events: Events,
+    draining: bool,
     rng: ChaCha20Rng,
     tick: Periodic,
 }
@@ -80,23 +61,43 @@ impl Backbone {
             ChaCha20Rng::from_rng(&mut rng),
             slots,
             Budget::unlimited(),
+            config.limits,
         );
-        Self { config, identity, links, spaces: Spaces::default(), rng, tick: Periodic::new(TICK) }
+        let (spaces, sanctions, events, draining) = Default::default();
+        Self {
+            config,
+            identity,
+            links,
+            spaces,
+            sanctions,
+            events,
+            draining,
+            rng,
+            tick: Periodic::new(TICK),
+        }
     }
 
     /// Takes in a datagram. One that is junk, forged or replayed is counted and dropped.
-    pub fn handle_datagram(&mut self, now: Time, from: SocketAddr, bytes: &[u8]) {
-        match self.links.receive(now, from, bytes) {
-            Arrival::Knock(knock) => {
-                if let Err(cause) = self.knocked(now, *knock) {
+    pub fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]) {
+        self.links.traffic.count_received(bytes.len() + from.overhead());
+        match self.links.receive(now, Path::Direct(from), bytes) {
+            Arrival::Knock(knock) if !self.draining => {
+                if let Err(cause) = self.knocked(now, from, *knock) {
                     self.links.traffic.count_dropped(cause);
                 }
             }
-            Arrival::Packet { slot, pieces, .. } => self.unpack(now, slot, pieces),
-            Arrival::Nothing | Arrival::Answer { .. } | Arrival::Complaint(..) => {}
+            Arrival::Packet { slot, opened, moved, pieces } => {
+                if opened {
+                    self.confirmed(now, slot);
+                }
+                if moved {
+                    self.moved(slot);
+                }
+                self.unpack(now, slot, pieces);
+            }
+            _ => {}
         }
-        self.settle_ended_links(now);
-        self.links.flush(now, &self.spaces);
+        self.settle(now);
     }
 
     /// When [`handle_timeout`](Self::handle_timeout) is next due.
@@ -106,22 +107,12 @@ impl Backbone {
 
     /// Does the work of a tick, if one is due.
     pub fn handle_timeout(&mut self, now: Time) {
-        if !self.tick.fires(now) {
-            return;
+        if self.tick.fires(now) {
+            self.links.expire(now);
+            self.settle(now);
+            self.spaces.tick(now, &mut self.links, &mut self.rng);
+            self.links.flush_all(now, &self.spaces);
         }
-        self.links.expire(now);
-        self.settle_ended_links(now);
-        let Spaces { all, by_name, by_visit } = &mut self.spaces;
-        all.retain(|index, space| {
-            space.tick(now, &mut self.links, &mut self.rng);
-            for visit in space.forget_endings(now) {
-                if by_visit.get(&visit) == Some(&index) {
-                    by_visit.remove(&visit);
-                }
-            }
-            !(space.is_deserted() && by_name.remove(space.gate.space()).is_some())
-        });
-        self.links.flush_all(now, &self.spaces);
     }
 
     /// The next datagram to send.
@@ -129,107 +120,60 @@ impl Backbone {
         self.links.poll_transmit()
     }
 
+    /// The next thing that the operator should know.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        self.events.pop()
+    }
+
     /// What it has sent, received and dropped.
     pub fn traffic(&self) -> Traffic {
         self.links.traffic
     }
 
-    /// How many spaces and visits it has.
-    pub fn census(&self) -> Census {
-        let spaces = self.spaces.all.iter().map(|(_, space)| space);
-        Census {
-            spaces: spaces.clone().filter(|space| !space.members.is_empty()).count(),
-            visits: self.links.count(),
-            reporting: spaces.map(|space| space.reporters.len()).sum(),
-        }
-    }
-
-    fn knocked(&mut self, now: Time, knock: Knock) -> Result<(), Dropped> {
-        let hello: Hello = codec::decode(&knock.payload).ok_or(Dropped::Junk)?;
-        let id = VisitId::of(&hello.key);
-        if !knock.is_from(self.config.suite, &hello.key) || hello.space.len() > MAX_SPACE_NAME {
-            return Err(Dropped::Forged);
-        }
-        if let Some(space) = self.spaces.of(id) {
-            match space.members.get(&id) {
-                _ if space.gate.space() != hello.space => return Err(Dropped::Forged),
-                Some(member) if member.key != hello.key => return Err(Dropped::Forged),
-                Some(member) if member.serial >= hello.serial => return Err(Dropped::Replayed),
-                _ => {}
-            }
-        }
-        match self.terms_for(now, id, &hello) {
-            Ok(terms) => self.admit(now, knock, hello, terms),
-            Err(refusal) => self.links.decline(now, knock, &Err::<Welcome, _>(refusal)),
-        }
-        Ok(())
-    }
-
-    fn terms_for(&self, now: Time, id: VisitId, hello: &Hello) -> Result<Terms, Refusal> {
-        let terms = self.config.door.admit(&hello.space, hello.token.as_deref(), now)?;
-        let space = self.spaces.by_name.get(&hello.space).map(|&index| &self.spaces.all[index]);
-        let is_new = self.links.find(id).is_none();
-        match space {
-            Some(space) if space.scheme != hello.scheme => {
-                let reason =
-                    format!("the space runs the scheme {}, not {}", space.scheme, hello.scheme);
-                Err(Refusal::new(Refusal::SPACE, reason))
-            }
-            _ if is_new && space.map_or(0, |space| space.members.len()) >= terms.capacity => {
-                Err(Refusal::new(Refusal::FULL, "the space is full"))
-            }
-            _ if is_new && self.links.count() >= self.config.capacity => {
-                Err(Refusal::new(Refusal::FULL, "the backbone is full"))
-            }
-            _ => Ok(terms),
-        }
-    }
-
-    fn admit(&mut self, now: Time, knock: Knock, hello: Hello, terms: Terms) {
-        let claims =
-            Claims { key: hello.key, expiry: now + self.config.pass_lifetime, user: terms.user };
-        let welcome = Welcome {
-            pass: Pass::issue(&self.identity, &hello.space, &claims),
-            now,
-            view_distance_m: terms.view_distance_m as f32,
-            observed: knock.from,
-        };
-        if self.links.accept(now, knock, claims.visit(), &Ok::<_, Refusal>(welcome)).is_none() {
-            return;
-        }
-        let Spaces { all, by_name, by_visit } = &mut self.spaces;
-        let index = *by_name.entry(hello.space.clone()).or_insert_with(|| {
-            let gate = Gate::new(self.config.suite, self.identity.key(), &hello.space);
-            all.insert(Space::new(hello.scheme, terms.view_distance_m, gate))
-        });
-        by_visit.insert(claims.visit(), index);
-        all[index].log_in(now, &mut self.links, hello);
-    }
-
     fn unpack(&mut self, now: Time, slot: Slot, pieces: Vec<Piece>) {
         let from = self.links[slot].peer();
-        let Some(space) = self.spaces.of(from) else { return };
         for piece in pieces {
-            match piece {
+            let Some(space) = self.spaces.of_mut(from) else { return };
+            let frame = match piece {
                 Piece::Record(record) if record.id == from => {
-                    space.report(now, &mut self.links, record)
+                    space.report(now, &mut self.links, record);
+                    continue;
                 }
-                Piece::Record(_) => {}
-                Piece::Frame(frame) if *frame == Frame::Close => {
-                    return self.links.closed_by_peer(now, slot);
+                Piece::Frame(frame) if self.links.allows(now, slot, weight(&frame)) => *frame,
+                _ => continue,
+            };
+            match frame {
+                Frame::Close => return self.links.closed_by_peer(now, slot),
+                Frame::Forward { to, datagram } if space.members.contains_key(&to) => {
+                    self.links.forward(now, slot, to, datagram);
                 }
-                Piece::Frame(frame) => space.handle_frame(now, &mut self.links, from, *frame),
+                Frame::Forward { to, .. } => self.links.refuse_to_forward(now, slot, to),
+                Frame::Account { serial, account } => {
+                    self.events.push(Event::Account { visit: from, serial, account })
+                }
+                frame => space.handle_frame(now, &mut self.links, from, frame),
             }
         }
     }
 
-    fn settle_ended_links(&mut self, now: Time) {
+    /// Ends the visits whose links have ended, and sends whatever cannot wait for a tick.
+    fn settle(&mut self, now: Time) {
         while let Some(ended) = self.links.poll_ended() {
-            let replaced = self.links.find(ended.peer).is_some();
-            if let Some(space) = self.spaces.of(ended.peer).filter(|_| !replaced) {
-                let status = if ended.how == Ending::Closed { Status::Left } else { Status::Lost };
-                space.log_out(now, &mut self.links, ended.peer, status);
+            if self.links.find(ended.peer).is_none() {
+                let parting =
+                    if ended.how == Ending::Closed { Parting::Closed } else { Parting::TimedOut };
+                self.log_out(now, ended.peer, parting);
             }
         }
+        self.links.flush(now, &self.spaces);
+    }
+}
+
+/// How many messages a frame counts as. Forwarded bytes have a limit of their own.
+fn weight(frame: &Frame) -> usize {
+    match frame {
+        Frame::Close | Frame::Forward { .. } => 0,
+        Frame::Enter(_) => ENTER_WEIGHT,
+        _ => 1,
     }
 }

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use indexmap::map::Entry;
 use rand_chacha::ChaCha20Rng;
 
 use super::ground::Ground;
-use super::member::Member;
+use super::member::{Login, Member};
 use crate::haste::Haste;
-use crate::id::IdMap;
+use crate::id::{IdMap, IdSet};
 use crate::link::{AT_ONCE, Links};
 use crate::parcels::{Content, Parcels};
 use crate::range::Range;
@@ -32,6 +33,8 @@ pub(super) struct Space {
     pub(super) reporters: Ground,
     /// The covered members, where they last reported.
     pub(super) covered: Ground,
+    /// The members whom everyone sees.
+    pub(super) speakers: IdSet,
     /// The visits that have just ended, oldest first: the record that says so, and when.
     endings: IdMap<(Option<Record>, Time)>,
     parcels: Parcels,
@@ -47,6 +50,7 @@ impl Space {
             members: IdMap::default(),
             reporters: Ground::default(),
             covered: Ground::default(),
+            speakers: IdSet::default(),
             endings: IdMap::default(),
             parcels: Parcels::default(),
         }
@@ -65,32 +69,52 @@ impl Space {
     }
 
     /// Starts a visit, or resumes one over a new link.
-    pub(super) fn log_in(&mut self, now: Time, links: &mut Links, hello: Hello) {
-        let id = VisitId::of(&hello.key);
+    pub(super) fn log_in(&mut self, now: Time, links: &mut Links, login: Login, hello: &Hello) {
+        let id = login.claims.visit();
         self.endings.shift_remove(&id);
-        let member = self.members.entry(id).or_insert_with(|| Member::new(now, hello.key));
+        let member = match self.members.entry(id) {
+            Entry::Vacant(entry) => entry.insert(Member::new(now, login)),
+            Entry::Occupied(entry) => {
+                let member = entry.into_mut();
+                member.login = login;
+                member
+            }
+        };
         member.told.clear();
         member.next_check = now + FIRST_CHECK;
+        match member.is_speaker() {
+            true => self.speakers.insert(id),
+            false => self.speakers.swap_remove(&id),
+        };
         self.set_mode(now, links, id, hello.serial, hello.reporting);
-        if let Some(record) = hello.record.filter(|record| record.id == id) {
+        if let Some(record) = hello.record.clone().filter(|record| record.id == id) {
             // The peer had no clock to date it by, so it stands only until the peer's own arrives.
-            let hint = Record { status: Status::Hint, stamp: Stamp::of(now), ..record };
-            self.take_record(now, links, hint);
-            if hello.arriving {
-                self.usher(now, links, id);
-            }
+            self.take_record(
+                now,
+                links,
+                Record { status: Status::Hint, stamp: Stamp::of(now), ..record },
+            );
         }
     }
 
     /// Ends a visit, and tells those who were being sent it.
-    pub(super) fn log_out(&mut self, now: Time, links: &mut Links, id: VisitId, status: Status) {
-        let Some(member) = self.members.swap_remove(&id) else { return };
+    pub(super) fn log_out(
+        &mut self,
+        now: Time,
+        links: &mut Links,
+        id: VisitId,
+        status: Status,
+    ) -> Option<Member> {
+        let place = self.members.get(&id)?.place(now);
+        self.stream(now, links, id, place.as_slice(), Haste::Urgent);
+        let member = self.members.swap_remove(&id)?;
+        self.speakers.swap_remove(&id);
         self.reporters.remove(id);
         self.covered.remove(id);
         let last = member.record.as_ref().map(|(record, _)| record);
         let ending = last.map(|record| record.restated(status, Stamp::of(now).after(record.stamp)));
         self.endings.insert(id, (ending, now));
-        self.stream(now, links, id, member.place(now).as_slice(), Haste::Urgent);
+        Some(member)
     }
 
     /// Forgets the visits that ended a while ago, and returns them.
@@ -170,6 +194,13 @@ impl Space {
             Frame::Enter(hint) if hint.id == from && self.service.entry => {
                 self.take_record(now, links, Record { status: Status::Hint, ..hint });
                 return self.usher(now, links, from);
+            }
+            Frame::Tally(tally) => {
+                return self
+                    .members
+                    .get_mut(&from)
+                    .into_iter()
+                    .for_each(|member| member.tally = tally);
             }
             Frame::Parcel(parcel) => return self.take_parcel(now, links, parcel),
             Frame::Routed(routed) if self.members.contains_key(&routed.to) => {

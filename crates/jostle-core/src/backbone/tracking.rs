@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
+use super::member::Member;
 use super::space::Space;
 use crate::haste::Haste;
 use crate::link::{AT_ONCE, Links};
@@ -36,6 +37,14 @@ impl Space {
             .filter(move |(_, there)| there.is_within(distance, &place))
     }
 
+    /// Whether the backbone carries the records of two members between them, while they are near.
+    /// Leaves link to no other leaves, and where both report there may be nobody to pass them on.
+    fn streams_between(&self, a: VisitId, b: VisitId) -> bool {
+        let is_leaf = |id: VisitId| self.members.get(&id).is_some_and(Member::is_leaf);
+        matches!(self.service.tracking, Tracking::Stream)
+            || self.service.tends_overlay && is_leaf(a) && is_leaf(b)
+    }
+
     /// Owes the new record of `id` to those who are streamed it, around where it is and where it was.
     pub(super) fn stream(
         &mut self,
@@ -45,12 +54,15 @@ impl Space {
         places: &[Place],
         haste: Haste,
     ) {
-        if !matches!(self.service.tracking, Tracking::Stream) {
-            return;
-        }
         let around = |&place: &Place| self.reporters_around(now, id, place, self.range.update);
-        let mut audience: Vec<VisitId> =
-            places.iter().flat_map(around).map(|(other, _)| other).collect();
+        let mut audience: Vec<VisitId> = if self.speakers.contains(&id) {
+            self.reporters.all().filter(|&other| other != id).collect()
+        } else if self.streams_between(id, id) {
+            let near = places.iter().flat_map(around).map(|(other, _)| other);
+            near.filter(|&other| self.streams_between(id, other)).collect()
+        } else {
+            return;
+        };
         audience.sort_unstable();
         audience.dedup();
         for other in audience {
@@ -84,14 +96,18 @@ impl Space {
         told.extend(
             in_range.iter().map(|&(other, _)| other).filter(|other| member.told.contains(other)),
         );
-        let interval = match self.service.tracking {
-            Tracking::Stream => {
-                let untold = in_range.iter().filter(|&&(other, _)| told.insert(other));
-                untold.for_each(|&(other, _)| {
-                    links.at(slot).owe(other, if member.told.is_empty() { AT_ONCE } else { now })
-                });
-                STREAM_SCAN
+        let speakers = self.speakers.iter().copied().filter(|&speaker| speaker != id);
+        let near = in_range
+            .iter()
+            .map(|&(other, _)| other)
+            .filter(|&other| self.streams_between(id, other));
+        for other in near.chain(speakers) {
+            if told.insert(other) && !member.told.contains(&other) {
+                links.at(slot).owe(other, if member.told.is_empty() { AT_ONCE } else { now });
             }
+        }
+        let interval = match self.service.tracking {
+            Tracking::Stream => STREAM_SCAN,
             Tracking::Connect => {
                 for &(other, _) in in_range.iter().filter(|&&(other, _)| told.insert(other)) {
                     self.connect(now, links, id, other);
@@ -100,6 +116,9 @@ impl Space {
             }
             Tracking::Introduce { nearest } => {
                 let distance = |there: &Place| there.now.distance_squared(place.now);
+                in_range.retain(|(other, _)| {
+                    self.members.get(other).is_some_and(|other| !other.is_leaf())
+                });
                 in_range.sort_by(|a, b| distance(&a.1).total_cmp(&distance(&b.1)));
                 let untold =
                     in_range.iter().take(nearest).filter(|&&(other, _)| told.insert(other));

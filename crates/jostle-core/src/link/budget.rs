@@ -128,7 +128,7 @@ impl Budget {
     }
 }
 
-/// A burst must hold the largest datagram, with its IP and UDP headers.
+/// A burst must hold the largest datagram, with its headers.
 fn burst_for(bytes: f64) -> f64 {
-    bytes.max((MAX_DATAGRAM + 48) as f64)
+    bytes.max((MAX_DATAGRAM + 100) as f64)
 }

@@ -16,12 +16,17 @@ const GRACE: Duration = Duration::from_millis(750);
 const PROBE_INTERVAL: Duration = Duration::from_millis(45);
 /// A peer that was itself stalled has not asked often enough to judge.
 const LEAST_PROBES: u8 = 8;
+/// After this many probes in vain, and after every other one from then on, a detour is tried.
+const PROBES_BEFORE_HELP: u8 = 3;
+/// Twice through the backbone, and twice through a neighbour.
+const MOST_CALLS_FOR_HELP: u8 = 4;
 
 #[derive(Debug)]
 pub(super) struct Liveness {
     heard: Time,
     patience: Duration,
     probes: u8,
+    calls_for_help: u8,
     first_probe: Time,
     next_probe: Time,
 }
@@ -32,6 +37,7 @@ impl Liveness {
             heard: now,
             patience: PATIENCE,
             probes: 0,
+            calls_for_help: 0,
             first_probe: now,
             next_probe: now + PATIENCE,
         }
@@ -39,6 +45,7 @@ impl Liveness {
 
     pub(super) fn hear(&mut self, now: Time) {
         (self.heard, self.probes, self.next_probe) = (now, 0, now + self.patience);
+        self.calls_for_help = 0;
     }
 
     pub(super) fn heard(&self) -> Time {
@@ -63,6 +70,24 @@ impl Liveness {
             self.next_probe = self.next_probe + round_trip.min(GRACE / 2);
         }
         self.probes = self.probes.saturating_add(1);
+    }
+
+    pub(super) fn probe_by(&mut self, time: Time) {
+        self.next_probe = self.next_probe.min(time);
+    }
+
+    pub(super) fn needs_help(&self) -> Option<u8> {
+        let calls = self.calls_for_help;
+        (calls < MOST_CALLS_FOR_HELP && self.probes >= PROBES_BEFORE_HELP + 2 * calls)
+            .then_some(calls)
+    }
+
+    pub(super) fn called_for_help(&mut self) {
+        self.calls_for_help += 1;
+    }
+
+    pub(super) fn has_called_for_help(&self) -> bool {
+        self.calls_for_help > 0
     }
 
     /// Whether more probes have gone unanswered than chance loss explains.

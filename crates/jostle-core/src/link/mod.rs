@@ -1,33 +1,44 @@
 //! Encrypted links, for peers and for the backbone alike.
 //!
 //! A link delivers two things reliably and in no order: frames, and the *latest* record of each
-//! avatar that it is owed. [`Links`] holds all of an endpoint's links, and its upload budget.
+//! avatar that it is owed. It keeps its keys whichever [`Path`] its datagrams take.
+//! [`Links`] holds all of an endpoint's links, and its upload budget.
 
 mod budget;
 mod flight;
+mod forwarding;
 mod fragments;
 mod handshake;
+mod limits;
 mod liveness;
 mod outbox;
+mod path;
 mod received;
+mod receiving;
+mod rerouting;
 mod sending;
 mod session;
 mod table;
 
-use std::net::SocketAddr;
 use std::time::Duration;
 
-pub(crate) use budget::Budget;
-pub(crate) use handshake::Knock;
-pub(crate) use liveness::PATIENCE;
-pub use sending::Transmit;
-pub use session::PACKET_OVERHEAD;
-pub(crate) use table::{Arrival, Ended, Ending, Links};
-
+pub(crate) use self::budget::Budget;
 use self::fragments::Assembler;
-use self::handshake::{Answering, Dialing, HANDSHAKE_TIMEOUT};
+pub(crate) use self::handshake::Knock;
+use self::handshake::{Answer, Dialing, HANDSHAKE_TIMEOUT};
+pub(crate) use self::limits::Allowance;
+pub use self::limits::Limits;
+use self::limits::Usage;
+pub(crate) use self::liveness::PATIENCE;
 use self::outbox::Outbox;
+pub(crate) use self::path::Attempt;
+pub use self::path::Path;
+use self::path::Trials;
+pub(crate) use self::receiving::Arrival;
+pub use self::sending::Transmit;
+pub use self::session::PACKET_OVERHEAD;
 use self::session::Session;
+pub(crate) use self::table::{Ended, Ending, Links};
 use crate::wire::{Frame, Record, Urgency};
 use crate::{Time, VisitId};
 
@@ -47,7 +58,7 @@ enum State {
     /// This end has sent the first message of the handshake.
     Dialing(Box<Dialing>),
     /// This end has answered, and sends nothing more until the dialer shows that it heard.
-    Answering(Box<Answering>, Session),
+    Answering(Session),
     Open(Session),
     /// Sending what is left, and a `Close`, until the given time.
     Closing(Session, Time),
@@ -58,7 +69,7 @@ enum State {
 impl State {
     fn session(&mut self) -> Option<&mut Session> {
         match self {
-            Self::Answering(_, session) | Self::Open(session) | Self::Closing(session, _) => {
+            Self::Answering(session) | Self::Open(session) | Self::Closing(session, _) => {
                 Some(session)
             }
             Self::Dialing(_) | Self::Gone => None,
@@ -69,23 +80,37 @@ impl State {
 /// A connection to one peer, or to the backbone.
 pub(crate) struct Link {
     peer: VisitId,
-    address: SocketAddr,
+    /// Where its datagrams go.
+    path: Path,
+    /// When one last came that way.
+    path_heard: Time,
+    trials: Trials,
+    /// When a path was last put on trial because a packet came by it.
+    challenged: Time,
     /// When it entered its present state.
     since: Time,
     state: State,
+    /// This end's answer to the handshake, until the dialer shows that it heard.
+    answer: Option<Box<Answer>>,
     outbox: Outbox,
     assembler: Assembler,
+    usage: Usage,
 }
 
 impl Link {
-    fn new(now: Time, peer: VisitId, address: SocketAddr, state: State) -> Self {
+    fn new(now: Time, peer: VisitId, path: Path, state: State) -> Self {
         Self {
             peer,
-            address,
+            path,
+            path_heard: now,
+            trials: Trials::default(),
+            challenged: Time::LONG_AGO,
             since: now,
             state,
+            answer: None,
             outbox: Outbox::new(),
             assembler: Assembler::default(),
+            usage: Usage::default(),
         }
     }
 
@@ -93,8 +118,12 @@ impl Link {
         self.peer
     }
 
-    pub(crate) fn address(&self) -> SocketAddr {
-        self.address
+    pub(crate) fn path(&self) -> Path {
+        self.path
+    }
+
+    pub(crate) fn is_trying(&self, path: Path) -> bool {
+        self.trials.has(path)
     }
 
     /// When it was dialled, answered or opened, whichever was last.
@@ -121,6 +150,21 @@ impl Link {
     /// Whether it is open, and has not begun to miss probes.
     pub(crate) fn is_live(&self) -> bool {
         matches!(&self.state, State::Open(session) if !session.liveness.is_doubtful())
+    }
+
+    /// How many times it has called for help, if it has missed enough probes to do so again.
+    pub(crate) fn needs_help(&self) -> Option<u8> {
+        match &self.state {
+            State::Open(session) if self.answer.is_none() => session.liveness.needs_help(),
+            _ => None,
+        }
+    }
+
+    /// Checks at the next tick that the other end is there, however patient the link is.
+    pub(crate) fn probe(&mut self, now: Time) {
+        if let Some(session) = self.state.session() {
+            session.liveness.probe_by(now);
+        }
     }
 
     /// Sets how long an open link may be silent before it is probed.
@@ -150,25 +194,17 @@ impl Link {
         self.outbox.owe(id, due, Urgency::Lazy);
     }
 
-    /// Opens a link that was waiting for the dialer's first packet, and returns whether it was.
-    fn confirm(&mut self, now: Time) -> bool {
-        if !matches!(self.state, State::Answering(..)) {
-            return false;
-        }
-        if let State::Answering(_, mut session) = std::mem::replace(&mut self.state, State::Gone) {
-            session.flight.set_round_trip(now - self.since);
-            (self.state, self.since) = (State::Open(session), now);
-        }
-        true
-    }
-
     /// Gives up on overdue packets, and says how the link has ended if it has.
     fn expire(&mut self, now: Time) -> Option<Ending> {
+        self.trials.expire(now);
         match &mut self.state {
             State::Open(session) => {
                 session.flight.expire(now, &mut self.outbox);
                 let dead = session.liveness.is_dead(now, session.flight.round_trip());
-                dead.then(|| Ending::Silent(session.liveness.heard()))
+                dead.then(|| match self.answer {
+                    Some(_) => Ending::NeverOpened,
+                    None => Ending::Silent(session.liveness.heard()),
+                })
             }
             State::Closing(session, until) => {
                 session.flight.expire(now, &mut self.outbox);

@@ -27,7 +27,8 @@ struct Owed {
 struct Queued {
     piece: Vec<u8>,
     purpose: Purpose,
-    urgency: Urgency,
+    /// How soon it should be acknowledged; `None` if it is not resent.
+    urgency: Option<Urgency>,
 }
 
 /// What one packet carried. Avatars are kept by name, so that a resend carries their latest record.
@@ -74,11 +75,27 @@ impl Outbox {
         self.frames.front().map_or(enough, |frame| frame.piece.len().max(enough))
     }
 
+    pub(super) fn frames(&self) -> usize {
+        self.frames.len()
+    }
+
     pub(super) fn queue(&mut self, frame: &Frame, due: Time, urgency: Urgency) {
+        for piece in self.fragmenter.split(frame) {
+            self.push(Queued { piece, purpose: purpose_of(frame), urgency: Some(urgency) }, due);
+        }
+    }
+
+    /// Queues a frame that fits a packet, and that is not sent again if it is lost.
+    pub(super) fn queue_once(&mut self, frame: &Frame, due: Time) {
+        self.push(
+            Queued { piece: frame.to_piece(), purpose: purpose_of(frame), urgency: None },
+            due,
+        );
+    }
+
+    fn push(&mut self, frame: Queued, due: Time) {
         if self.frames.len() < MAX_FRAMES {
-            let purpose = purpose_of(frame);
-            let pieces = self.fragmenter.split(frame);
-            self.frames.extend(pieces.into_iter().map(|piece| Queued { piece, purpose, urgency }));
+            self.frames.push_back(frame);
             self.due = self.due.min(due);
         }
     }
@@ -113,12 +130,15 @@ impl Outbox {
     ) -> (Load, Urgency) {
         let limit = packet.len() + room;
         let (mut load, mut urgency) = (Load::default(), Urgency::Lazy);
-        while self.frames.front().is_some_and(|frame| packet.len() + frame.piece.len() <= limit) {
-            load.frames.extend(self.frames.pop_front());
-            let frame = &load.frames[load.frames.len() - 1];
+        while let Some(frame) =
+            self.frames.pop_front_if(|frame| packet.len() + frame.piece.len() <= limit)
+        {
             packet.extend(&frame.piece);
             traffic.count_sent(frame.purpose, frame.piece.len());
-            urgency = urgency.max(frame.urgency);
+            if let Some(asked) = frame.urgency {
+                urgency = urgency.max(asked);
+                load.frames.push(frame);
+            }
         }
 
         self.tidy();
@@ -162,7 +182,8 @@ fn purpose_of(frame: &Frame) -> Purpose {
     match frame {
         Frame::Advert(_) => Purpose::Adverts,
         Frame::Offer(_) | Frame::Request(_) | Frame::Query(_) => Purpose::Poses,
-        Frame::Ask { .. } | Frame::Parcel(_) => Purpose::Content,
+        Frame::Ask { .. } | Frame::Parcel(_) | Frame::Announcement { .. } => Purpose::Content,
+        Frame::Forward { .. } => Purpose::Forwarded,
         _ => Purpose::Control,
     }
 }

@@ -66,7 +66,7 @@ impl Received {
         self.window = self.window.unbounded_shl(lead as u32) | 1 << (self.newest - number);
         self.unacknowledged = self.unacknowledged.saturating_add(1);
         let due = match urgency {
-            Urgency::Probe => AT_ONCE,
+            Urgency::Probe | Urgency::Distress => AT_ONCE,
             // A gap is reported without delay, since that is what makes the sender fill it.
             _ if lead > 1 || self.unacknowledged >= MOST_UNACKNOWLEDGED => now,
             Urgency::Prompt => now + ACK_DELAY,
@@ -86,6 +86,10 @@ impl Received {
 
     pub(super) fn take_ack(&mut self) -> Ack {
         (self.unacknowledged, self.ack_due) = (0, Time::NEVER);
+        self.ack()
+    }
+
+    pub(super) fn ack(&self) -> Ack {
         Ack { newest: self.newest as u16, earlier: (self.window >> 1) as u16 }
     }
 }

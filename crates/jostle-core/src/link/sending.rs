@@ -1,12 +1,11 @@
 //! Which link sends next, and how much of the budget it may take.
 
-use std::net::SocketAddr;
-
+use super::forwarding::MAX_FORWARDED;
 use super::session::PACKET_OVERHEAD;
-use super::{AT_ONCE, Link, Links, Records, Slot, State};
+use super::{AT_ONCE, Link, Links, Path, Records, Slot, State};
 use crate::Time;
-use crate::traffic::Purpose;
-use crate::wire::{MAX_DATAGRAM, ip_overhead};
+use crate::traffic::{Purpose, Traffic};
+use crate::wire::{Address, Frame, MAX_DATAGRAM, Urgency};
 
 /// The most packets that one link gets in one flush, lest a snapshot overflow the receiver's buffer.
 const BURST_PACKETS: usize = 8;
@@ -14,30 +13,33 @@ const BURST_PACKETS: usize = 8;
 const LEAST_ROOM: usize = 128;
 /// Datagrams outside any link are dropped when the driver has left this many uncollected.
 const MAX_READY: usize = 4096;
+/// A handshake waits until the budget has this much besides, for its headers; a challenge fits it.
+const TRIAL_RESERVE: usize = 100;
 
 /// A datagram for the driver to send.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Transmit {
     /// Where to.
-    pub to: SocketAddr,
-    /// The UDP payload.
+    pub to: Address,
+    /// The UDP payload, or the WebSocket message.
     pub bytes: Vec<u8>,
 }
 
 impl Transmit {
-    /// Its size with IP and UDP headers.
+    /// Its size with the headers of the layers below.
     pub fn wire_size(&self) -> usize {
-        self.bytes.len() + ip_overhead(self.to)
+        self.bytes.len() + self.to.overhead()
     }
 }
 
 impl Link {
     /// When the link next needs a datagram just to open or stay open.
     fn upkeep_due(&self) -> Time {
+        let answer = self.answer.as_ref().map_or(Time::NEVER, |answer| answer.due);
         match &self.state {
-            State::Dialing(dialing) => dialing.due,
-            State::Answering(answering, _) => answering.due,
-            State::Open(session) => session.upkeep_due(),
+            State::Dialing(_) => self.trials.due(),
+            State::Answering(_) => answer,
+            State::Open(session) => session.upkeep_due().min(self.trials.due()).min(answer),
             State::Closing(session, _) => session.received.ack_due(),
             State::Gone => Time::NEVER,
         }
@@ -72,61 +74,109 @@ impl Links {
         self.budget.refill(now);
         let due = |slot: Slot| {
             let link = self.slots.get(slot)?;
-            Some((link.upkeep_due().min(link.load_due()), slot)).filter(|&(due, _)| due <= horizon)
+            let due = link.upkeep_due().min(link.load_due());
+            // Forwarded links go before those that carry them, so that they share packets.
+            (due <= horizon).then_some((link.path.address().is_some(), due, slot))
         };
-        let mut queue: Vec<(Time, Slot)> = self.touched.iter().copied().filter_map(due).collect();
+        let mut queue: Vec<_> = self.touched.iter().copied().filter_map(due).collect();
         self.touched.clear();
         queue.sort_unstable();
         queue.dedup();
-        for (_, slot) in queue {
-            for _ in 0..BURST_PACKETS {
-                let Some(bytes) = self.next_datagram(now, slot, records) else { break };
-                let transmit = Transmit { to: self[slot].address, bytes };
-                self.budget.spend(transmit.wire_size());
-                self.ready.push_back(transmit);
+        for (_, _, slot) in queue {
+            self.send_burst(now, slot, records);
+        }
+        for carrier in std::mem::take(&mut self.touched) {
+            self.send_burst(now, carrier, records);
+        }
+    }
+
+    fn send_burst(&mut self, now: Time, slot: Slot, records: &impl Records) {
+        while let Some((path, datagram)) = self.next_opener(now, slot) {
+            self.emit(now, slot, path, datagram);
+        }
+        for _ in 0..BURST_PACKETS {
+            let Some(datagram) = self.next_packet(now, slot, records) else { break };
+            match self[slot].path {
+                Path::Direct(to) => self.push(Transmit { to, bytes: datagram }),
+                Path::Via(relay) => self.send_via(relay, self[slot].peer, datagram),
             }
         }
     }
 
-    fn next_datagram(&mut self, now: Time, slot: Slot, records: &impl Records) -> Option<Vec<u8>> {
+    /// The next datagram that opens the link, or a new path for it.
+    fn next_opener(&mut self, now: Time, slot: Slot) -> Option<(Path, Vec<u8>)> {
         let link = &mut self.slots[slot];
-        let (upkeep, load) = (link.upkeep_due() <= now, link.load_due());
-        let ip = ip_overhead(link.address);
-        let affordable = |bytes: &[u8]| upkeep && self.budget.affords(bytes.len() + ip);
-        let handshake = match &mut link.state {
-            State::Dialing(dialing) if affordable(&dialing.init) => {
-                dialing.note_sent(now);
-                dialing.init.clone()
+        if let Some(answer) = link.answer.as_mut().filter(|answer| answer.due <= now) {
+            let reply = answer.reply.to_vec(slot);
+            let affordable = self.budget.affords(reply.len() + TRIAL_RESERVE);
+            answer.due = if affordable { Time::NEVER } else { now };
+            return affordable.then_some((link.path, reply));
+        }
+        match &mut link.state {
+            State::Dialing(dialing) if self.budget.affords(dialing.size() + TRIAL_RESERVE) => {
+                let (path, echo) = link.trials.send(now)?;
+                Some((path, dialing.init(slot, echo).to_vec()))
             }
-            State::Answering(answering, _) if affordable(&answering.reply) => {
-                answering.due = Time::NEVER;
-                answering.reply.clone()
+            State::Open(session) if self.budget.affords(TRIAL_RESERVE) => {
+                let (path, echo) = link.trials.send(now)?;
+                Some((
+                    path,
+                    session.seal_aside(now, Urgency::Lazy, &Frame::Challenge(echo).to_piece()),
+                ))
             }
-            State::Open(session) | State::Closing(session, _) => {
-                let header = PACKET_OVERHEAD + ip;
-                let spare = self.budget.spare().min(MAX_DATAGRAM + ip).saturating_sub(header);
-                let room = if load == Time::NEVER { 0 } else { spare };
-                let loaded = load <= now && room >= link.outbox.least_room(LEAST_ROOM);
-                if !(loaded || upkeep && self.budget.affords(header)) {
-                    return None;
-                }
-                self.traffic.count_sent(Purpose::Headers, header);
-                return Some(session.seal(now, &mut link.outbox, room, records, &mut self.traffic));
-            }
+            _ => None,
+        }
+    }
+
+    fn next_packet(&mut self, now: Time, slot: Slot, records: &impl Records) -> Option<Vec<u8>> {
+        let congested = self.is_congested(self[slot].path);
+        let link = &mut self.slots[slot];
+        let load = if congested { Time::NEVER } else { link.load_due() };
+        let (upkeep, session) = match &mut link.state {
+            State::Open(session) => (session.upkeep_due(), session),
+            State::Closing(session, _) => (session.received.ack_due(), session),
             _ => return None,
         };
-        self.traffic.count_sent(Purpose::Handshakes, handshake.len() + ip);
-        Some(handshake)
+        // A forwarded packet is counted, and paid for, as part of the one that carries it.
+        let (below, largest, traffic) = match link.path {
+            Path::Direct(to) => (to.overhead(), MAX_DATAGRAM, &mut self.traffic),
+            Path::Via(_) => (0, MAX_FORWARDED, &mut Traffic::default()),
+        };
+        let header = PACKET_OVERHEAD + below;
+        let spare = self.budget.spare().min(largest + below).saturating_sub(header);
+        let room = if load == Time::NEVER { 0 } else { spare };
+        let loaded = load <= now && room >= link.outbox.least_room(LEAST_ROOM);
+        (loaded || upkeep <= now && self.budget.affords(header)).then(|| {
+            traffic.count_sent(Purpose::Headers, header);
+            session.seal(now, &mut link.outbox, room, records, traffic)
+        })
+    }
+
+    /// Sends a datagram that belongs to no packet's turn, over any path, if the budget allows.
+    pub(super) fn emit(&mut self, now: Time, slot: Slot, path: Path, bytes: Vec<u8>) {
+        self.budget.refill(now);
+        match path {
+            Path::Direct(to) if self.budget.affords(bytes.len() + to.overhead()) => {
+                self.traffic.count_sent(Purpose::Handshakes, bytes.len() + to.overhead());
+                self.push(Transmit { to, bytes });
+            }
+            Path::Direct(_) => {}
+            Path::Via(relay) => self.send_via(relay, self[slot].peer, bytes),
+        }
+    }
+
+    fn push(&mut self, transmit: Transmit) {
+        self.budget.spend(transmit.wire_size());
+        self.ready.push_back(transmit);
     }
 
     /// Sends one datagram outside any link, if the budget has it to spare.
-    pub(super) fn send_unlinked(&mut self, now: Time, to: SocketAddr, bytes: Vec<u8>) {
+    pub(crate) fn send_unlinked(&mut self, now: Time, to: Address, bytes: Vec<u8>) {
         let transmit = Transmit { to, bytes };
         self.budget.refill(now);
         if self.budget.spare() >= transmit.wire_size() && self.ready.len() < MAX_READY {
-            self.budget.spend(transmit.wire_size());
             self.traffic.count_sent(Purpose::Handshakes, transmit.wire_size());
-            self.ready.push_back(transmit);
+            self.push(transmit);
         }
     }
 

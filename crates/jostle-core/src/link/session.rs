@@ -6,7 +6,7 @@ use snow::StatelessTransportState;
 
 use super::flight::Flight;
 use super::liveness::Liveness;
-use super::outbox::Outbox;
+use super::outbox::{Load, Outbox};
 use super::received::{Ack, Received};
 use super::{Budget, Records};
 use crate::Time;
@@ -71,7 +71,16 @@ impl Session {
             urgency = Urgency::Probe;
         }
         let number = self.flight.launch(now, urgency, load);
+        self.encrypt(number, urgency, &plain)
+    }
 
+    /// Makes a packet for a path that may not work, and so leaves everything that is due, due.
+    pub(super) fn seal_aside(&mut self, now: Time, urgency: Urgency, pieces: &[u8]) -> Vec<u8> {
+        let number = self.flight.launch(now, urgency, Load::default());
+        self.encrypt(number, urgency, &[&self.received.ack().to_bytes(), pieces].concat())
+    }
+
+    fn encrypt(&self, number: u64, urgency: Urgency, plain: &[u8]) -> Vec<u8> {
         let length = Datagram::DATA_HEADER + plain.len() + TAG;
         let mut datagram = Vec::with_capacity(length);
         Datagram::Data { urgency, slot: self.remote_slot, number: number as u16, sealed: &[] }
@@ -79,7 +88,7 @@ impl Session {
         datagram.resize(length, 0);
         let (header, sealed) = datagram.split_at_mut(Datagram::DATA_HEADER);
         self.cipher
-            .write_message_with_additional_data(number, header, &plain, sealed)
+            .write_message_with_additional_data(number, header, plain, sealed)
             .expect("the buffer is sized for the message and its tag");
         datagram
     }
@@ -104,7 +113,6 @@ impl Session {
         let ack = Ack::from_bytes(*plain.first_chunk().ok_or(Dropped::Junk)?);
         let (delivered, lost) = self.flight.acknowledge(now, ack, outbox);
         budget.observe(delivered, lost);
-        self.liveness.hear(now);
         plain.drain(..Ack::SIZE);
         Ok(Opened { pieces: plain, is_newest: self.received.insert(now, number, urgency) })
     }

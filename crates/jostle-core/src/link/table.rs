@@ -1,7 +1,7 @@
-//! All of one endpoint's links: finding them, receiving on them, and ending them.
+//! All of one endpoint's links: finding them, and ending them.
 
 use std::collections::VecDeque;
-use std::net::SocketAddr;
+use std::net::IpAddr;
 use std::ops::Index;
 use std::time::Duration;
 
@@ -9,29 +9,16 @@ use rand_chacha::ChaCha20Rng;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
-use super::handshake::{Knock, SeenInits};
-use super::{AT_ONCE, Budget, Link, Slot, State, Transmit};
-use crate::traffic::{Dropped, Traffic};
+use super::handshake::SeenInits;
+use super::limits::Turnstile;
+use super::{AT_ONCE, Allowance, Budget, Limits, Link, Slot, State, Transmit};
+use crate::traffic::Traffic;
 use crate::trust::{Identity, PublicKey};
-use crate::wire::{self, Complaint, Datagram, Frame, Piece, Urgency, ip_overhead};
+use crate::wire::Frame;
 use crate::{Time, VisitId};
 
 /// How long a closed link goes on resending its last words.
 const LINGER: Duration = Duration::from_millis(1500);
-
-/// What a datagram turned out to be.
-pub(crate) enum Arrival {
-    /// Nothing for the caller to act on.
-    Nothing,
-    /// Someone wants a link: [`Links::accept`] or [`Links::decline`] it.
-    Knock(Box<Knock>),
-    /// A link that this end dialled is open, and the other end answered with `payload`.
-    Answer { slot: Slot, payload: Vec<u8>, dialled: Time },
-    /// A link that this end is dialling could not be read at the other.
-    Complaint(Slot, Complaint),
-    /// A packet. If it is the `first` on a link that the other end dialled, that link is now open.
-    Packet { slot: Slot, first: bool, pieces: Vec<Piece> },
-}
 
 /// A link that is no more.
 #[derive(Debug, Clone, Copy)]
@@ -63,6 +50,9 @@ pub(crate) struct Links {
     /// The most slots, those of closing links included.
     capacity: usize,
     pub(super) seen: SeenInits,
+    pub(crate) limits: Limits,
+    pub(super) turnstile: Turnstile,
+    pub(super) complaints: Allowance,
     /// Links that may have something due before the next tick.
     pub(super) touched: Vec<Slot>,
     pub(super) ready: VecDeque<Transmit>,
@@ -77,6 +67,7 @@ impl Links {
         rng: ChaCha20Rng,
         capacity: usize,
         budget: Budget,
+        limits: Limits,
     ) -> Self {
         Self {
             identity,
@@ -85,6 +76,9 @@ impl Links {
             by_peer: FxHashMap::default(),
             capacity,
             seen: SeenInits::new(4 * capacity),
+            limits,
+            turnstile: Turnstile::default(),
+            complaints: Allowance::default(),
             touched: Vec::new(),
             ready: VecDeque::new(),
             ended: VecDeque::new(),
@@ -119,6 +113,12 @@ impl Links {
         self.slots.iter().filter(move |(_, link)| held(link) && link.peer != VisitId::BACKBONE)
     }
 
+    /// Whether an open link goes straight to `ip`.
+    pub(crate) fn has_heard_from(&self, ip: IpAddr) -> bool {
+        let goes_there = |link: &Link| link.path.address().is_some_and(|to| to.ip() == ip);
+        self.slots.iter().any(|(_, link)| link.is_open() && goes_there(link))
+    }
+
     /// How many links [`Self::peers`] yields.
     pub(crate) fn count(&self) -> usize {
         self.by_peer.len() - usize::from(self.by_peer.contains_key(&VisitId::BACKBONE))
@@ -131,63 +131,6 @@ impl Links {
 
     pub(crate) fn has_room(&self) -> bool {
         self.slots.len() < self.capacity
-    }
-
-    /// Takes in a datagram. One that is junk, forged or replayed is counted, and comes to nothing.
-    pub(crate) fn receive(&mut self, now: Time, from: SocketAddr, bytes: &[u8]) -> Arrival {
-        self.traffic.count_received(bytes.len() + ip_overhead(from));
-        let arrival = match Datagram::parse(bytes).filter(|_| bytes.len() <= wire::MAX_DATAGRAM) {
-            Some(Datagram::Data { urgency, slot, number, .. }) => {
-                self.receive_packet(now, from, slot as Slot, (number, urgency), bytes)
-            }
-            Some(Datagram::Init { version, sender, noise }) => {
-                self.receive_init(now, from, (version, sender), noise)
-            }
-            Some(Datagram::Reply { slot, sender, noise }) => {
-                self.receive_reply(now, from, slot as Slot, sender, noise)
-            }
-            Some(Datagram::Complaint { slot, complaint }) => match self.slots.get(slot as Slot) {
-                Some(link) if link.is_dialing() && link.address == from => {
-                    Ok(Arrival::Complaint(slot as Slot, complaint))
-                }
-                _ => Err(Dropped::Stray),
-            },
-            Some(Datagram::Punch) => Ok(Arrival::Nothing),
-            None => Err(Dropped::Junk),
-        };
-        arrival.unwrap_or_else(|cause| {
-            self.traffic.count_dropped(cause);
-            Arrival::Nothing
-        })
-    }
-
-    fn receive_packet(
-        &mut self,
-        now: Time,
-        from: SocketAddr,
-        slot: Slot,
-        header: (u16, Urgency),
-        bytes: &[u8],
-    ) -> Result<Arrival, Dropped> {
-        let link = self.slots.get_mut(slot).ok_or(Dropped::Stray)?;
-        let session = link.state.session().ok_or(Dropped::Stray)?;
-        let packet = session.open(now, bytes, header, &mut link.outbox, &mut self.budget)?;
-        if packet.is_newest {
-            link.address = from;
-        }
-        self.touched.push(slot);
-        if matches!(link.state, State::Closing(..)) {
-            return Ok(Arrival::Nothing);
-        }
-        let first = link.confirm(now);
-        let whole = |piece: Piece| match piece {
-            Piece::Frame(frame) if matches!(*frame, Frame::Fragment { .. }) => {
-                link.assembler.add(*frame).map(|frame| Piece::Frame(frame.into()))
-            }
-            whole => Some(whole),
-        };
-        let pieces = wire::pieces(&packet.pieces).filter_map(whole).collect();
-        Ok(Arrival::Packet { slot, first, pieces })
     }
 
     /// Ends a link, and tells the other end so. What it is already owed still goes.

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use super::MAX_BLOCKED;
 use crate::Scheme;
 use crate::pose::PoseError;
 use crate::trust::{PublicKey, Suite};
@@ -34,6 +35,16 @@ pub struct PeerConfig {
     pub seed: [u8; 32],
     /// The backbone's addresses, tried in turn.
     pub backbones: Vec<SocketAddr>,
+    /// Whether the driver can reach the backbone by WebSocket, where UDP does not get through.
+    pub has_stream: bool,
+    /// The socket's addresses on the peer's own network, one of each family. Without them the peer
+    /// is taken to be behind a NAT.
+    pub local_addresses: Vec<SocketAddr>,
+    /// Whether nobody should rely on the peer.
+    pub leaf: bool,
+    /// Whether to show its address to no other peer. It is then a leaf, and all its links are
+    /// forwarded by the backbone.
+    pub private: bool,
     /// The backbone's key.
     pub backbone_key: PublicKey,
     /// The space to join.
@@ -68,6 +79,8 @@ pub enum ConfigError {
     TooLittleUpload(u32),
     #[error("an update rate of {0} a second is not from 1 to {MOST_UPDATE_RATE}")]
     UpdateRate(u32),
+    #[error("no more than {MAX_BLOCKED} can be blocked")]
+    TooManyBlocked,
     #[error(transparent)]
     Pose(#[from] PoseError),
 }
@@ -79,6 +92,10 @@ impl PeerConfig {
             suite,
             seed,
             backbones: vec![backbone],
+            has_stream: false,
+            local_addresses: Vec::new(),
+            leaf: false,
+            private: false,
             backbone_key: suite.public_key(&crate::trust::DEVELOPMENT_SECRET),
             space: "default".into(),
             token: None,

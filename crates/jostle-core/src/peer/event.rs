@@ -25,6 +25,11 @@ pub enum Event {
     Undelivered { message: u32, missed: Vec<VisitId> },
     /// The state of the connection to the backbone changed.
     Connection(Connection),
+    /// An operator said this to everyone.
+    Announcement(Arc<[u8]>),
+    /// The token did not earn a new pass. The visit goes on until the old pass expires, and a new
+    /// token before then saves it.
+    TokenRefused(Refusal),
 }
 
 /// Why an avatar is no longer in view.
@@ -36,6 +41,10 @@ pub enum Departure {
     Goodbye,
     /// Nothing has been heard of it for too long.
     TimedOut,
+    /// The player blocked it.
+    Blocked,
+    /// It was kicked or banned, or its pass expired.
+    Expelled,
 }
 
 /// How a peer stands with the backbone.

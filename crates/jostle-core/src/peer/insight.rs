@@ -1,10 +1,12 @@
 //! A look inside a peer, for maps and for finding out why it does not see someone.
 
-use std::net::SocketAddr;
-
 use super::Peer;
-use crate::VisitId;
+use super::moderation::Regard;
+use super::view::Known;
 use crate::geometry::{Cell, Point};
+use crate::link::Path;
+use crate::wire::{Account, Sighting, Status, Way};
+use crate::{Time, VisitId};
 
 /// What a peer makes of its surroundings.
 #[derive(Debug, Clone)]
@@ -21,7 +23,7 @@ pub struct LinkInsight {
     /// Who is at the other end.
     pub peer: VisitId,
     /// Where its datagrams go.
-    pub address: SocketAddr,
+    pub path: Path,
     /// Whether its handshake has finished.
     pub open: bool,
     /// Whether the other end borders the peer's cell.
@@ -38,11 +40,50 @@ impl Peer {
         let cell = Cell::among(view.centre.now, &points);
         let links = parts.links.peers().map(|(slot, link)| LinkInsight {
             peer: link.peer(),
-            address: link.address(),
+            path: link.path(),
             open: link.is_open(),
             neighbour: cell.neighbours().any(|neighbour| slots[neighbour] == slot),
         });
         let outline = self.view_distance().map(|limit| cell.outline(limit));
         Insight { cell: outline.unwrap_or_default(), links: links.collect() }
+    }
+
+    /// Why it does or does not show the avatar `about`, and how it stands itself.
+    pub fn account_of(&self, now: Time, about: VisitId) -> Account {
+        let (parts, known) = (&self.parts, self.parts.view.get(about));
+        let way = |known: &Known| match parts.links.find(about).filter(|_| known.linked) {
+            Some(slot) => match parts.links[slot].path() {
+                Path::Direct(_) => Way::Direct,
+                Path::Via(relay) => Way::Forwarded(relay),
+            },
+            None => Way::SecondHand(known.via),
+        };
+        Account {
+            sighting: match known {
+                _ if parts.moderation.bars(about) => Sighting::Expelled,
+                Some(known) => self.sighting(known),
+                None => Sighting::Unheard,
+            },
+            distance_m: known.map(|known| known.place.now.distance(parts.view.centre.now) as f32),
+            age_s: known.map(|known| (now - known.dated).as_secs_f32()),
+            way: known.map(way),
+            position: parts.own.draft(now, parts.uplink.clock.stamp(now)).position_after(0.0),
+            reporting: self.is_reporting(),
+            tally: parts.tally(),
+        }
+    }
+
+    fn sighting(&self, known: &Known) -> Sighting {
+        let view = &self.parts.view;
+        match (known.regard, known.record.status) {
+            _ if known.shown.is_some() => Sighting::Shown,
+            (Regard::Expelled, _) => Sighting::Expelled,
+            (Regard::Blocked, _) => Sighting::Blocked,
+            (_, Status::Left) => Sighting::Left,
+            (_, Status::Lost) => Sighting::TimedOut,
+            _ if known.place.now.distance(view.centre.now) > view.range.view => Sighting::OutOfView,
+            _ if known.lapsed => Sighting::Unconfirmed,
+            _ => Sighting::AwaitingProfile,
+        }
     }
 }

@@ -2,33 +2,46 @@
 //!
 //! [`Peer`] only conducts. Its parts own the state: the links, the view, the own avatar, the
 //! uplink to the backbone, the mail, and the scheme's strategy. This file holds what the game and
-//! the timers set off; `receiving` holds what datagrams do.
+//! the timers set off; `opening` holds what handshakes do, and `receiving` what packets do.
 
 mod config;
+mod detours;
+mod dialling;
 mod event;
 mod insight;
 mod mail;
+mod moderation;
+mod opening;
 mod own;
 mod parts;
+mod reach;
 mod receiving;
 mod reckoning;
 mod sight;
 mod smoothing;
+mod timekeeper;
 mod uplink;
 mod view;
 
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 
 pub use self::config::*;
+use self::detours::Detours;
+pub(crate) use self::dialling::Errand;
 pub use self::event::{Connection, Departure, Event, Seen};
 pub use self::insight::{Insight, LinkInsight};
 use self::mail::Mail;
 pub use self::mail::{MAX_MESSAGE, MESSAGES_PER_SECOND, SendError};
+pub use self::moderation::MAX_BLOCKED;
+pub(crate) use self::moderation::MAX_REVOCATIONS;
+use self::moderation::{Moderation, Regard};
 use self::own::Own;
 pub(crate) use self::parts::{Parts, nearer_link};
+use self::reach::Reach;
 pub use self::reckoning::Reckoning;
 use self::sight::Sight;
 pub(crate) use self::uplink::COVERED_PATIENCE;
@@ -36,13 +49,13 @@ use self::uplink::Uplink;
 pub use self::view::MAX_KNOWN;
 pub(crate) use self::view::{Entry, Known, Learned, View};
 use crate::haste::Haste;
-use crate::link::{Budget, Links, Transmit};
+use crate::link::{Budget, Limits, Links, Transmit};
 use crate::pose::{Pose, PoseError};
 use crate::range::Range;
 use crate::scheme::Strategy;
 use crate::time::Periodic;
 use crate::traffic::Traffic;
-use crate::trust::Identity;
+use crate::trust::{Identity, Party};
 use crate::{DEFAULT_VIEW_DISTANCE_M, TICK, Time, VisitId};
 
 /// How often every avatar is moved to where it is predicted, and the overlay looked over.
@@ -73,6 +86,11 @@ pub struct Peer {
     strategy: Box<dyn Strategy>,
     sight: Sight,
     mail: Mail,
+    detours: Detours,
+    /// Whether the game wants it to be a leaf.
+    leaf: bool,
+    /// Whether a forwarded datagram is being handled.
+    unwrapping: bool,
     tick: Periodic,
     survey: Periodic,
     stage: Stage,
@@ -96,10 +114,13 @@ impl Peer {
                 ChaCha20Rng::from_rng(&mut rng),
                 max_links + SPARE_SLOTS,
                 budget,
+                Limits::PEER,
             ),
             view: View::new(now, Range::new(DEFAULT_VIEW_DISTANCE_M), interval.is_none()),
             own: Own::new(now, VisitId::of(&identity.key()), pose, interval),
             uplink: Uplink::new(now, config),
+            reach: Reach::new(config),
+            moderation: Moderation::default(),
             rng,
             max_links,
         };
@@ -108,6 +129,9 @@ impl Peer {
             strategy,
             sight: Sight::default(),
             mail: Mail::new(now, identity),
+            detours: Detours::default(),
+            leaf: config.leaf,
+            unwrapping: false,
             tick: Periodic::new(TICK),
             survey: Periodic::new(SURVEY),
             stage: Stage::Visiting,
@@ -148,6 +172,39 @@ impl Peer {
     pub fn set_profile(&mut self, now: Time, profile: &[u8]) -> Result<(), ConfigError> {
         config::within("profile", profile.len(), MAX_PROFILE)?;
         self.act(now, |peer| peer.mail.set_profile(&mut peer.parts, profile));
+        Ok(())
+    }
+
+    /// Replaces the token, and has the pass renewed with it.
+    pub fn set_token(&mut self, token: String) -> Result<(), ConfigError> {
+        config::within("token", token.len(), MAX_TOKEN)?;
+        self.parts.uplink.set_token(token);
+        Ok(())
+    }
+
+    /// Says whether others may rely on the peer. One that few can reach is a leaf regardless.
+    pub fn set_leaf(&mut self, now: Time, leaf: bool) {
+        self.leaf = leaf;
+        self.act(now, Self::publish);
+    }
+
+    /// Gives the socket's addresses on the peer's own network, whenever they may have changed.
+    pub fn set_local_addresses(&mut self, addresses: &[SocketAddr]) {
+        if self.parts.reach.set_local(addresses) {
+            self.parts.uplink.refresh();
+            self.detours.start_afresh();
+        }
+    }
+
+    /// Stops or resumes showing someone, and taking their messages. They are not told.
+    pub fn set_blocked(
+        &mut self,
+        now: Time,
+        party: Party,
+        blocked: bool,
+    ) -> Result<(), ConfigError> {
+        self.parts.moderation.set_blocked(party, blocked)?;
+        self.act(now, Self::look_around);
         Ok(())
     }
 
@@ -202,8 +259,12 @@ impl Peer {
                 true => self.look_around(),
                 false => self.strategy.tick(&mut self.parts),
             }
-            let reporting = !self.is_admitted() || self.strategy.is_reporting();
-            self.parts.uplink.tick(now, &mut self.parts.links, &self.parts.own, reporting);
+            self.detours.tend(&mut self.parts);
+            let reporting = !self.is_admitted()
+                || self.strategy.is_reporting()
+                || self.parts.uplink.is_speaker();
+            let Parts { links, own, reach, uplink, .. } = &mut self.parts;
+            uplink.tick(now, links, (own, reach), reporting);
             self.leave_when_ready();
         }
         self.settle_ended_links();
@@ -217,8 +278,8 @@ impl Peer {
 
     /// The next thing that the game should know.
     pub fn poll_event(&mut self) -> Option<Event> {
-        let connection = self.parts.uplink.poll_change().map(Event::Connection);
-        connection
+        let from_backbone = self.parts.uplink.poll_event();
+        from_backbone
             .or_else(|| {
                 self.sight.poll_event(&self.parts.view, self.mail.parcels(), |id| {
                     self.mail.has_message_from(id)
@@ -245,6 +306,11 @@ impl Peer {
     /// Whether the peer sends its positions to the backbone.
     pub fn is_reporting(&self) -> bool {
         self.parts.uplink.is_reporting()
+    }
+
+    /// Whether nobody relies on it: because the game said so, or because few can reach it.
+    pub fn is_leaf(&self) -> bool {
+        self.leaf || self.parts.reach.is_hidden() || self.parts.reach.is_symmetric()
     }
 
     /// How many links to other peers it holds, those still opening included.
@@ -287,9 +353,11 @@ impl Peer {
 
     /// Sends a new record of the own avatar, if one is due.
     fn publish(&mut self) {
+        (self.parts.own.leaf, self.parts.own.sheltered) =
+            (self.is_leaf(), self.parts.reach.is_sheltered());
         let Parts { now, links, own, uplink, .. } = &mut self.parts;
         if uplink.admission.is_some()
-            && let Some(haste) = own.review(*now, uplink.clock)
+            && let Some(haste) = own.review(*now, *uplink.clock)
         {
             uplink.report(*now, links, own.id(), haste);
             self.strategy.published(&mut self.parts, haste);
@@ -298,20 +366,39 @@ impl Peer {
 
     /// The survey: moves every avatar, shows and hides them, and lets the strategy plan.
     fn look_around(&mut self) {
-        let (now, shared_now) = (self.parts.now, self.parts.shared_now());
-        let view = &mut self.parts.view;
-        view.survey(now, self.parts.own.place(now), |known| {
+        let now = self.parts.now;
+        if !self.is_admitted() {
+            return;
+        }
+        self.parts.view.survey(now, self.parts.own.place(now), |known| {
             if known.shown.is_some() {
                 self.sight.hide(known.record.id, Departure::TimedOut);
             }
         });
-        let (centre, range) = (view.centre, view.range);
-        for known in view.iter_mut() {
-            self.sight.review(now, known, (&centre, &range), self.mail.parcels());
-            self.mail.notice(shared_now, known);
+        for entry in self.parts.view.entries() {
+            self.reconsider(entry);
         }
         self.mail.tidy(&self.parts);
         self.strategy.surveyed(&mut self.parts);
+        let tally = self.parts.tally();
+        self.parts.uplink.tell_tally(now, &mut self.parts.links, tally);
+    }
+
+    /// Shows or hides an avatar, and fetches what its record mentions.
+    fn reconsider(&mut self, entry: Entry) {
+        let shared_now = self.parts.shared_now();
+        let Parts { now, view, moderation, links, .. } = &mut self.parts;
+        let (centre, range, parcels) = (view.centre, view.range, self.mail.parcels());
+        let known = &mut view[entry];
+        let id = known.record.id;
+        known.regard = moderation.regard(shared_now, id, parcels.claims(id));
+        self.sight.review(*now, known, (&centre, &range), parcels);
+        if known.regard == Regard::Expelled
+            && let Some(slot) = links.find(id)
+        {
+            links.close(*now, slot);
+        }
+        self.mail.notice(shared_now, known);
     }
 
     fn leave_when_ready(&mut self) {
@@ -325,7 +412,7 @@ impl Peer {
     fn end_visit(&mut self) {
         self.stage = Stage::Over;
         self.mail.give_up();
-        self.parts.own.say_goodbye(self.parts.now, self.parts.uplink.clock);
+        self.parts.own.say_goodbye(self.parts.now, *self.parts.uplink.clock);
         self.parts.tell_links(Haste::Urgent);
         self.parts.links.close_all(self.parts.now);
         for known in self.parts.view.iter_mut() {

@@ -43,6 +43,7 @@ pub(crate) struct Own {
     pub(crate) profile: u32,
     pub(crate) speech: Range<u32>,
     pub(crate) leaf: bool,
+    pub(super) sheltered: bool,
 }
 
 impl Own {
@@ -61,6 +62,7 @@ impl Own {
             profile: 0,
             speech: 0..0,
             leaf: false,
+            sheltered: false,
         }
     }
 
@@ -156,6 +158,7 @@ impl Own {
             profile: self.profile,
             speech: self.speech.clone(),
             leaf: self.leaf,
+            sheltered: self.sheltered,
             state: (!self.pose.state.is_empty()).then(|| self.pose.state.as_slice().into()),
             ..Record::standing(self.id(), stamp, position)
         }

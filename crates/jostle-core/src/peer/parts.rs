@@ -1,14 +1,16 @@
-//! The parts of a peer that every scheme works with, and what they do together: dial and route.
+//! The parts of a peer that every scheme works with, and how they route cargo.
 
 use rand_chacha::ChaCha20Rng;
 
+use super::moderation::Moderation;
 use super::own::Own;
+use super::reach::Reach;
 use super::uplink::Uplink;
 use super::view::View;
 use crate::geometry::Point;
 use crate::haste::Haste;
 use crate::link::{Links, Records, Slot};
-use crate::wire::{Card, Cargo, Frame, Greeting, Record, Routed, codec};
+use crate::wire::{Cargo, Frame, Record, Routed, Tally, codec};
 use crate::{Time, VisitId};
 
 /// Cargo crosses at most this many links: the diameter of a view with no short cuts.
@@ -21,6 +23,8 @@ pub(crate) struct Parts {
     pub(crate) view: View,
     pub(crate) own: Own,
     pub(crate) uplink: Uplink,
+    pub(crate) reach: Reach,
+    pub(crate) moderation: Moderation,
     pub(crate) rng: ChaCha20Rng,
     pub(crate) max_links: usize,
 }
@@ -31,21 +35,9 @@ impl Parts {
         self.uplink.clock.shared(self.now)
     }
 
-    /// Opens a link to the holder of `card`, unless there is one or the cap is reached.
-    pub(crate) fn dial(&mut self, card: &Card, needed: bool) -> Option<Slot> {
-        if self.links.count() >= self.max_links || card.visit() == self.own.id() {
-            return None;
-        }
-        let pass = self.uplink.admission.as_ref()?.pass.clone();
-        let greeting = Greeting { pass, sent: self.shared_now(), needed };
-        self.links.dial(self.now, (card.visit(), &card.key), card.sockets().next()?, &greeting)
-    }
-
     /// Asks `id` to dial this peer. Peers know only their links' addresses, so the request is routed.
     pub(crate) fn invite(&mut self, id: VisitId, needed: bool) {
-        if let Some(admission) = &self.uplink.admission {
-            self.route(id, &Cargo::Invite { card: admission.card.clone(), needed });
-        }
+        self.route(id, &Cargo::Invite { card: self.card(), needed });
     }
 
     /// Sends cargo to any avatar in the space.
@@ -69,6 +61,24 @@ impl Parts {
         for slot in slots {
             haste.owe(self.links.at(slot), self.own.id(), self.now);
         }
+    }
+
+    /// Sends every link a frame, with its next packet or the next tick.
+    pub(super) fn tell_everyone(&mut self, frame: &Frame) {
+        let slots: Vec<Slot> = self.links.peers().map(|(slot, _)| slot).collect();
+        slots.into_iter().for_each(|slot| self.links.at(slot).send(frame, self.now));
+    }
+
+    pub(super) fn tally(&self) -> Tally {
+        let mut tally = Tally { leaf: self.own.leaf, ..Tally::default() };
+        for (_, link) in self.links.peers().filter(|(_, link)| link.is_open()) {
+            *if link.path().address().is_some() {
+                &mut tally.direct
+            } else {
+                &mut tally.forwarded
+            } += 1;
+        }
+        tally
     }
 
     /// Where the peer at the other end of each open link stands.

@@ -1,141 +1,52 @@
 //! What a peer does with a datagram, and with the end of a link.
 
-use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::{Entry, Learned, Peer, Stage};
+use super::{Errand, Learned, Peer, Stage};
 use crate::haste::Haste;
-use crate::link::{AT_ONCE, Arrival, Ended, Ending, Knock, PATIENCE, Slot};
-use crate::range::Range;
-use crate::traffic::Dropped;
-use crate::wire::{Cargo, Frame, Greeting, Piece, Record, Refusal, Routed, Status, Welcome, codec};
+use crate::link::{AT_ONCE, Arrival, Ended, Ending, PATIENCE, Path, Slot};
+use crate::trust::Revocation;
+use crate::wire::{Address, Cargo, Frame, Piece, Record, Routed, Status, codec};
 use crate::{Time, VisitId};
 
-/// A greeting older than this is a replay: its dialer has long given up.
-const GREETING_LIFETIME: Duration = Duration::from_secs(5);
 /// A smaller correction of the clock is not worth a new record.
 const CLOCK_NOISE_MICROS: u64 = 20_000;
 /// A notice of a lost avatar is dated this long after it was last heard: more than clocks differ.
 const NOTICE_LEAD: Duration = Duration::from_millis(100);
+/// A revocation is passed on for this long, for the sake of peers that have lost the backbone.
+const REVOCATION_NEWS: Duration = Duration::from_secs(10);
 
 impl Peer {
     /// Takes in a datagram. One that is junk, forged or replayed is counted and dropped.
-    pub fn handle_datagram(&mut self, now: Time, from: SocketAddr, bytes: &[u8]) {
+    pub fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]) {
         self.wake(now);
-        let arrival = self.parts.links.receive(now, from, bytes);
-        self.act(now, |peer| {
-            match arrival {
-                Arrival::Nothing => {}
-                Arrival::Knock(knock) => peer.knocked(*knock),
-                Arrival::Answer { slot, payload, dialled } => {
-                    peer.answered(slot, &payload, dialled)
-                }
-                Arrival::Complaint(slot, complaint) => {
-                    if peer.parts.links[slot].peer() == VisitId::BACKBONE {
-                        peer.parts.uplink.complained(complaint);
-                    }
-                }
-                Arrival::Packet { slot, first, pieces } => peer.unpack(slot, first, pieces),
-            }
-            if peer.stage != Stage::Over {
-                peer.mail.pursue(&mut peer.parts);
-            }
-        });
+        self.parts.links.traffic.count_received(bytes.len() + from.overhead());
+        self.receive(Path::Direct(from), bytes);
+        self.act(now, |peer| peer.mail.pursue(&mut peer.parts));
     }
 
-    fn knocked(&mut self, knock: Knock) {
-        let (id, greeting) = match self.check(&knock) {
-            Ok(checked) => checked,
-            Err(cause) => return self.parts.links.traffic.count_dropped(cause),
-        };
-        let parts = &mut self.parts;
-        let welcome = match parts.links.find(id) {
-            // Both dialled at once. The lower id's handshake is the one that goes on.
-            Some(slot) if parts.links[slot].is_dialing() && parts.own.id() < id => {
-                return parts.links.redial(slot, knock.from);
+    fn receive(&mut self, by: Path, bytes: &[u8]) {
+        match self.parts.links.receive(self.parts.now, by, bytes) {
+            _ if self.stage == Stage::Over => {}
+            Arrival::Nothing => {}
+            Arrival::Knock(knock) => self.knocked(*knock),
+            Arrival::Answer { slot, payload, dialled, early } => {
+                self.answered(slot, &payload, dialled);
+                early.into_iter().for_each(|(by, bytes)| self.receive(by, &bytes));
             }
-            Some(slot) if parts.links[slot].is_dialing() => true,
-            Some(slot) if greeting.sent <= parts.uplink.clock.shared(parts.links[slot].since()) => {
-                return parts.links.traffic.count_dropped(Dropped::Replayed);
+            Arrival::Complaint(slot, complaint) => {
+                if self.parts.links[slot].peer() == VisitId::BACKBONE {
+                    self.parts.uplink.complained(complaint);
+                }
             }
-            Some(_) => true,
-            None => {
-                self.strategy.make_room(parts, greeting.needed)
-                    && parts.links.count() < parts.max_links
-            }
-        };
-        if welcome {
-            parts.links.accept(parts.now, knock, id, &true);
-        } else {
-            parts.links.decline(parts.now, knock, &false);
+            Arrival::Punch(slot) => self.parts.punched(slot, by),
+            Arrival::Packet { slot, opened, pieces, .. } => self.unpack(slot, opened, pieces),
         }
     }
 
-    /// The dialer and its greeting, if it has a pass for this space.
-    fn check(&self, knock: &Knock) -> Result<(VisitId, Greeting), Dropped> {
-        let (gate, now) = (&self.parts.uplink.gate, self.parts.shared_now());
-        let greeting: Greeting = codec::decode(&knock.payload).ok_or(Dropped::Junk)?;
-        if !self.is_admitted() {
-            return Err(Dropped::Stray);
-        }
-        let claims = gate.check(&greeting.pass, now).ok_or(Dropped::Forged)?;
-        if !knock.is_from(gate.suite(), &claims.key) || claims.visit() == self.id() {
-            Err(Dropped::Forged)
-        } else if now - greeting.sent > GREETING_LIFETIME {
-            Err(Dropped::Replayed)
-        } else {
-            Ok((claims.visit(), greeting))
-        }
-    }
-
-    fn answered(&mut self, slot: Slot, payload: &[u8], dialled: Time) {
-        let accepted = match self.parts.links[slot].peer() {
-            VisitId::BACKBONE => match codec::decode::<Result<Welcome, Refusal>>(payload) {
-                Some(Ok(welcome)) => self.logged_in(welcome, dialled).is_some(),
-                Some(Err(refusal)) => {
-                    self.parts.links.abandon(slot);
-                    return self.refused(refusal);
-                }
-                None => false,
-            },
-            _ => {
-                codec::decode(payload) == Some(true) && {
-                    self.opened(slot);
-                    true
-                }
-            }
-        };
-        if !accepted {
-            self.parts.links.remove(slot, Ending::NeverOpened);
-        }
-    }
-
-    fn logged_in(&mut self, welcome: Welcome, dialled: Time) -> Option<()> {
-        let parts = &mut self.parts;
-        let range = Range::new(f64::from(welcome.view_distance_m));
-        let admission = parts.uplink.welcomed((dialled, parts.now), &mut parts.links, welcome)?;
-        let has_user = admission.claims.user.is_some();
-        parts.view.range = range;
-        self.mail.admitted(parts, has_user);
-        parts.own.reassert();
-        self.publish();
-        self.look_around();
-        Some(())
-    }
-
-    fn refused(&mut self, refusal: Refusal) {
-        self.parts.uplink.refused(refusal);
-        self.end_visit();
-    }
-
-    fn opened(&mut self, slot: Slot) {
-        self.parts.links.at(slot).owe(self.parts.own.id(), AT_ONCE);
-        self.strategy.link_opened(&mut self.parts, slot);
-    }
-
-    fn unpack(&mut self, slot: Slot, first: bool, pieces: Vec<Piece>) {
+    fn unpack(&mut self, slot: Slot, opened: bool, pieces: Vec<Piece>) {
         let from = self.parts.links[slot].peer();
-        if first {
+        if opened {
             self.opened(slot);
         }
         // Records go first: a frame may rely on them, or end the link.
@@ -155,29 +66,84 @@ impl Peer {
 
     fn handle_frame(&mut self, slot: Slot, from: VisitId, frame: Frame) {
         let parts = &mut self.parts;
-        match (frame, from) {
-            (Frame::Close, _) => parts.links.closed_by_peer(parts.now, slot),
-            (Frame::Routed(routed), _) if routed.to == parts.own.id() => self.unload(&routed),
-            (Frame::Routed(routed), _) => parts.forward(routed, Some(from)),
-            (Frame::Ask { author, item }, _) => self.mail.asked(parts, from, author, item),
-            (Frame::Parcel(parcel), _) => {
-                let author = self.mail.received(parts, parcel);
-                if let Some(entry) = author.and_then(|author| parts.view.find(author)) {
-                    self.reconsider(entry, true);
+        let (now, me) = (parts.now, parts.own.id());
+        let asks_for_work = matches!(
+            frame,
+            Frame::Routed(_) | Frame::Seek(_) | Frame::Ask { .. } | Frame::Revocation(_)
+        );
+        if asks_for_work && from != VisitId::BACKBONE && !parts.links.allows(now, slot, 1) {
+            return;
+        }
+        match frame {
+            Frame::Close => parts.links.closed_by_peer(now, slot),
+            Frame::Routed(routed) if routed.to == me => self.unload(&routed),
+            Frame::Routed(routed) => parts.forward(routed, Some(from)),
+            // Forwarded links carry no others, which bounds the depth.
+            Frame::Forward { to, datagram } if to == me => {
+                if parts.links.carrier(from).is_some() && !self.unwrapping {
+                    self.unwrapping = true;
+                    self.receive(Path::Via(from), &datagram);
+                    self.unwrapping = false;
                 }
             }
-            (Frame::Seek(seek), _) => {
+            Frame::Forward { to, .. } if parts.own.leaf => {
+                parts.links.refuse_to_forward(now, slot, to)
+            }
+            Frame::Forward { to, datagram } => parts.links.forward(now, slot, to, datagram),
+            Frame::NoWay(to) => parts.links.no_way(from, to),
+            Frame::Reach(card) => self.detours.reached_for(parts, slot, &card),
+            Frame::Ask { author, item } => self.mail.asked(parts, from, author, item),
+            Frame::Parcel(parcel) => {
+                let author = self.mail.received(parts, parcel);
+                if let Some((id, entry)) = author.and_then(|id| Some((id, parts.view.find(id)?))) {
+                    self.reconsider(entry);
+                    self.sight.recheck(id);
+                }
+            }
+            Frame::Seek(seek) => {
                 if let Some((hint, via)) = self.strategy.seek(parts, seek) {
                     self.learn(hint, via);
                 }
             }
-            (Frame::Nearby(hint), _) => self.learn(hint, from),
-            (Frame::Time { sent, now }, VisitId::BACKBONE) => self.set_clock(sent, now),
-            (Frame::Query(id), _) if id == parts.own.id() => {
-                parts.own.reassert_at(parts.now + NOTICE_LEAD)
+            Frame::Nearby(hint) => self.learn(hint, from),
+            Frame::Query(id) if id == me => parts.own.reassert_at(now + NOTICE_LEAD),
+            Frame::Revocation(revocation) => self.enforce(revocation),
+            frame if from == VisitId::BACKBONE => self.obey(slot, frame),
+            Frame::Outage => parts.uplink.check(now, &mut parts.links),
+            Frame::Observed(Address::Udp(socket)) => {
+                if parts.reach.sight(from, socket) {
+                    parts.uplink.check(now, &mut parts.links);
+                }
             }
-            (Frame::Dismiss(refusal), VisitId::BACKBONE) => self.refused(refusal),
-            (frame, _) => self.strategy.handle_frame(parts, slot, frame),
+            frame => self.strategy.handle_frame(parts, slot, frame),
+        }
+    }
+
+    /// Handles a frame that only the backbone may send.
+    fn obey(&mut self, slot: Slot, frame: Frame) {
+        match frame {
+            Frame::Time { sent, now } => self.set_clock(sent, now),
+            Frame::Dismiss(refusal) => self.refused(refusal),
+            Frame::Announcement { sent, bytes } => self.parts.uplink.announced(sent, bytes),
+            Frame::Observed(address) => {
+                self.parts.reach.observe(address);
+                self.detours.start_afresh();
+            }
+            Frame::Inquiry { serial, about } => {
+                let account = self.account_of(self.parts.now, about);
+                self.parts.links.at(slot).send(&Frame::Account { serial, account }, AT_ONCE);
+            }
+            _ => {}
+        }
+    }
+
+    fn enforce(&mut self, revocation: Revocation) {
+        let (now, parts) = (self.parts.shared_now(), &mut self.parts);
+        if let Some(revoked) = parts.moderation.learn(now, &revocation, &parts.uplink.gate) {
+            self.survey.hurry();
+            if now - revoked.issued < REVOCATION_NEWS {
+                parts.tell_everyone(&Frame::Revocation(revocation));
+            }
         }
     }
 
@@ -185,7 +151,7 @@ impl Peer {
     fn set_clock(&mut self, sent: Time, reading: Time) {
         let parts = &mut self.parts;
         let before = parts.shared_now();
-        parts.uplink.set_clock(sent, reading, parts.now);
+        parts.uplink.clock.take(sent, reading, parts.now);
         let step = parts.shared_now().as_micros().saturating_sub(before.as_micros());
         if step.unsigned_abs() > CLOCK_NOISE_MICROS {
             parts.view.iter_mut().for_each(|known| known.dated = known.dated.shifted(-step));
@@ -199,9 +165,11 @@ impl Peer {
             Some(Cargo::Invite { card, needed }) => {
                 let unlinked = self.parts.links.find(card.visit()).is_none();
                 if unlinked && self.strategy.make_room(&mut self.parts, needed) {
-                    self.parts.dial(&card, true);
+                    self.parts
+                        .dial(&card, if needed { Errand::Neighbour } else { Errand::ShortCut });
                 }
             }
+            Some(Cargo::Punch(card)) => self.parts.punch(&card),
             Some(Cargo::Letter(sealed)) => self.mail.letter(&mut self.parts, &sealed),
             Some(Cargo::Receipt { from, number }) => self.mail.receipt(from, number),
             None => {}
@@ -209,9 +177,9 @@ impl Peer {
     }
 
     /// Takes in a record that came over the link to `via`, and passes it on.
-    fn learn(&mut self, record: Record, via: VisitId) {
+    pub(super) fn learn(&mut self, record: Record, via: VisitId) {
         let parts = &mut self.parts;
-        if record.id == parts.own.id() {
+        if record.id == parts.own.id() || parts.moderation.bars(record.id) {
             return;
         }
         if record.status == Status::Lost
@@ -226,32 +194,25 @@ impl Peer {
         }
         let dated = parts.uplink.clock.date(record.stamp, parts.now);
         let learned = parts.view.learn(parts.now, record, dated, via);
-        match learned {
-            Learned::News(entry, haste) => self.reconsider(entry, haste == Haste::Urgent),
-            Learned::Repeat(entry) => self.reconsider(entry, false),
-            Learned::Nothing => return,
+        let (Learned::News(entry, _) | Learned::Repeat(entry)) = learned else { return };
+        self.reconsider(entry);
+        if matches!(learned, Learned::News(_, Haste::Urgent)) {
+            self.sight.recheck(self.parts.view[entry].record.id);
         }
         self.strategy.learned(&mut self.parts, learned, via);
-    }
-
-    /// Shows or hides an avatar of which there is news, without waiting for the next survey.
-    fn reconsider(&mut self, entry: Entry, eventful: bool) {
-        let (now, shared_now, view) =
-            (self.parts.now, self.parts.shared_now(), &mut self.parts.view);
-        let (centre, range) = (view.centre, view.range);
-        let known = &mut view[entry];
-        self.sight.review(now, known, (&centre, &range), self.mail.parcels());
-        self.mail.notice(shared_now, known);
-        if eventful {
-            self.sight.recheck(known.record.id);
-        }
     }
 
     pub(super) fn settle_ended_links(&mut self) {
         while let Some(ended) = self.parts.links.poll_ended() {
             match ended.peer {
                 _ if self.stage == Stage::Over => {}
-                VisitId::BACKBONE => self.parts.uplink.lost(self.parts.now, &mut self.parts.rng),
+                VisitId::BACKBONE => {
+                    self.parts.uplink.lost(self.parts.now, &mut self.parts.rng);
+                    if matches!(ended.how, Ending::Silent(_)) {
+                        // Covered peers would otherwise take half a minute to find out.
+                        self.parts.tell_everyone(&Frame::Outage);
+                    }
+                }
                 _ => self.link_ended(ended),
             }
         }

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+use super::moderation::Regard;
 use super::view::{Known, View};
 use super::{Departure, Event, Seen};
 use crate::parcels::Parcels;
@@ -46,11 +47,13 @@ impl Sight {
         parcels: &Parcels,
     ) {
         let id = known.record.id;
-        let near = known.place.now.distance_squared(centre.now) <= range.hide * range.hide;
+        let in_view = known.is_speaker()
+            || known.place.now.distance_squared(centre.now) <= range.hide * range.hide
+                && (known.shown.is_some() || known.place.is_within(range.view, centre));
         let visible = known.is_current()
-            && near
-            && (known.shown.is_some()
-                || known.place.is_within(range.view, centre) && parcels.can_show(&known.record));
+            && in_view
+            && known.regard != Regard::Blocked
+            && (known.shown.is_some() || parcels.can_show(&known.record));
         if visible && known.shown.is_none() {
             known.shown = Some(now);
             self.touch(id).departure = None;
@@ -58,6 +61,8 @@ impl Sight {
             self.hide(
                 id,
                 match known.record.status {
+                    _ if known.regard == Regard::Blocked => Departure::Blocked,
+                    _ if known.regard == Regard::Expelled => Departure::Expelled,
                     Status::Left => Departure::Goodbye,
                     Status::Lost => Departure::TimedOut,
                     Status::Hint | Status::Present => Departure::OutOfView,

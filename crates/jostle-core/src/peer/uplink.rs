@@ -7,81 +7,99 @@ use std::time::Duration;
 use rand::Rng;
 
 use super::own::Own;
-use super::{Connection, PeerConfig};
+use super::reach::Reach;
+use super::timekeeper::Timekeeper;
+use super::{Connection, Event, PeerConfig};
 use crate::haste::Haste;
-use crate::link::{AT_ONCE, Links, PATIENCE};
-use crate::time::{Clock, Periodic};
-use crate::trust::{Claims, Gate, Pass};
-use crate::wire::{Card, Complaint, Frame, Hello, Refusal, Status, Welcome};
+use crate::link::{AT_ONCE, Attempt, Links, PATIENCE, Path, Slot};
+use crate::time::Periodic;
+use crate::trust::{Claims, Gate, Pass, Role, Salt};
+use crate::wire::{
+    Address, Complaint, Credential, Frame, Hello, Record, Refusal, Status, Tally, Welcome,
+};
 use crate::{Scheme, Stamp, Time, VisitId};
 
 /// How long a covered peer leaves the backbone alone: just short of when NATs forget a mapping.
 pub(crate) const COVERED_PATIENCE: Duration = Duration::from_secs(25);
 /// Peers spread their return to a restarted backbone over this long.
 const RETURN_SPREAD: Duration = Duration::from_millis(1500);
-/// Clocks that drift by 100 parts in a million part by 12 ms in this time.
-const CLOCK_CHECK: Duration = Duration::from_secs(120);
-/// A reading that took longer than this may have been resent, and is checked at once.
-const DOUBTFUL_READING: Duration = Duration::from_millis(240);
-/// On a path that is simply slow, every reading is doubtful; so there are only this many such checks.
-const RECHECKS: u8 = 6;
-/// Changes of state that the game has not read; older ones are dropped.
-const MAX_CHANGES: usize = 16;
+/// How long the likelier of UDP and WebSocket has to answer, before the other is tried as well.
+const HEAD_START: Duration = Duration::from_millis(600);
+/// A peer that fell back on a WebSocket tries UDP again this often.
+const UDP_RETRY: Duration = Duration::from_secs(30);
+/// A backbone that has been heard from this lately is not checked on someone else's word.
+const HEARD_LATELY: Duration = Duration::from_secs(1);
+/// How often the backbone may be told of a change in the links.
+const TALLY_INTERVAL: Duration = Duration::from_secs(5);
+/// Events that the game has not read; older ones are dropped.
+const MAX_EVENTS: usize = 64;
 
 /// What a peer has from its latest login.
 pub(crate) struct Admission {
     pub(crate) pass: Pass,
     pub(crate) claims: Claims,
-    pub(crate) card: Card,
-    /// When to log in again, for a new pass.
+    pub(crate) salt: Salt,
+    /// When to show the token again, for a new pass; on the backbone's clock.
     renewal: Time,
 }
 
 pub(crate) struct Uplink {
     addresses: Vec<SocketAddr>,
+    has_stream: bool,
     /// Which of them is in use.
     current: usize,
+    /// How many logins have failed since the last that did not.
+    failures: usize,
+    next_attempt: Time,
+    udp_retry: Periodic,
     token: Option<String>,
+    /// Whether the login under way shows the token, rather than the pass.
+    showing_token: bool,
+    /// Whether to log in again although the link is open.
+    stale: bool,
     scheme: Scheme,
     pub(crate) gate: Gate,
     pub(crate) admission: Option<Admission>,
-    pub(crate) clock: Clock,
-    clock_check: Periodic,
-    /// The round trip of the reading that set the clock.
-    clock_doubt: Duration,
-    /// How many more times a doubtful reading is followed by another at once.
-    rechecks: u8,
-    next_attempt: Time,
+    pub(crate) clock: Timekeeper,
     complaint: Option<Complaint>,
     /// Numbers logins and changes of mode.
     serial: u32,
     reporting: bool,
     /// Whether the backbone takes the peer to be reporting.
     told_reporting: bool,
+    told_tally: Tally,
+    tally_review: Periodic,
+    /// When the latest announcement was made.
+    announced: Time,
     connection: Connection,
-    changes: VecDeque<Connection>,
+    events: VecDeque<Event>,
 }
 
 impl Uplink {
     pub(super) fn new(now: Time, config: &PeerConfig) -> Self {
         Self {
             addresses: config.backbones.clone(),
+            has_stream: config.has_stream,
             current: 0,
+            failures: 0,
+            next_attempt: now,
+            udp_retry: Periodic::new(UDP_RETRY),
             token: config.token.clone(),
+            showing_token: true,
+            stale: false,
             scheme: config.scheme,
             gate: Gate::new(config.suite, config.backbone_key, &config.space),
             admission: None,
-            clock: Clock::default(),
-            clock_check: Periodic::new(CLOCK_CHECK),
-            clock_doubt: Duration::MAX,
-            rechecks: RECHECKS,
-            next_attempt: now,
+            clock: Timekeeper::default(),
             complaint: None,
             serial: 0,
             reporting: true,
             told_reporting: true,
+            told_tally: Tally::default(),
+            tally_review: Periodic::new(TALLY_INTERVAL),
+            announced: Time::LONG_AGO,
             connection: Connection::Connecting,
-            changes: VecDeque::new(),
+            events: VecDeque::new(),
         }
     }
 
@@ -89,36 +107,58 @@ impl Uplink {
         &self.connection
     }
 
-    pub(super) fn poll_change(&mut self) -> Option<Connection> {
-        self.changes.pop_front()
+    pub(super) fn poll_event(&mut self) -> Option<Event> {
+        self.events.pop_front()
     }
 
     pub(super) fn is_reporting(&self) -> bool {
         self.reporting
     }
 
+    /// Whether the pass makes this peer a speaker, whose every pose the backbone needs.
+    pub(super) fn is_speaker(&self) -> bool {
+        let user = self.admission.as_ref().and_then(|admission| admission.claims.user.as_ref());
+        user.is_some_and(|user| user.role == Role::Speaker)
+    }
+
     /// Logs in if that is due, and keeps the backbone told whether the peer is `reporting`.
-    pub(super) fn tick(&mut self, now: Time, links: &mut Links, own: &Own, reporting: bool) {
+    pub(super) fn tick(
+        &mut self,
+        now: Time,
+        links: &mut Links,
+        (own, reach): (&Own, &Reach),
+        reporting: bool,
+    ) {
         self.reporting = reporting;
-        let Some(slot) = links.find(VisitId::BACKBONE) else {
-            return self.log_in(now, links, own);
-        };
-        if !links[slot].is_open() {
-            return;
+        match links.find(VisitId::BACKBONE) {
+            Some(slot) if !links[slot].is_open() => {}
+            Some(slot) if !self.stale && !self.is_due_for_renewal(now) => {
+                self.keep_up(now, links, slot, own.id())
+            }
+            Some(slot) => {
+                links.abandon(slot);
+                self.log_in(now, links, own, reach);
+            }
+            None if now >= self.next_attempt => self.log_in(now, links, own, reach),
+            None => {}
         }
-        if self.admission.as_ref().is_some_and(|admission| now >= admission.renewal) {
-            links.abandon(slot);
-            return self.log_in(now, links, own);
-        }
-        if reporting != self.told_reporting {
-            (self.told_reporting, self.serial) = (reporting, self.serial + 1);
+    }
+
+    fn keep_up(&mut self, now: Time, links: &mut Links, slot: Slot, id: VisitId) {
+        if self.reporting != self.told_reporting {
+            (self.told_reporting, self.serial) = (self.reporting, self.serial + 1);
             let link = links.at(slot);
-            link.send(&Frame::Mode { serial: self.serial, reporting }, now);
+            link.send(&Frame::Mode { serial: self.serial, reporting: self.reporting }, now);
             link.set_patience(self.patience());
-            self.report(now, links, own.id(), Haste::Urgent);
+            self.report(now, links, id, Haste::Urgent);
         }
-        if self.clock_check.fires(now) {
+        if self.clock.is_due_for_check(now) {
             links.at(slot).send(&Frame::AskTime { sent: now }, now);
+        }
+        if let Path::Direct(Address::Stream(socket)) = links[slot].path()
+            && self.udp_retry.fires(now)
+        {
+            links.try_path(now, slot, Attempt::on(Path::Direct(Address::Udp(socket))));
         }
     }
 
@@ -131,29 +171,65 @@ impl Uplink {
         }
     }
 
+    /// Keeps the backbone's metrics up to date. It never costs a packet of its own.
+    pub(super) fn tell_tally(&mut self, now: Time, links: &mut Links, tally: Tally) {
+        if tally != self.told_tally
+            && let Some(slot) = links.carrier(VisitId::BACKBONE)
+            && self.tally_review.fires(now)
+        {
+            self.told_tally = tally;
+            links.at(slot).send_lazily(&Frame::Tally(tally), now + 2 * COVERED_PATIENCE);
+        }
+    }
+
     fn patience(&self) -> Duration {
         if self.told_reporting { PATIENCE } else { COVERED_PATIENCE }
     }
 
-    fn log_in(&mut self, now: Time, links: &mut Links, own: &Own) {
-        if now < self.next_attempt {
-            return;
-        }
+    fn is_due_for_renewal(&self, now: Time) -> bool {
+        self.admission.as_ref().is_some_and(|admission| self.clock.shared(now) >= admission.renewal)
+    }
+
+    fn log_in(&mut self, now: Time, links: &mut Links, own: &Own, reach: &Reach) {
         let arriving = links.count() == 0;
-        (self.told_reporting, self.serial) = (self.reporting, self.serial + 1);
-        let record = (self.reporting || arriving).then(|| own.draft(now, Stamp::default()));
+        (self.told_reporting, self.serial, self.stale) = (self.reporting, self.serial + 1, false);
+        let pass = self.admission.as_ref().filter(|_| !self.is_due_for_renewal(now));
+        self.showing_token = pass.is_none();
         let hello = Hello {
             key: links.key(),
             serial: self.serial,
             space: self.gate.space().into(),
             scheme: self.scheme,
-            token: self.token.clone(),
-            record,
+            credential: match pass {
+                Some(admission) => Credential::Pass(admission.pass.clone()),
+                None => Credential::Token(self.token.clone()),
+            },
+            resuming: self.admission.is_some(),
+            private: reach.is_private(),
+            local: reach.local().into(),
+            // Without the game's state, it leaves room for the longest token.
+            record: (self.reporting || arriving)
+                .then(|| Record { state: None, ..own.draft(now, Stamp::default()) }),
             reporting: self.reporting,
             arriving,
         };
-        let backbone = (VisitId::BACKBONE, self.gate.backbone());
-        links.dial(now, backbone, self.addresses[self.current], &hello);
+        links.dial(now, (VisitId::BACKBONE, self.gate.backbone()), &self.attempts(reach), &hello);
+    }
+
+    /// Whichever of UDP and WebSocket last worked goes first, and after a round of failures the other.
+    /// The backbone answers only the first that it hears, which may be one that works one way.
+    fn attempts(&self, reach: &Reach) -> Vec<Attempt> {
+        let socket = self.addresses[self.current];
+        let [udp, stream] =
+            [Address::Udp(socket), Address::Stream(socket)].map(|to| Attempt::on(Path::Direct(to)));
+        let was_streaming = matches!(reach.observed(), Some(Address::Stream(_)));
+        match self.has_stream {
+            false => vec![udp],
+            true if was_streaming == (self.failures / self.addresses.len()).is_multiple_of(2) => {
+                vec![stream, udp.after(HEAD_START)]
+            }
+            true => vec![udp, stream.after(HEAD_START)],
+        }
     }
 
     /// Takes the backbone's consent to a login that was `dialled` then. Fails if its pass is not valid.
@@ -161,36 +237,61 @@ impl Uplink {
         &mut self,
         (dialled, now): (Time, Time),
         links: &mut Links,
-        welcome: Welcome,
+        welcome: &Welcome,
     ) -> Option<&Admission> {
         let claims = self.gate.check(&welcome.pass, welcome.now)?;
-        let reading = now - dialled;
-        if self.admission.is_none() {
-            self.set_clock(dialled, welcome.now, now);
-        }
-        self.clock_check.postpone(now);
-        if reading > DOUBTFUL_READING || self.admission.is_some() {
-            self.clock_check.hurry();
-        }
+        self.clock.logged_in(dialled, welcome.now, now);
         links.to(VisitId::BACKBONE)?.set_patience(self.patience());
-        self.complaint = None;
+        (self.complaint, self.failures, self.told_tally) = (None, 0, Tally::default());
+        self.udp_retry.hurry();
         self.change_to(Connection::Connected);
-        let renewal = now + (claims.expiry - welcome.now) / 2;
-        let card = Card::udp(claims.key, welcome.observed);
-        Some(self.admission.insert(Admission { pass: welcome.pass, claims, card, renewal }))
+        let renewal = match &self.admission {
+            Some(held) if !self.showing_token => held.renewal,
+            _ => claims.issued + (claims.expiry - claims.issued) / 2,
+        };
+        Some(self.admission.insert(Admission {
+            pass: welcome.pass.clone(),
+            claims,
+            salt: welcome.salt,
+            renewal,
+        }))
     }
 
-    /// Takes a reading of the backbone's clock, unless it was much slower than the one in use.
-    pub(super) fn set_clock(&mut self, sent: Time, reading: Time, now: Time) {
-        // The doubt grows with each reading refused, so that a slower path is accepted in the end.
-        self.clock_doubt = self.clock_doubt.saturating_add(self.clock_doubt / 4);
-        if now - sent <= self.clock_doubt {
-            (self.clock, self.clock_doubt) =
-                (Clock::from_round_trip(sent, reading, now), now - sent);
+    /// Takes the backbone's refusal of a login, and returns whether the visit can go on: a pass
+    /// outlasts its token.
+    pub(super) fn survives(&mut self, now: Time, refusal: &Refusal) -> bool {
+        let (now, recoverable) =
+            (self.clock.shared(now), refusal.code == Refusal::TOKEN && self.showing_token);
+        let Some(admission) =
+            self.admission.as_mut().filter(|held| recoverable && now < held.claims.expiry)
+        else {
+            return false;
+        };
+        admission.renewal = admission.claims.expiry;
+        self.push(Event::TokenRefused(refusal.clone()));
+        true
+    }
+
+    /// Replaces the token, and shows it to the backbone at once.
+    pub(super) fn set_token(&mut self, token: String) {
+        self.token = Some(token);
+        if let Some(admission) = &mut self.admission {
+            admission.renewal = Time::LONG_AGO;
         }
-        if self.clock_doubt > DOUBTFUL_READING && self.rechecks > 0 {
-            self.rechecks -= 1;
-            self.clock_check.hurry();
+    }
+
+    /// Logs in again as soon as it can, since what it last told the backbone no longer holds.
+    pub(super) fn refresh(&mut self) {
+        self.stale = true;
+        self.hurry();
+    }
+
+    /// Makes sure that the backbone is still there, and knows where this peer is.
+    pub(super) fn check(&self, now: Time, links: &mut Links) {
+        if let Some(link) =
+            links.to(VisitId::BACKBONE).filter(|link| now - link.heard() > HEARD_LATELY)
+        {
+            link.probe(now);
         }
     }
 
@@ -207,6 +308,13 @@ impl Uplink {
         self.next_attempt = Time::LONG_AGO;
     }
 
+    pub(super) fn announced(&mut self, sent: Time, bytes: Vec<u8>) {
+        if sent > self.announced {
+            self.announced = sent;
+            self.push(Event::Announcement(bytes.into()));
+        }
+    }
+
     pub(super) fn complained(&mut self, complaint: Complaint) {
         self.complaint = Some(complaint);
     }
@@ -218,6 +326,7 @@ impl Uplink {
     /// The link has ended, or never opened: tries the next address in a while.
     pub(super) fn lost(&mut self, now: Time, rng: &mut impl Rng) {
         self.current = (self.current + 1) % self.addresses.len();
+        self.failures += usize::from(self.connection != Connection::Connected);
         self.next_attempt = now + RETURN_SPREAD.mul_f64(rng.random());
         self.change_to(match self.admission {
             Some(_) => Connection::Reconnecting,
@@ -227,11 +336,15 @@ impl Uplink {
 
     fn change_to(&mut self, connection: Connection) {
         if connection != self.connection {
-            if self.changes.len() == MAX_CHANGES {
-                self.changes.pop_front();
-            }
-            self.changes.push_back(connection.clone());
+            self.push(Event::Connection(connection.clone()));
             self.connection = connection;
         }
+    }
+
+    fn push(&mut self, event: Event) {
+        if self.events.len() == MAX_EVENTS {
+            self.events.pop_front();
+        }
+        self.events.push_back(event);
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
+use super::moderation::Regard;
 use super::smoothing::Smoothing;
 use crate::geometry::Point;
 use crate::haste::Haste;
@@ -51,6 +52,8 @@ pub(crate) struct Known {
     pub(crate) linked: bool,
     /// A newer record that came second-hand while it was linked. It stands if the link ends first.
     hearsay: Option<Box<Record>>,
+    /// What its pass, if that has been seen, entitles it to.
+    pub(crate) regard: Regard,
     /// Since when the game has been shown it.
     pub(crate) shown: Option<Time>,
     pub(super) smoothing: Smoothing,
@@ -59,7 +62,11 @@ pub(crate) struct Known {
 impl Known {
     /// Whether the avatar is there, and where its record says.
     pub(crate) fn is_current(&self) -> bool {
-        !self.lapsed && !self.record.is_ending()
+        !self.lapsed && !self.record.is_ending() && self.regard != Regard::Expelled
+    }
+
+    pub(crate) fn is_speaker(&self) -> bool {
+        self.regard == Regard::Speaker
     }
 
     fn position(&self, now: Time) -> [f64; 3] {
@@ -126,6 +133,10 @@ impl View {
         self.entries.iter()
     }
 
+    pub(super) fn entries(&self) -> Vec<Entry> {
+        self.entries.iter().map(|(entry, _)| entry).collect()
+    }
+
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Known> {
         self.entries.iter_mut().map(|(_, known)| known)
     }
@@ -168,6 +179,7 @@ impl View {
                 lapsed: false,
                 linked,
                 hearsay: None,
+                regard: Regard::Usual,
                 shown,
                 smoothing,
             };
@@ -226,6 +238,7 @@ impl View {
         self.entries.retain(|_, known| {
             known.place = Place::of(&known.record, now.seconds_since(known.dated));
             known.lapsed |= !known.linked
+                && !known.is_speaker()
                 && now - known.heard > BENEFIT_OF_DOUBT
                 && !known.place.is_within(self.range.lapse, &centre);
             let expired = now - known.dated > known.record.lifetime();

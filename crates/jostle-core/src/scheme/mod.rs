@@ -64,17 +64,25 @@ impl Scheme {
     /// The backbone's half of the scheme.
     pub(crate) fn service(self) -> Service {
         match self {
-            Self::Hybrid => {
-                Service { entry: true, checks: true, tracking: Tracking::Introduce { nearest: 2 } }
+            Self::Hybrid => Service {
+                entry: true,
+                tends_overlay: true,
+                tracking: Tracking::Introduce { nearest: 2 },
+            },
+            Self::Server => {
+                Service { entry: false, tends_overlay: false, tracking: Tracking::Stream }
             }
-            Self::Server => Service { entry: false, checks: false, tracking: Tracking::Stream },
             Self::HyperVerseSufficient | Self::HyperVerseNecessary => {
-                Service { entry: true, checks: false, tracking: Tracking::Connect }
+                Service { entry: true, tends_overlay: false, tracking: Tracking::Connect }
             }
-            Self::Tracker => Service { entry: false, checks: false, tracking: Tracking::Connect },
-            Self::Delaunay => {
-                Service { entry: true, checks: false, tracking: Tracking::Introduce { nearest: 0 } }
+            Self::Tracker => {
+                Service { entry: false, tends_overlay: false, tracking: Tracking::Connect }
             }
+            Self::Delaunay => Service {
+                entry: true,
+                tends_overlay: false,
+                tracking: Tracking::Introduce { nearest: 0 },
+            },
         }
     }
 }
@@ -104,8 +112,9 @@ impl FromStr for Scheme {
 pub(crate) struct Service {
     /// Whether it walks newcomers into an overlay.
     pub(crate) entry: bool,
-    /// Whether it checks that there is only one overlay.
-    pub(crate) checks: bool,
+    /// Whether the overlay is Jostle's own. Newcomers then dial their entry peers, the backbone
+    /// checks that there is only one overlay, and it streams what leaves cannot get from that.
+    pub(crate) tends_overlay: bool,
     pub(crate) tracking: Tracking,
 }
 
@@ -148,6 +157,9 @@ pub(crate) trait Strategy: Send + Sync {
     fn make_room(&mut self, _parts: &mut Parts, _needed: bool) -> bool {
         false
     }
+
+    /// The link to this peer that opens next is to a newcomer, who knows nobody yet.
+    fn expect_newcomer(&mut self, _id: VisitId) {}
 
     fn link_opened(&mut self, _parts: &mut Parts, _slot: Slot) {}
 

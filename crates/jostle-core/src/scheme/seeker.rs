@@ -2,7 +2,7 @@
 
 use crate::VisitId;
 use crate::link::AT_ONCE;
-use crate::peer::{Parts, nearer_link};
+use crate::peer::{Errand, Parts, nearer_link};
 use crate::range::Place;
 use crate::wire::{Frame, Record, Seek, Status};
 
@@ -43,7 +43,7 @@ impl Seeker {
     /// Links to it, and returns what the view should know of it meanwhile.
     pub(super) fn greet(&self, parts: &mut Parts) -> (Record, VisitId) {
         if parts.links.find(self.id()).is_none() {
-            parts.dial(&self.seek.card, true);
+            parts.dial(&self.seek.card, Errand::Neighbour);
         }
         (self.seek.hint.clone(), VisitId::BACKBONE)
     }

@@ -49,6 +49,10 @@ impl Identity {
         self.key
     }
 
+    pub(crate) fn suite(&self) -> &'static dyn Suite {
+        self.suite
+    }
+
     pub(crate) fn sign(&self, message: &[u8]) -> Signature {
         self.suite.sign(&self.secret, message)
     }

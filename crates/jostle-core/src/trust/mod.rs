@@ -2,9 +2,12 @@
 
 mod identity;
 mod pass;
+mod revocation;
 mod suite;
 
-pub use identity::{DEVELOPMENT_SECRET, Identity, PublicKey, Signature};
-pub(crate) use pass::Gate;
-pub use pass::{Claims, Pass, Role, User};
-pub use suite::{Standard, Suite};
+pub use self::identity::{DEVELOPMENT_SECRET, Identity, PublicKey, Signature};
+pub(crate) use self::pass::Gate;
+pub use self::pass::{Claims, MAX_USER_TEXT, Pass, Role, Salt, User};
+pub(crate) use self::revocation::Revoked;
+pub use self::revocation::{Party, Revocation};
+pub use self::suite::{Standard, Suite};

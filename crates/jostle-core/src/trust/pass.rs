@@ -1,10 +1,15 @@
 //! The backbone's signed word that a key belongs to a visit in a space.
 
+use std::net::IpAddr;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Identity, PublicKey, Signature, Suite};
 use crate::wire::codec;
 use crate::{Time, VisitId};
+
+/// The longest id or name of a user, in bytes: a pass must fit a forwarded handshake.
+pub const MAX_USER_TEXT: usize = 128;
 
 /// What a user may do in a space.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,13 +46,30 @@ pub struct User {
     pub role: Role,
 }
 
+/// Hides the address in a pass from everyone to whom its holder does not show this.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Salt(pub(crate) [u8; 12]);
+
+impl Salt {
+    /// What a pass that is delivered to `ip` says of that.
+    pub(crate) fn conceal(self, suite: &dyn Suite, ip: IpAddr) -> [u8; 6] {
+        let [a, b, c, d, e, f, ..] =
+            suite.digest(&[b"jostle address", &codec::encode(&(self, ip))]);
+        [a, b, c, d, e, f]
+    }
+}
+
 /// What a pass says. Later versions may append fields, which this one ignores.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Claims {
     /// The visit's key.
     pub key: PublicKey,
-    /// When the pass stops being valid, on the backbone's clock.
+    /// When its token was checked, on the backbone's clock.
+    pub issued: Time,
+    /// When the pass stops being valid.
     pub expiry: Time,
+    /// The IP address that the pass was delivered to, concealed by a [`Salt`].
+    pub address: [u8; 6],
     /// Who is visiting; nobody in particular if the backbone asks for no token.
     pub user: Option<User>,
 }

@@ -1,6 +1,7 @@
 //! The cryptographic primitives, behind a seam at which a simulator can put in cheaper ones.
 
 use ed25519_dalek::{Signer, SigningKey, VerifyingKey};
+use snow::params::HashChoice;
 use snow::resolvers::{BoxedCryptoResolver, DefaultResolver};
 
 use super::{PublicKey, Signature};
@@ -24,6 +25,15 @@ pub trait Suite: Send + Sync {
 
     /// The key exchange, cipher and hash for Noise.
     fn primitives(&self) -> BoxedCryptoResolver;
+
+    /// The hash of `parts`, one after another.
+    fn digest(&self, parts: &[&[u8]]) -> [u8; 32] {
+        let hash = self.primitives().resolve_hash(&HashChoice::Blake2s);
+        let (mut hash, mut digest) = (hash.expect("Noise needs this hash too"), [0; 32]);
+        parts.iter().for_each(|part| hash.input(part));
+        hash.result(&mut digest);
+        digest
+    }
 }
 
 /// Ed25519, X25519, ChaCha20-Poly1305 and BLAKE2s.

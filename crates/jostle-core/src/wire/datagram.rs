@@ -1,6 +1,6 @@
 //! The part of a datagram that is in the clear.
 
-use super::VERSION;
+use crate::VisitId;
 
 // First bytes lie outside the ranges of STUN, DTLS and RTP, so that those can share the socket.
 const INIT: u8 = 0xd0;
@@ -18,6 +18,8 @@ pub enum Urgency {
     Prompt,
     /// At once: the sender doubts that the link is alive.
     Probe,
+    /// At once, and over the path that this came by: the usual one has stopped working.
+    Distress,
 }
 
 /// Why a handshake could not even be read. Anyone can forge one, so it only explains a failure.
@@ -33,14 +35,15 @@ pub enum Complaint {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the variants describe their fields")]
 pub enum Datagram<'a> {
-    /// The first Noise message, from the dialer's `sender` slot.
-    Init { version: u8, sender: u32, noise: &'a [u8] },
+    /// The first Noise message, from the dialer's `sender` slot. Each path that it is tried on has
+    /// its own `echo`. The `stamp` shows cheaply that the dialer knows whom it is dialling.
+    Init { version: u8, sender: u32, echo: u32, stamp: u32, noise: &'a [u8] },
     /// The second Noise message, to the dialer's `slot` from the `sender` slot.
-    Reply { slot: u32, sender: u32, noise: &'a [u8] },
+    Reply { slot: u32, sender: u32, echo: u32, noise: &'a [u8] },
     /// The answer to an unreadable `Init`.
     Complaint { slot: u32, complaint: Complaint },
-    /// Opens the sender's NAT to an `Init` that is on its way.
-    Punch,
+    /// Opens the sender's NAT to an `Init` that is on its way, and shows where to send it.
+    Punch(VisitId),
     /// A packet on an open link: the low bits of its number, and its encrypted frames.
     Data { urgency: Urgency, slot: u32, number: u16, sealed: &'a [u8] },
 }
@@ -49,27 +52,26 @@ impl<'a> Datagram<'a> {
     /// The length of a `Data` datagram's header, which the encryption authenticates.
     pub(crate) const DATA_HEADER: usize = 6;
 
-    pub(crate) fn init(sender: u32, noise: &'a [u8]) -> Self {
-        Self::Init { version: VERSION, sender, noise }
-    }
-
     /// Splits a datagram into its fields, if it is one of Jostle's.
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let slot = |a: u8, b: u8, c: u8| u32::from_le_bytes([a, b, c, 0]);
         Some(match *bytes {
-            [INIT, version, a, b, c, ref noise @ ..] => {
-                Self::Init { version, sender: slot(a, b, c), noise }
+            [INIT, version, a, b, c, ref rest @ ..] => {
+                let (echo, rest) = word(rest)?;
+                let (stamp, noise) = word(rest)?;
+                Self::Init { version, sender: slot(a, b, c), echo, stamp, noise }
             }
-            [REPLY, a, b, c, d, e, f, ref noise @ ..] => {
-                Self::Reply { slot: slot(a, b, c), sender: slot(d, e, f), noise }
+            [REPLY, a, b, c, d, e, f, ref rest @ ..] => {
+                let (echo, noise) = word(rest)?;
+                Self::Reply { slot: slot(a, b, c), sender: slot(d, e, f), echo, noise }
             }
             [COMPLAINT, a, b, c, version] => Self::Complaint {
                 slot: slot(a, b, c),
                 complaint: if version == 0 { Complaint::Key } else { Complaint::Version(version) },
             },
-            [PUNCH] => Self::Punch,
+            [PUNCH, a, b, c, d, e, f] => Self::Punch([a, b, c, d, e, f].into()),
             [kind, a, b, c, low, high, ref sealed @ ..] => Self::Data {
-                urgency: *[Urgency::Lazy, Urgency::Prompt, Urgency::Probe]
+                urgency: *[Urgency::Lazy, Urgency::Prompt, Urgency::Probe, Urgency::Distress]
                     .get(usize::from(kind.checked_sub(DATA)?))?,
                 slot: slot(a, b, c),
                 number: u16::from_le_bytes([low, high]),
@@ -83,12 +85,14 @@ impl<'a> Datagram<'a> {
     pub fn write(&self, out: &mut Vec<u8>) {
         let bytes = |slot: u32| slot.to_le_bytes().into_iter().take(3);
         match *self {
-            Self::Init { version, sender, noise } => {
+            Self::Init { version, sender, echo, stamp, noise } => {
                 out.extend([INIT, version].into_iter().chain(bytes(sender)));
+                out.extend([echo, stamp].into_iter().flat_map(u32::to_le_bytes));
                 out.extend(noise);
             }
-            Self::Reply { slot, sender, noise } => {
+            Self::Reply { slot, sender, echo, noise } => {
                 out.extend([REPLY].into_iter().chain(bytes(slot)).chain(bytes(sender)));
+                out.extend(echo.to_le_bytes());
                 out.extend(noise);
             }
             Self::Complaint { slot, complaint } => {
@@ -98,7 +102,7 @@ impl<'a> Datagram<'a> {
                 };
                 out.extend([COMPLAINT].into_iter().chain(bytes(slot)).chain([version]));
             }
-            Self::Punch => out.push(PUNCH),
+            Self::Punch(from) => out.extend([PUNCH].into_iter().chain(<[u8; 6]>::from(from))),
             Self::Data { urgency, slot, number, sealed } => {
                 out.extend([DATA + urgency as u8].into_iter().chain(bytes(slot)));
                 out.extend(number.to_le_bytes());
@@ -112,4 +116,8 @@ impl<'a> Datagram<'a> {
         self.write(&mut out);
         out
     }
+}
+
+fn word(bytes: &[u8]) -> Option<(u32, &[u8])> {
+    bytes.split_first_chunk().map(|(word, rest)| (u32::from_le_bytes(*word), rest))
 }

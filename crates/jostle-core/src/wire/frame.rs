@@ -4,14 +4,14 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::codec::{self, put, take};
-use super::{Card, Mark, Record, Refusal};
-use crate::trust::{Pass, Signature};
+use super::{Account, Address, Card, Mark, Record, Refusal};
+use crate::trust::{Pass, Revocation, Signature};
 use crate::{Time, VisitId};
 
 /// Everything on a link that is not a record.
 ///
-/// A link resends a frame until it is acknowledged, in no particular order, so each must be
-/// harmless when late or repeated. Kinds are numbered by position: append, and never reorder.
+/// A link resends nearly every frame until it is acknowledged, in no particular order, so each must
+/// be harmless when late or repeated. Kinds are numbered by position: append, and never reorder.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the variants describe their fields")]
 pub enum Frame {
@@ -50,6 +50,41 @@ pub enum Frame {
     Dismiss(Refusal),
     /// In the scheme `delaunay`: the sender takes the receiver for one of its neighbours.
     Heartbeat,
+    /// A datagram of a forwarded link, on its way `to` the other end. It is not resent.
+    Forward { to: VisitId, datagram: Vec<u8> },
+    /// The answer to a `Forward` for someone to whom the sender has no direct link.
+    NoWay(VisitId),
+    /// Sent over a path that is being tried. It is not resent.
+    Challenge(u32),
+    /// The answer to a `Challenge`, which proves that its path delivers. It is not resent.
+    Response(u32),
+    /// On a forwarded link: the sender is about to try a direct path, and this is where it is.
+    Reach(Card),
+    /// The address from which the receiver's datagrams come.
+    Observed(Address),
+    /// The sender has lost the backbone, so the receiver may have too.
+    Outage,
+    /// To the backbone: the peer's links, for its metrics.
+    Tally(Tally),
+    /// The backbone's signed word that some passes no longer hold.
+    Revocation(Revocation),
+    /// From the backbone: an operator's words to everyone. `sent` tells one from the next.
+    Announcement { sent: Time, bytes: Vec<u8> },
+    /// From the backbone: an operator asks what the peer makes of an avatar.
+    Inquiry { serial: u32, about: VisitId },
+    /// The answer to an `Inquiry`.
+    Account { serial: u32, account: Account },
+}
+
+/// How a peer is linked.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    /// Its open links that are direct.
+    pub direct: u16,
+    /// Those that a neighbour or the backbone forwards.
+    pub forwarded: u16,
+    /// Whether it is a leaf.
+    pub leaf: bool,
 }
 
 /// The receiver's Voronoi cell among the sender's links.
@@ -87,6 +122,8 @@ pub enum Cargo {
     Letter(Vec<u8>),
     /// The avatar `from` has been handed message `number`.
     Receipt { from: VisitId, number: u32 },
+    /// The holder of the card is dialling the recipient, who must open its NAT to it.
+    Punch(Card),
 }
 
 /// A peer that looks for its place in the overlay.
@@ -100,6 +137,8 @@ pub struct Seek {
     pub hops: u8,
     /// Whether it has just arrived, rather than checking that it is in the same overlay.
     pub arriving: bool,
+    /// Whether the seeker has been given the receiver's card, and is dialling it.
+    pub dialling: bool,
 }
 
 /// Something that an avatar signs, and that others fetch when its record mentions it.

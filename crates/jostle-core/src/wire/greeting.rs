@@ -4,8 +4,8 @@ use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Record;
-use crate::trust::{Pass, PublicKey};
+use super::{Address, Card, Record};
+use crate::trust::{Pass, PublicKey, Salt};
 use crate::{Scheme, Time};
 
 /// A peer's first message to the backbone. The answer is a `Result<Welcome, Refusal>`.
@@ -19,14 +19,29 @@ pub struct Hello {
     pub space: String,
     /// The scheme that the peer runs.
     pub scheme: Scheme,
-    /// The token from the game's login service.
-    pub token: Option<String>,
+    /// Why it should be let in.
+    pub credential: Credential,
+    /// Whether the visit has been let in before.
+    pub resuming: bool,
+    /// Whether its address must be shown to no other peer.
+    pub private: bool,
+    /// Its addresses on its own network.
+    pub local: Vec<SocketAddr>,
     /// Where the avatar is, if it is reporting or arriving. The backbone dates it.
     pub record: Option<Record>,
     /// Whether it will go on reporting.
     pub reporting: bool,
     /// Whether the peer has no links, and so wants entry peers.
     pub arriving: bool,
+}
+
+/// Why a peer should be let in.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Credential {
+    /// A token from the game's login service, if it has one. Only this earns a new pass.
+    Token(Option<String>),
+    /// A pass that still holds, so that an outage does not depend on the token or its service.
+    Pass(Pass),
 }
 
 /// The backbone's consent to a [`Hello`].
@@ -39,7 +54,11 @@ pub struct Welcome {
     /// The space's view distance.
     pub view_distance_m: f32,
     /// The address from which the backbone heard the peer.
-    pub observed: SocketAddr,
+    pub observed: Address,
+    /// With this, the pass proves that address.
+    pub salt: Salt,
+    /// The entry peers for a newcomer to dial.
+    pub entries: Vec<Card>,
 }
 
 /// Why the backbone turned a peer away.
@@ -82,4 +101,16 @@ pub struct Greeting {
     pub sent: Time,
     /// Whether the overlay needs this link, rather than merely gaining from it.
     pub needed: bool,
+    /// Present if the dialer has just logged in, and knows nobody.
+    pub arriving: Option<Arriving>,
+}
+
+/// What lets an entry peer send a newcomer its view along with the answer, a round trip early.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Arriving {
+    /// Where the newcomer is.
+    pub record: Record,
+    /// Shows that its pass was delivered to the address that it dials from, so that the view
+    /// cannot be aimed at a stranger.
+    pub salt: Salt,
 }

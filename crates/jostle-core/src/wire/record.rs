@@ -31,6 +31,7 @@ const PROFILE: u32 = 1 << 6;
 const STATE: u32 = 1 << 7;
 const SPEECH: u32 = 1 << 8;
 const LEAF: u32 = 1 << 9;
+const SHELTERED: u32 = 1 << 10;
 
 /// What a record says about its visit.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,6 +73,8 @@ pub struct Record {
     pub speech: Range<u32>,
     /// Whether nobody should rely on it.
     pub leaf: bool,
+    /// Whether it is behind a NAT.
+    pub sheltered: bool,
     /// The game's own bytes, if any.
     pub state: Option<Arc<[u8]>>,
 }
@@ -90,6 +93,7 @@ impl Record {
             profile: 0,
             speech: 0..0,
             leaf: false,
+            sheltered: false,
             state: None,
         }
     }
@@ -126,7 +130,7 @@ impl Record {
         let position = self.position_after(f64::from(stamp.millis_since(self.stamp)) * 1e-3);
         let moved = Self::standing(self.id, stamp, position);
         match status {
-            Status::Lost | Status::Left => Self { status, ..moved },
+            Status::Lost | Status::Left => Self { status, leaf: self.leaf, ..moved },
             _ => Self { status, stamp, position_cm: moved.position_cm, ..self.clone() },
         }
     }
@@ -143,6 +147,7 @@ impl Record {
     pub(crate) fn looks_like(&self, other: &Self) -> bool {
         (self.status, self.rotation, self.jumps, self.profile, self.leaf, &self.state)
             == (other.status, other.rotation, other.jumps, other.profile, other.leaf, &other.state)
+            && self.sheltered == other.sheltered
             && self.speech.end <= other.speech.end
     }
 
@@ -172,6 +177,7 @@ impl Record {
             (STATE, self.state.is_some()),
             (SPEECH, !self.speech.is_empty()),
             (LEAF, self.leaf),
+            (SHELTERED, self.sheltered),
         ];
         let set = flags.iter().filter(|(_, set)| *set);
         let flags = set.fold(self.status as u32, |flags, (flag, _)| flags | flag);
@@ -208,6 +214,7 @@ impl Record {
             profile,
             speech,
             leaf: flags & LEAF != 0,
+            sheltered: flags & SHELTERED != 0,
             state: (!state.is_empty()).then(|| state.into()),
         })
     }

@@ -11,7 +11,7 @@ use jostle_core::geometry::Point;
 use jostle_core::peer::Reckoning;
 use jostle_core::pose::Pose;
 use jostle_core::traffic::Purpose;
-use jostle_core::wire::{PACKET_OVERHEAD, Record, ip_overhead};
+use jostle_core::wire::{Address, PACKET_OVERHEAD, Record};
 use jostle_core::{Time, VisitId};
 use rustc_hash::FxHashMap;
 
@@ -218,7 +218,7 @@ impl Avatar {
     fn count_packets(&mut self, record: &Record, packets: usize) {
         let mut piece = Vec::new();
         record.write_piece(&mut piece);
-        let header = PACKET_OVERHEAD + ip_overhead(Host::BACKBONE.address());
+        let header = PACKET_OVERHEAD + Address::Udp(Host::BACKBONE.address()).overhead();
         self.sent.0[Purpose::Poses as usize] += (packets * piece.len()) as u64;
         self.sent.0[Purpose::Headers as usize] += (packets * header) as u64;
     }

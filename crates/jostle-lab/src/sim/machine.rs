@@ -2,14 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
-use std::net::SocketAddr;
 use std::time::Duration;
 
+use jostle_core::wire::Address;
 use jostle_core::{Backbone, Peer, Time, Transmit};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
+use rustc_hash::FxHashMap;
 
 use super::network::{FaultKind, Host, Weather};
+use super::router::{PORT, Router};
 
 /// Clocks run fast or slow by up to this share: a poor crystal.
 const MOST_DRIFT: f64 = 100e-6;
@@ -17,13 +19,17 @@ const MOST_DRIFT: f64 = 100e-6;
 const UNIX_START: Duration = Duration::from_secs(1_800_000_000);
 /// A slow uplink drops a datagram that would wait longer than this.
 const UPLINK_QUEUE: Duration = Duration::from_millis(100);
+/// The round trips before a WebSocket carries anything: TCP, TLS and the upgrade.
+const STREAM_SETUP: u32 = 3;
 
 /// A datagram on its way.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct InFlight {
     pub(super) arrival: Duration,
-    pub(super) from: SocketAddr,
+    pub(super) from: Address,
     pub(super) to: Host,
+    /// The address that it was sent to.
+    pub(super) at: Address,
     pub(super) bytes: Vec<u8>,
 }
 
@@ -86,12 +92,21 @@ pub(super) struct Machine {
     /// What it sent in the last second, and the sum of that.
     recent: (VecDeque<(Time, usize)>, usize),
     uplink_free: Duration,
+    router: Router,
+    /// For each WebSocket, when it opened and when its latest message arrives.
+    streams: FxHashMap<Host, (Duration, Duration)>,
     next_timeout: Duration,
     rng: ChaCha8Rng,
 }
 
 impl Machine {
-    pub(super) fn new(host: Host, process: Process, clock: Clock, rng: ChaCha8Rng) -> Self {
+    pub(super) fn new(
+        host: Host,
+        process: Process,
+        clock: Clock,
+        router: Router,
+        rng: ChaCha8Rng,
+    ) -> Self {
         Self {
             host,
             process,
@@ -103,6 +118,8 @@ impl Machine {
             accounted: 0,
             recent: (VecDeque::new(), 0),
             uplink_free: Duration::ZERO,
+            router,
+            streams: FxHashMap::default(),
             next_timeout: Duration::ZERO,
             rng,
         }
@@ -126,11 +143,22 @@ impl Machine {
             }
             let time = self.clock.read(now);
             let datagram = (arrival <= self.next_timeout).then(|| self.inbox.pop()).flatten();
+            let public = weather.public_ip(self.host, now);
+            let gets_in = |InFlight { from, at, .. }: &InFlight| match (from.udp(), at.udp()) {
+                (Some(from), Some(at)) => {
+                    at.ip() == public && self.router.lets_in(now, from, at.port())
+                }
+                _ => at.ip() == public,
+            };
             match (&mut self.process, datagram) {
+                (_, Some(Reverse(datagram))) if !gets_in(&datagram) => continue,
                 (Process::Peer(peer), Some(Reverse(datagram))) => {
                     peer.handle_datagram(time, datagram.from, &datagram.bytes)
                 }
-                (Process::Peer(peer), None) => peer.handle_timeout(time),
+                (Process::Peer(peer), None) => {
+                    peer.set_local_addresses(&[self.router.inside(public)]);
+                    peer.handle_timeout(time);
+                }
                 (Process::Backbone(backbone), Some(Reverse(datagram))) => {
                     backbone.handle_datagram(time, datagram.from, &datagram.bytes)
                 }
@@ -158,25 +186,38 @@ impl Machine {
     fn send(&mut self, now: Duration, transmit: Transmit, weather: &Weather) {
         let size = transmit.wire_size();
         self.weigh(self.clock.read(now), size);
-        let Some(to) = Host::at(transmit.to) else { return };
+        let Some(to) = Host::at(transmit.to.ip()) else { return };
         if self.host == Host::BACKBONE || to == Host::BACKBONE {
             self.backbone_bytes += size as u64;
         }
         let Some(departure) = self.departure(now, size, weather) else { return };
-        let [first, second] = weather.arrivals(self.host, to, departure, &mut self.rng);
-        let from = self.host.address();
-        self.outbox.extend(second.map(|arrival| InFlight {
-            arrival,
-            from,
-            to,
-            bytes: transmit.bytes.clone(),
-        }));
-        self.outbox.extend(first.map(|arrival| InFlight {
-            arrival,
-            from,
-            to,
-            bytes: transmit.bytes,
-        }));
+        let ip = weather.public_ip(self.host, now);
+        let (from, [first, second]) = match transmit.to {
+            Address::Udp(socket) => {
+                let Some(port) = self.router.lets_out(now, socket) else { return };
+                (
+                    Address::Udp((ip, port).into()),
+                    weather.arrivals(self.host, to, departure, &mut self.rng),
+                )
+            }
+            Address::Stream(_) => {
+                (Address::Stream((ip, PORT).into()), [self.stream(to, departure, weather), None])
+            }
+        };
+        let Some(arrival) = first else { return };
+        let datagram = InFlight { arrival, from, to, at: transmit.to, bytes: transmit.bytes };
+        self.outbox.extend(second.map(|arrival| InFlight { arrival, ..datagram.clone() }));
+        self.outbox.push(datagram);
+    }
+
+    /// When a WebSocket's message arrives: after it has opened, and after those sent before.
+    fn stream(&mut self, to: Host, now: Duration, weather: &Weather) -> Option<Duration> {
+        let round_trips = if self.host == Host::BACKBONE { 0 } else { STREAM_SETUP };
+        let opened = now + 2 * round_trips * weather.latency(self.host, to);
+        let (opened, latest) = self.streams.entry(to).or_insert((opened, opened));
+        let arrival = weather.stream_arrival(self.host, to, now.max(*opened), &mut self.rng)?;
+        *latest = arrival.max(*latest + Duration::from_micros(1));
+        Some(*latest)
     }
 
     /// When a datagram gets through the uplink, unless its queue is full.

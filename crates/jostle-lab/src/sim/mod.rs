@@ -4,6 +4,7 @@ mod ideal;
 mod machine;
 mod network;
 mod null;
+mod router;
 mod world;
 
 use std::io;
@@ -20,6 +21,7 @@ pub use self::machine::Peaks;
 use self::network::Weather;
 pub use self::network::{Fault, FaultKind, Host, Network};
 pub use self::null::NullSuite;
+pub use self::router::{Nat, RouterKind};
 pub use self::world::{Remains, World};
 use crate::run::{Action, Cue, Meter, Outcome, STEP, Scheme, Script, SettingsError};
 use crate::score::Scorer;
@@ -169,7 +171,7 @@ impl Run<'_> {
 
     fn advance(&mut self, to: Duration) {
         self.world.run_until(to);
-        for Remains { host, traffic } in self.world.take_remains() {
+        for Remains { host, traffic, .. } in self.world.take_remains() {
             self.meter.read_peer(to, host.0, traffic.into());
         }
     }

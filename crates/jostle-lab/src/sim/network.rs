@@ -1,19 +1,23 @@
 //! The simulated internet: what it does to a datagram, in fair weather and under faults.
 
 use std::collections::BTreeSet;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::ops::Range;
 use std::time::Duration;
 
-use rand::Rng;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
 use serde::Serialize;
 
+use super::router::{Nat, PORT, RouterKind};
 use crate::run::SettingsError;
 
 /// No datagram arrives sooner, so that hosts can be run this far ahead independently.
 const LEAST_LATENCY: Duration = Duration::from_millis(1);
 /// With a longer delay one way, in milliseconds, no handshake would finish in time.
 const MOST_LATENCY_MS: f64 = 1000.0;
+/// What TCP waits, beyond a round trip, before it resends.
+const TCP_TIMEOUT: Duration = Duration::from_millis(200);
 
 /// A machine on the simulated network. Peers are numbered as they join.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,16 +26,22 @@ pub struct Host(pub usize);
 impl Host {
     /// The backbone's machine.
     pub const BACKBONE: Self = Self(0xff_fffe);
-    const NETWORK: u32 = 10 << 24;
+    /// Public addresses come from a block that the real internet reserves.
+    const NETWORK: u32 = 240 << 24;
 
-    /// Its address, which exists only in the simulation.
+    /// Its address until it is [renumbered](FaultKind::Renumbered).
     pub fn address(self) -> SocketAddr {
-        (Ipv4Addr::from_bits(Self::NETWORK + self.0 as u32), 40_000).into()
+        (self.ip(0), PORT).into()
     }
 
-    pub(super) fn at(address: SocketAddr) -> Option<Self> {
-        let SocketAddr::V4(address) = address else { return None };
-        address.ip().to_bits().checked_sub(Self::NETWORK).map(|number| Self(number as usize))
+    fn ip(self, renumberings: u32) -> Ipv4Addr {
+        Ipv4Addr::from_bits(Self::NETWORK + ((renumberings % 8) << 24) + self.0 as u32)
+    }
+
+    /// The host that has, or has had, this address.
+    pub(super) fn at(address: IpAddr) -> Option<Self> {
+        let IpAddr::V4(address) = address else { return None };
+        address.to_bits().checked_sub(Self::NETWORK).map(|number| Self(number as usize & 0xff_ffff))
     }
 }
 
@@ -44,11 +54,15 @@ pub struct Network {
     pub jitter: f64,
     /// The share of datagrams that are lost.
     pub loss: f64,
+    /// Which routers the peers have.
+    pub nat: Nat,
+    /// The share of peers that reach nothing but the backbone, by WebSocket.
+    pub udp_blocked: f64,
 }
 
 impl Default for Network {
     fn default() -> Self {
-        Self { latency: (20.0, 80.0), jitter: 5.0, loss: 0.01 }
+        Self { latency: (20.0, 80.0), jitter: 5.0, loss: 0.01, nat: Nat::Open, udp_blocked: 0.0 }
     }
 }
 
@@ -58,6 +72,7 @@ impl Network {
         SettingsError::unless_within("--latency's low end", low, 0.0, MOST_LATENCY_MS)?;
         SettingsError::unless_within("--latency's high end", high, low, MOST_LATENCY_MS)?;
         SettingsError::unless_within("--jitter", self.jitter, 0.0, MOST_LATENCY_MS)?;
+        SettingsError::unless_within("--udp-blocked", self.udp_blocked, 0.0, 1.0)?;
         SettingsError::unless_within("--loss", self.loss, 0.0, 1.0)
     }
 }
@@ -88,6 +103,8 @@ pub enum FaultKind {
     Stall(Host),
     /// This host's uplink carries only so many kbit/s, and drops what would queue for long.
     Uplink(Host, f64),
+    /// This host gets another public address as the fault begins, and keeps it.
+    Renumbered(Host),
     /// The backbone dies, and then restarts with only its key.
     BackboneDown,
 }
@@ -141,20 +158,54 @@ impl Weather {
                     lost |= side.contains(&from) != side.contains(&to)
                 }
                 FaultKind::Blocked(sender, receiver) => lost |= (sender, receiver) == (from, to),
-                FaultKind::Stall(_) | FaultKind::Uplink(..) | FaultKind::BackboneDown => {}
+                FaultKind::Stall(_)
+                | FaultKind::Uplink(..)
+                | FaultKind::Renumbered(_)
+                | FaultKind::BackboneDown => {}
             }
         }
         if lost { [None; 2] } else { [Some(arrival), echo.map(|later| arrival + later)] }
     }
 
+    /// When a message that enters a TCP stream at `now` would arrive, were nothing ahead of it.
+    /// One that is lost again and again is given up on, with its connection.
+    pub(super) fn stream_arrival(
+        &self,
+        from: Host,
+        to: Host,
+        now: Duration,
+        rng: &mut impl Rng,
+    ) -> Option<Duration> {
+        let timeout = 2 * self.latency(from, to) + TCP_TIMEOUT;
+        [0, 1, 3, 7]
+            .into_iter()
+            .find_map(|waits| self.arrivals(from, to, now + timeout * waits, rng)[0])
+    }
+
     /// The delay between two hosts, the same both ways and throughout the run.
     pub(super) fn latency(&self, a: Host, b: Host) -> Duration {
-        let pair = (a.min(b).0 as u64) << 32 | a.max(b).0 as u64;
-        let mut rng = <rand::rngs::SmallRng as rand::SeedableRng>::seed_from_u64(
-            pair ^ self.seed.rotate_left(56),
-        );
         let (low, high) = self.network.latency;
-        millis(low + (high - low) * rng.random::<f64>()).max(LEAST_LATENCY)
+        millis(low + (high - low) * self.fate(a, b).random::<f64>()).max(LEAST_LATENCY)
+    }
+
+    /// The router that a peer has.
+    pub(super) fn router(&self, host: Host) -> RouterKind {
+        let mut fate = self.fate(host, host);
+        let nat = self.network.nat.router(fate.random());
+        if fate.random_bool(self.network.udp_blocked) { RouterKind::UdpBlocked } else { nat }
+    }
+
+    /// The address by which the world knows a host.
+    pub(super) fn public_ip(&self, host: Host, now: Duration) -> Ipv4Addr {
+        let renumbered =
+            |fault: &&Fault| fault.kind == FaultKind::Renumbered(host) && fault.during.start <= now;
+        host.ip(self.faults.iter().filter(renumbered).count() as u32)
+    }
+
+    /// What this run draws for a pair of hosts, whenever it is asked.
+    fn fate(&self, a: Host, b: Host) -> SmallRng {
+        let pair = (a.min(b).0 as u64) << 32 | a.max(b).0 as u64;
+        SmallRng::seed_from_u64(pair ^ self.seed.rotate_left(56))
     }
 }
 

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use jostle_core::backbone::BackboneConfig;
-use jostle_core::peer::{ConfigError, PeerConfig};
+use jostle_core::peer::{ConfigError, Connection, PeerConfig};
 use jostle_core::pose::Pose;
 use jostle_core::traffic::Traffic;
 use jostle_core::{Backbone, Peer, Time};
@@ -19,17 +19,20 @@ use rustc_hash::FxHashMap;
 
 use super::machine::{Clock, InFlight, Machine, Peaks, Process};
 use super::network::{Fault, FaultKind, Host, Network, Weather};
+use super::router::{Router, RouterKind};
 
 /// Fewer machines than this are not worth a second thread.
 const LEAST_BATCH: usize = 48;
 
 /// What is left of a peer that has crashed, or has left and had its last word.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Remains {
     /// Its machine.
     pub host: Host,
     /// Its counters.
     pub traffic: Traffic,
+    /// How it last stood with the backbone.
+    pub connection: Connection,
 }
 
 /// A backbone, its peers, and the network between them.
@@ -81,16 +84,38 @@ impl World {
         let backbone_key = suite.public_key(&self.backbone.secret);
         PeerConfig {
             backbone_key,
+            has_stream: true,
             ..PeerConfig::new(suite, self.rng.random(), Host::BACKBONE.address())
         }
     }
 
-    /// Starts a peer on a new machine.
+    /// Starts a peer on a new machine, behind the router that the network gives it.
     pub fn join(&mut self, host: Host, config: &PeerConfig, pose: Pose) -> Result<(), ConfigError> {
-        let clock = Clock::random(&mut self.rng);
-        let peer = Peer::new(clock.read(self.now), config, pose)?;
-        self.start(host, Process::Peer(peer.into()), clock);
+        self.join_behind(self.weather.router(host), host, config, pose)
+    }
+
+    /// The same behind a router of the caller's choosing.
+    pub fn join_behind(
+        &mut self,
+        router: RouterKind,
+        host: Host,
+        config: &PeerConfig,
+        pose: Pose,
+    ) -> Result<(), ConfigError> {
+        let (clock, router) = (Clock::random(&mut self.rng), Router::new(router));
+        let local_addresses = vec![router.inside(self.weather.public_ip(host, self.now))];
+        let peer = Peer::new(
+            clock.read(self.now),
+            &PeerConfig { local_addresses, ..config.clone() },
+            pose,
+        )?;
+        self.start(host, Process::Peer(peer.into()), clock, router);
         Ok(())
+    }
+
+    /// The router that the network gives a peer.
+    pub fn router(&self, host: Host) -> RouterKind {
+        self.weather.router(host)
     }
 
     /// The peer on a machine, if it is running, and the time on its clock.
@@ -114,6 +139,15 @@ impl World {
         Some(result)
     }
 
+    /// Makes a call on the backbone as its operator would, unless it is down.
+    pub fn operate<T>(&mut self, call: impl FnOnce(&mut Backbone, Time) -> T) -> Option<T> {
+        let machine = &mut self.machines[*self.places.get(&Host::BACKBONE)?];
+        let Process::Backbone(backbone) = &mut machine.process else { return None };
+        let result = call(backbone, machine.clock.read(self.now));
+        machine.collect(self.now, &self.weather);
+        Some(result)
+    }
+
     /// Whether a fault keeps a machine's process from running.
     pub fn is_stalled(&self, host: Host) -> bool {
         self.weather.awake(host, self.now) > self.now
@@ -126,7 +160,11 @@ impl World {
         if let Some(moved) = self.machines.get(place) {
             self.places.insert(moved.host, place);
         }
-        self.remains.extend(machine.peer().map(|peer| Remains { host, traffic: peer.traffic() }));
+        self.remains.extend(machine.peer().map(|peer| Remains {
+            host,
+            traffic: peer.traffic(),
+            connection: peer.connection().clone(),
+        }));
         let mut sent = Vec::new();
         Self::account(&mut machine, &mut sent, &mut self.backbone_bytes, &mut self.peaks);
         self.post(sent);
@@ -171,8 +209,9 @@ impl World {
         self.backbone_bytes
     }
 
-    fn start(&mut self, host: Host, process: Process, clock: Clock) {
-        let mut machine = Machine::new(host, process, clock, ChaCha8Rng::from_rng(&mut self.rng));
+    fn start(&mut self, host: Host, process: Process, clock: Clock, router: Router) {
+        let mut machine =
+            Machine::new(host, process, clock, router, ChaCha8Rng::from_rng(&mut self.rng));
         machine.collect(self.now, &self.weather);
         self.places.insert(host, self.machines.len());
         self.machines.push(machine);
@@ -185,7 +224,12 @@ impl World {
         } else if !self.places.contains_key(&Host::BACKBONE) {
             let backbone =
                 Backbone::new(BackboneConfig { seed: self.rng.random(), ..self.backbone.clone() });
-            self.start(Host::BACKBONE, Process::Backbone(backbone.into()), Clock::BACKBONE);
+            self.start(
+                Host::BACKBONE,
+                Process::Backbone(backbone.into()),
+                Clock::BACKBONE,
+                Router::new(RouterKind::Open),
+            );
         }
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::time::Duration;
 
 use jostle_lab::run::Settings;
-use jostle_lab::sim::{Fault, FaultKind, Host, Network, Simulation};
+use jostle_lab::sim::{Fault, FaultKind, Host, Nat, Network, Simulation};
 use jostle_lab::trace::{ReadOptions, Trace};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -71,10 +71,11 @@ pub fn case(seed: u64) -> Case {
         });
     }
     let low = rng.random_range(5.0..40.0);
-    let network = Network {
+    let mut network = Network {
         latency: (low, low + rng.random_range(0.0..80.0)),
         jitter: rng.random_range(0.0..15.0),
         loss: pick(rng, &[0.0, 0.01, 0.03]),
+        ..Network::default()
     };
     let settings = Settings {
         warmup: 0.0,
@@ -85,8 +86,13 @@ pub fn case(seed: u64) -> Case {
         crash: pick(rng, &[0.0, 0.5, 1.0]),
         ..Settings::default()
     };
+    let trace = walks(rng, crowd, duration);
+    // Promise 6. Those who cannot link directly need the backbone, so it must not die for good.
+    if faults.iter().all(|fault| fault.during.end < Duration::MAX) && rng.random_bool(0.5) {
+        (network.nat, network.udp_blocked) = (Nat::Typical, pick(rng, &[0.0, 0.1, 0.5]));
+    }
     Case {
-        trace: walks(rng, crowd, duration),
+        trace,
         settings,
         simulation: Simulation { seed, network, faults, ..Simulation::default() },
         recovered,
@@ -105,7 +111,7 @@ fn grace(fault: &FaultKind) -> f64 {
 fn fault(rng: &mut ChaCha8Rng, avatars: usize) -> Fault {
     let start = rng.random_range(TROUBLE.0..TROUBLE.1 - 1.0);
     let end = rng.random_range(start + 0.3..TROUBLE.1);
-    let kind = match rng.random_range(0..6) {
+    let kind = match rng.random_range(0..7) {
         0 => FaultKind::Loss(rng.random_range(0.05..0.4)),
         1 => FaultKind::Reordering(seconds(rng.random_range(0.02..0.3))),
         2 => FaultKind::Duplicates(rng.random_range(0.05..0.5)),
@@ -115,7 +121,8 @@ fn fault(rng: &mut ChaCha8Rng, avatars: usize) -> Fault {
                 ((0..avatars).map(Host).chain([Host::BACKBONE]), rng.random_range(0.1..0.6));
             FaultKind::Partition(hosts.filter(|_| rng.random_bool(share)).collect::<BTreeSet<_>>())
         }
-        _ => FaultKind::BackboneDown,
+        5 => FaultKind::BackboneDown,
+        _ => FaultKind::Renumbered(Host(rng.random_range(0..avatars))),
     };
     Fault { during: seconds(start)..seconds(end), kind }
 }

@@ -32,7 +32,7 @@ pub fn check(case: &Case) -> Result<(), String> {
     {
         return Err(format!("a cap was exceeded: {peaks:?}"));
     }
-    // Promises 1, 2 and 5: once the faults have stopped, nobody is missing, misplaced or a ghost for long.
+    // Promises 1, 2, 5 and 6: once the faults have stopped, nobody is missing, misplaced or a ghost for long.
     let mut moments = score.detail.moments.iter();
     if let Some(moment) =
         moments.find(|moment| moment.t >= case.recovered && moment.wrong_s > PROMISED_S)

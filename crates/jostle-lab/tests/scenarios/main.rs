@@ -3,7 +3,10 @@
 mod borders;
 mod field;
 mod load;
+mod logins;
 mod messages;
+mod moderation;
 mod open_cases;
+mod reaching;
 mod stage;
 mod story;

@@ -7,8 +7,9 @@ use jostle_core::backbone::BackboneConfig;
 use jostle_core::peer::{Event, PeerConfig};
 use jostle_core::pose::Pose;
 use jostle_core::trust::Standard;
-use jostle_core::{Peer, Time, VisitId};
-use jostle_lab::sim::{Fault, FaultKind, Host, Network, World};
+use jostle_core::wire::Account;
+use jostle_core::{Backbone, Peer, Time, VisitId};
+use jostle_lab::sim::{Fault, FaultKind, Host, Network, RouterKind, World};
 
 use crate::story::Spot;
 
@@ -24,7 +25,12 @@ fn pose((x, y): Spot) -> Pose {
 
 impl Stage {
     pub fn new() -> Self {
-        let backbone = BackboneConfig::development(&Standard, [0; 32]);
+        Self::with(|_| {})
+    }
+
+    pub fn with(adjust: impl FnOnce(&mut BackboneConfig)) -> Self {
+        let mut backbone = BackboneConfig::development(&Standard, [0; 32]);
+        adjust(&mut backbone);
         Self { world: World::new(1, Network::default(), backbone), ids: HashMap::new() }
     }
 
@@ -33,11 +39,28 @@ impl Stage {
     }
 
     pub fn join_with(&mut self, spot: Spot, adjust: impl FnOnce(&mut PeerConfig)) -> Host {
+        self.start(RouterKind::Open, spot, adjust)
+    }
+
+    pub fn join_behind(&mut self, router: RouterKind, spot: Spot) -> Host {
+        self.start(router, spot, |_| {})
+    }
+
+    fn start(
+        &mut self,
+        router: RouterKind,
+        spot: Spot,
+        adjust: impl FnOnce(&mut PeerConfig),
+    ) -> Host {
         let (host, mut config) = (Host(self.ids.len()), self.world.peer_config());
         adjust(&mut config);
-        self.world.join(host, &config, pose(spot)).unwrap();
+        self.world.join_behind(router, host, &config, pose(spot)).unwrap();
         self.ids.insert(host, self.peer(host).id());
         host
+    }
+
+    pub fn operate<T>(&mut self, call: impl FnOnce(&mut Backbone, Time) -> T) -> T {
+        self.world.operate(call).unwrap()
     }
 
     pub fn id(&self, host: Host) -> VisitId {
@@ -80,6 +103,26 @@ impl Stage {
 
     pub fn sees(&self, observer: Host, other: Host) -> bool {
         self.sight(observer, other).is_some()
+    }
+
+    /// Checks that each of `hosts` shows every other.
+    #[track_caller]
+    pub fn all_see_each_other(&self, hosts: &[Host]) {
+        for &observer in hosts {
+            for &other in hosts.iter().filter(|&&other| other != observer) {
+                assert!(
+                    self.sees(observer, other),
+                    "{observer:?} of {other:?}: {:?}",
+                    self.account(observer, other)
+                );
+            }
+        }
+    }
+
+    /// What `observer` makes of `other`.
+    pub fn account(&self, observer: Host, other: Host) -> Account {
+        let (peer, now) = self.world.peer(observer).unwrap();
+        peer.account_of(now, self.id(other))
     }
 
     /// The unread events, but for those about the connection.

@@ -8,6 +8,7 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use jostle_core::wire::Address;
 use jostle_core::{Time, Transmit};
 
 pub use self::builder::{BackboneBuilder, StartError};
@@ -101,7 +102,7 @@ fn census(node: &Node) -> Census {
 }
 
 impl Machine for jostle_core::Backbone {
-    fn handle_datagram(&mut self, now: Time, from: SocketAddr, bytes: &[u8]) {
+    fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]) {
         self.handle_datagram(now, from, bytes);
     }
 

@@ -6,6 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 
+use jostle_core::wire::Address;
 use jostle_core::{Time, Transmit};
 
 use super::reactor::{Driven, Turn};
@@ -19,7 +20,7 @@ const BATCH: usize = 512;
 
 /// What the core's peer and backbone have in common.
 pub(crate) trait Machine: Send + 'static {
-    fn handle_datagram(&mut self, now: Time, from: SocketAddr, bytes: &[u8]);
+    fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]);
 
     fn handle_timeout(&mut self, now: Time);
 
@@ -103,14 +104,18 @@ impl<M: Machine> State<M> {
     fn flush(&mut self) {
         let Some(socket) = &self.socket else { return };
         while let Some(transmit) = self.machine.poll_transmit() {
-            socket.send(transmit.to, &transmit.bytes);
+            if let Address::Udp(to) = transmit.to {
+                socket.send(to, &transmit.bytes);
+            }
         }
     }
 
     /// Takes in one datagram, and says whether more may be waiting.
     fn receive(&mut self, now: Time, buffer: &mut [u8]) -> bool {
         match self.socket.as_ref().map(|socket| socket.receive(buffer)) {
-            Some(Received::Datagram(from, bytes)) => self.machine.handle_datagram(now, from, bytes),
+            Some(Received::Datagram(from, bytes)) => {
+                self.machine.handle_datagram(now, Address::Udp(from), bytes)
+            }
             Some(Received::Bounce) => {}
             Some(Received::Nothing) | None => return false,
         }

@@ -67,7 +67,7 @@ pub enum Unreachable {
 /// Why the backbone turned a peer away. Its `Display` is the backbone's own explanation.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Refusal(wire::Refusal);
+pub struct Refusal(pub(super) wire::Refusal);
 
 impl Refusal {
     /// The cause, for a program to act on.

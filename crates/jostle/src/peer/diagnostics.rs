@@ -53,9 +53,9 @@ impl Link {
         VisitId(self.0.peer)
     }
 
-    /// Where its datagrams go.
-    pub fn address(&self) -> SocketAddr {
-        self.0.address
+    /// Where its datagrams go, unless a neighbour or the backbone forwards them.
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.0.path.address()?.udp()
     }
 
     /// Whether its handshake has finished.

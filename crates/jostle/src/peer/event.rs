@@ -4,7 +4,7 @@ use std::fmt;
 
 use jostle_core::peer as core;
 
-use super::{Connection, User, VisitId};
+use super::{Connection, Refusal, User, VisitId};
 
 /// Something that the game should know.
 #[derive(Debug, Clone, PartialEq)]
@@ -64,6 +64,15 @@ pub enum Event {
     },
     /// The peer's standing with the backbone changed.
     Connection(Connection),
+    /// An operator said something to everyone.
+    #[non_exhaustive]
+    Announcement {
+        /// What was said.
+        bytes: Vec<u8>,
+    },
+    /// The token did not earn a new pass. The visit goes on until the old pass expires, and a new
+    /// token before then saves it.
+    TokenRefused(Refusal),
 }
 
 impl Event {
@@ -90,6 +99,8 @@ impl Event {
                 missed: missed.into_iter().map(VisitId).collect(),
             },
             core::Event::Connection(state) => Self::Connection(Connection::from_core(state)),
+            core::Event::Announcement(bytes) => Self::Announcement { bytes: bytes.to_vec() },
+            core::Event::TokenRefused(refusal) => Self::TokenRefused(Refusal(refusal)),
         }
     }
 }
@@ -108,6 +119,10 @@ pub enum Departure {
     Goodbye,
     /// Nothing has been heard of it for too long.
     TimedOut,
+    /// The player blocked it.
+    Blocked,
+    /// It was kicked or banned, or its pass expired.
+    Expelled,
 }
 
 impl Departure {
@@ -116,6 +131,8 @@ impl Departure {
             core::Departure::OutOfView => Self::OutOfView,
             core::Departure::Goodbye => Self::Goodbye,
             core::Departure::TimedOut => Self::TimedOut,
+            core::Departure::Blocked => Self::Blocked,
+            core::Departure::Expelled => Self::Expelled,
         }
     }
 }
@@ -126,6 +143,8 @@ impl fmt::Display for Departure {
             Self::OutOfView => "out of view",
             Self::Goodbye => "said goodbye",
             Self::TimedOut => "timed out",
+            Self::Blocked => "blocked",
+            Self::Expelled => "expelled",
         })
     }
 }

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::task::{Context, Poll, Waker};
 
 use jostle_core::peer::Event;
-use jostle_core::wire::ip_overhead;
+use jostle_core::wire::Address;
 use jostle_core::{Time, Transmit};
 
 use crate::Traffic;
@@ -60,14 +60,15 @@ impl Visit {
     }
 
     /// The size of a datagram on the wire if `other_end` is the backbone, and otherwise zero.
-    fn backbone_share(&self, other_end: SocketAddr, payload: &[u8]) -> u64 {
-        let size = payload.len() + ip_overhead(other_end);
-        if self.backbones.contains(&other_end) { size as u64 } else { 0 }
+    fn backbone_share(&self, other_end: Address, payload: &[u8]) -> u64 {
+        let size = payload.len() + other_end.overhead();
+        let (Address::Udp(socket) | Address::Stream(socket)) = other_end;
+        if self.backbones.contains(&socket) { size as u64 } else { 0 }
     }
 }
 
 impl Machine for Visit {
-    fn handle_datagram(&mut self, now: Time, from: SocketAddr, bytes: &[u8]) {
+    fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]) {
         self.from_backbone += self.backbone_share(from, bytes);
         self.core.handle_datagram(now, from, bytes);
     }

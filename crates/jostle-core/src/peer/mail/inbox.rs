@@ -5,7 +5,8 @@ use std::time::Duration;
 use super::Desk;
 use crate::id::{IdMap, IdSet};
 use crate::parcels::{Content, MAX_SPEECH, Message};
-use crate::peer::{Event, MAX_KNOWN, Parts};
+use crate::peer::moderation::Regard;
+use crate::peer::{Event, Known, MAX_KNOWN, Parts};
 use crate::trust::User;
 use crate::wire::{Cargo, Item, Parcel, codec};
 use crate::{Time, VisitId};
@@ -84,6 +85,10 @@ impl Inbox {
                 if to == parts.own.id() && !desk.is_full() =>
             {
                 let from = claims.visit();
+                let regard = parts.moderation.regard(parts.shared_now(), from, Some(&claims));
+                if matches!(regard, Regard::Blocked | Regard::Expelled) {
+                    return None;
+                }
                 self.sender(parts.now, from)?.deliver(
                     parts,
                     desk,
@@ -126,7 +131,10 @@ impl Sender {
             self.delivered = number;
             desk.events.push_back(Event::Message { from, user, bytes, direct });
         }
-        if number == self.delivered {
+        // A speaker awaits only those around it, and could not take everyone's receipts.
+        let afar =
+            |known: &Known| !known.place.is_within(parts.view.range.update, &parts.view.centre);
+        if number == self.delivered && (direct || !parts.view.get(from).is_some_and(afar)) {
             parts.route(from, &Cargo::Receipt { from: parts.own.id(), number });
         }
     }

@@ -117,7 +117,9 @@ impl Mail {
     /// Fetches whatever a current record mentions that the peer lacks.
     pub(super) fn notice(&mut self, shared_now: Time, known: &Known) {
         let record = &known.record;
-        if known.is_current() && !self.desk.parcels.can_show(record) {
+        let parcels = &self.desk.parcels;
+        let is_there = !known.lapsed && !record.is_ending();
+        if is_there && (!parcels.can_show(record) || parcels.is_outdated(shared_now, record.id)) {
             self.desk.parcels.want(shared_now, record.id, Item::Profile(record.profile), None);
         }
         if known.shown.is_some() && !record.speech.is_empty() {

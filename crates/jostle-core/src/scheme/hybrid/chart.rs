@@ -54,7 +54,9 @@ impl Chart {
     pub(super) fn plot(&mut self, now: Time, view: &View, entry: Entry, known: &Known) {
         let [x, y, soon_x, soon_y] =
             if known.is_current() { offsets(view, &known.place) } else { [f32::NAN; 4] };
-        let range = if now - known.changed < RECENT {
+        let range = if known.is_speaker() {
+            f64::INFINITY
+        } else if now - known.changed < RECENT {
             view.range.update + known.swerve
         } else {
             view.range.offer
@@ -82,7 +84,8 @@ impl Chart {
         self.standings.extend(places.map(|(((x, y), (soon_x, soon_y)), &reach)| {
             let (now, soon) = (square(x - x0, y - y0), square(soon_x - x1, soon_y - y1));
             let within = |limit: f32| Standing::from((now <= limit) | (soon <= limit));
-            (NEAR * within(near)) | (OWED * within(reach))
+            (NEAR * within(if reach == f32::INFINITY { reach } else { near }))
+                | (OWED * within(reach))
         }));
         for wall in walls {
             for (standing, (&x, &y)) in self.standings.iter_mut().zip(xs.iter().zip(ys)) {

@@ -14,7 +14,7 @@ use super::offers::Offer;
 use super::overlay::Overlay;
 use crate::haste::Haste;
 use crate::link::Slot;
-use crate::peer::{Entry, Known, Parts, SPARE_SLOTS, View};
+use crate::peer::{Entry, Known, Parts, SPARE_SLOTS, View, nearer_link};
 use crate::range::Place;
 use crate::wire::{Advert, Status};
 use crate::{Time, VisitId};
@@ -55,7 +55,8 @@ impl Duty {
         let covers = |place: &Place| {
             let offset = place.now - view.centre.now;
             self.walls.iter().filter(|wall| !wall.admits(offset)).count() <= overlap
-                && place.is_within(view.range.update + known.swerve, receiver)
+                && (known.is_speaker()
+                    || place.is_within(view.range.update + known.swerve, receiver))
         };
         let trail = known.trail.map(|point| Place { now: point, soon: point });
         self.advert.is_some() && (covers(&known.place) || trail.as_ref().is_some_and(covers))
@@ -68,8 +69,12 @@ impl Duty {
     fn measure(&mut self, view: &View) {
         let present = |id: VisitId| view.get(id).filter(|known| known.is_current());
         self.place = present(self.receiver).map(|known| known.place);
-        let rivals =
-            self.advert.iter().flat_map(|advert| &advert.rivals).filter_map(|&id| present(id));
+        let rivals = self
+            .advert
+            .iter()
+            .flat_map(|advert| &advert.rivals)
+            .filter_map(|&id| present(id))
+            .filter(|rival| !rival.record.leaf);
         self.walls = rivals.map(|rival| Wall::against(rival.place.now - view.centre.now)).collect();
     }
 }
@@ -152,16 +157,23 @@ impl Delivery {
         } else {
             haste.max(Haste::NEXT_TICK)
         };
+        // A leaf may not be linked to whoever stands nearest it, and the rule starts from there.
+        let inward = known
+            .record
+            .leaf
+            .then(|| nearer_link(&parts.links, view, known.place.now, |_| true))
+            .flatten();
         let mut told = Told::default();
         for (slot, duty) in self.duties.iter_mut().enumerate() {
-            let Some(duty) = duty else { continue };
+            let Some(duty) = duty.as_mut().filter(|_| !parts.own.leaf) else { continue };
             if duty.receiver == id {
                 duty.place = Some(known.place);
             } else if duty.receiver == via {
                 told.insert(1 << slot);
             } else if let Some(receiver) = &duty.place
                 && (!(is_old && duty.is_settled()) && duty.covers(view, receiver, known, overlap)
-                    || duty.flanks.contains(&Some(id)))
+                    || duty.flanks.contains(&Some(id))
+                    || inward == Some(duty.receiver))
             {
                 told.insert(1 << slot);
                 let delay = delay(pressure, view, receiver, &known.place);
@@ -188,7 +200,7 @@ impl Delivery {
 
     /// Owes or offers one link whatever is its business and has not been sent.
     pub(super) fn sweep(&mut self, parts: &mut Parts, slot: Slot, overlay: &Overlay, haste: Haste) {
-        let Some(duty) = &mut self.duties[slot] else { return };
+        let Some(duty) = self.duties[slot].as_mut().filter(|_| !parts.own.leaf) else { return };
         let (view, link) = (&parts.view, 1 << slot);
         duty.measure(view);
         let Some(receiver) = duty.place else { return };

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crate::link::Slot;
 use crate::peer::{Entry, Known, Parts, SURVEY};
-use crate::wire::Frame;
+use crate::wire::{Frame, Status};
 use crate::{Time, VisitId};
 
 /// A record received this shortly before its avatar was shown needs no check.
@@ -22,8 +22,9 @@ const UNVOUCHED: Duration = Duration::from_millis(1700);
 
 /// Since when an avatar in view has been in doubt, and whether it came into view so.
 fn doubt(known: &Known) -> Option<(Time, bool)> {
-    let shown = known.shown.filter(|_| !known.linked)?;
-    Some(match known.heard + ANNOUNCED < shown {
+    let streamed = known.via == VisitId::BACKBONE && known.record.status == Status::Present;
+    let shown = known.shown.filter(|_| !known.linked && !streamed)?;
+    Some(match known.heard + ANNOUNCED < shown && !known.is_speaker() {
         true => (shown, true),
         false => ((known.dated + known.record.refresh()).max(known.heard) + OVERDUE, false),
     })
@@ -41,8 +42,10 @@ pub(super) fn raise(parts: &mut Parts) {
         if unannounced && age >= UNVOUCHED {
             parts.view[entry].lapsed = true;
         } else if (age.as_millis() / SURVEY.as_millis()).is_multiple_of(SURVEYS_PER_QUERY)
-            && let Some((slot, _)) =
-                parts.linked().min_by(|a, b| distance(a.1).total_cmp(&distance(b.1)))
+            && let Some((slot, _)) = parts
+                .linked()
+                .filter(|(_, known)| !known.record.leaf)
+                .min_by(|a, b| distance(a.1).total_cmp(&distance(b.1)))
         {
             parts.links.at(slot).send_lazily(&Frame::Query(id), parts.now + SURVEY);
         }

@@ -1,6 +1,7 @@
 //! Jostle's own scheme.
 //!
 //! - `overlay` keeps links to the Delaunay neighbours, and `short_cuts` chooses the others.
+//!   A leaf keeps only its `hosts`.
 //! - `adverts` tells each link its cell, and `delivery` sends each link what its cell owes,
 //!   with the help of `chart` and `offers`.
 //! - `doubts` asks after what may have been missed all the same.
@@ -12,6 +13,7 @@ mod chart;
 mod cover;
 mod delivery;
 mod doubts;
+mod hosts;
 mod offers;
 mod overlay;
 mod short_cuts;
@@ -88,6 +90,10 @@ impl Strategy for Hybrid {
 
     fn make_room(&mut self, parts: &mut Parts, needed: bool) -> bool {
         self.overlay.make_room(parts, needed)
+    }
+
+    fn expect_newcomer(&mut self, id: VisitId) {
+        self.overlay.expect_newcomer(id);
     }
 
     fn link_opened(&mut self, parts: &mut Parts, slot: Slot) {

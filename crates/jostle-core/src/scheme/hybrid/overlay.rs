@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::short_cuts;
+use super::{hosts, short_cuts};
 use crate::geometry::{Cell, Point};
 use crate::id::{IdMap, IdSet};
 use crate::link::{Ended, Ending, Slot};
-use crate::peer::{Entry, Known, Parts, View};
+use crate::peer::{Entry, Errand, Known, Parts, View};
 use crate::wire::Card;
 use crate::{Time, VisitId};
 
@@ -48,11 +48,11 @@ impl Courting {
     }
 }
 
-type Ring = SmallVec<[(VisitId, Point); 10]>;
+pub(super) type Ring = SmallVec<[(VisitId, Point); 10]>;
 
 #[derive(Debug, Default)]
 pub(super) struct Overlay {
-    /// The Delaunay neighbours among everyone known.
+    /// The Delaunay neighbours among everyone known; or, for a leaf, its hosts.
     ring: Ring,
     /// Those that take the place of neighbours that cannot be linked.
     stand_ins: Ring,
@@ -60,7 +60,7 @@ pub(super) struct Overlay {
     horizon: f64,
     /// Links that take this peer for a neighbour.
     needed_by: IdSet,
-    /// Links that this peer dialled to let a newcomer in, and that have yet to open.
+    /// Links that let a newcomer in, and that have yet to open.
     newcomers: IdSet,
     courting: IdMap<Courting>,
 }
@@ -113,12 +113,19 @@ impl Overlay {
         self.courting.retain(|_, courting| now - courting.last < SHUN);
         let failed =
             |id: VisitId| self.courting.get(&id).is_some_and(|courting| courting.has_failed(now));
-        let (ring, reach) = neighbours(parts, self.horizon, |_| true);
-        self.stand_ins = match ring.iter().any(|&(id, _)| failed(id)) {
-            true => neighbours(parts, f64::INFINITY, |id| !failed(id)).0,
-            false => Ring::new(),
-        };
-        (self.ring, self.horizon) = (ring, 2.0 * reach);
+        self.stand_ins.clear();
+        if parts.own.leaf {
+            self.needed_by.clear();
+            (self.ring, self.horizon) =
+                (hosts::choose(parts, |id| !failed(id)), parts.view.range.view);
+        } else {
+            let (ring, reach) = neighbours(parts, self.horizon, |_| true);
+            if ring.iter().any(|&(id, _)| failed(id)) {
+                self.stand_ins =
+                    neighbours(parts, f64::INFINITY, |known| !failed(known.record.id)).0;
+            }
+            (self.ring, self.horizon) = (ring, 2.0 * reach);
+        }
 
         let wanted: Ring = self.ring.iter().chain(&self.stand_ins).copied().collect();
         for (id, _) in wanted {
@@ -146,9 +153,14 @@ impl Overlay {
 
     /// Dials a seeker whose walk has come to this peer.
     pub(super) fn greet(&mut self, parts: &mut Parts, card: &Card, arriving: bool) {
-        if self.make_room(parts, true) && parts.dial(card, true).is_some() && arriving {
-            self.newcomers.insert(card.visit());
+        if self.make_room(parts, true) && parts.dial(card, Errand::Neighbour).is_some() && arriving
+        {
+            self.expect_newcomer(card.visit());
         }
+    }
+
+    pub(super) fn expect_newcomer(&mut self, id: VisitId) {
+        self.newcomers.insert(id);
     }
 
     /// Returns whether the link is to a newcomer, who knows nobody yet.
@@ -169,6 +181,9 @@ impl Overlay {
     /// How many links the peer aims for. The rest of the cap is for those that others need.
     /// A peer under pressure aims for fewer, and so is relied on less.
     fn target(parts: &Parts) -> usize {
+        if parts.own.leaf {
+            return 0;
+        }
         let budget = &parts.links.budget;
         let affordable = (budget.rate() / LINK_RATE).min(parts.max_links as f64 * 5.0 / 8.0);
         (affordable * (1.0 - budget.pressure() * SHEDDING)) as usize
@@ -229,13 +244,21 @@ impl Overlay {
 /// The Delaunay neighbours among the `eligible` avatars, and the cell's reach.
 ///
 /// Looks first only a little beyond the last `horizon`, which nearly always settles it.
-fn neighbours(parts: &Parts, horizon: f64, eligible: impl Fn(VisitId) -> bool) -> (Ring, f64) {
+pub(super) fn neighbours(
+    parts: &Parts,
+    horizon: f64,
+    eligible: impl Fn(&Known) -> bool,
+) -> (Ring, f64) {
     let searched = 1.5 * horizon;
     let believed = |known: &&Known| {
         let record = &known.record;
         let fresh = !known.lapsed || parts.now - known.heard < RUMOUR_LIFETIME;
         let near = known.place.now.distance_squared(parts.view.centre.now) <= searched * searched;
-        near && fresh && !record.is_ending() && !record.leaf && eligible(record.id)
+        near && fresh
+            && !record.is_ending()
+            && !record.leaf
+            && !parts.moderation.bars(record.id)
+            && eligible(known)
     };
     let candidates = parts.view.iter().map(|(_, known)| known).filter(believed);
     let (ids, points): (Vec<VisitId>, Vec<Point>) =

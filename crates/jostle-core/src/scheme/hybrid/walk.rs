@@ -14,18 +14,18 @@ const MOST_HOPS: u8 = 96;
 pub(super) fn set_out(parts: &mut Parts) {
     parts.uplink.enter(parts.now, &mut parts.links, &parts.own);
     let here = parts.view.centre.now;
-    let nearest = parts.linked().min_by(|a, b| {
+    let nearest = parts.linked().filter(|(_, known)| !known.record.leaf).min_by(|a, b| {
         a.1.place.now.distance_squared(here).total_cmp(&b.1.place.now.distance_squared(here))
     });
-    if let (Some((slot, _)), Some(admission)) = (nearest, &parts.uplink.admission) {
+    if let Some((slot, _)) = nearest {
         let hint = Record { status: Status::Hint, ..parts.own.record().clone() };
-        let seek = Seek { card: admission.card.clone(), hint, hops: 1, arriving: true };
+        let seek = Seek { card: parts.card(), hint, hops: 1, arriving: true, dialling: false };
         parts.links.at(slot).send(&Frame::Seek(seek), AT_ONCE);
     }
 }
 
-/// Passes a seeker to a nearer link, or links to it if there is none. An entry peer that is in
-/// view of a newcomer links to it as well, so that it need not wait for the walk to see something.
+/// Passes a seeker to a nearer link, or links to it if there is none. An entry peer is linked
+/// to it as well, so that it need not wait for the walk to see something.
 ///
 /// Returns the seeker's hint if this peer should know of it, and the link that leads to it.
 pub(super) fn step(
@@ -43,14 +43,16 @@ pub(super) fn step(
     let next = nearer_link(&parts.links, &parts.view, place.now, |id| id != seeker);
     let greets =
         arriving && seek.hops == 0 && place.is_within(parts.view.range.view, &parts.view.centre);
-    if !linked && (greets || next.is_none()) {
+    if seek.dialling {
+        parts.punch(&seek.card);
+    } else if !linked && (greets || next.is_none()) {
         overlay.greet(parts, &seek.card, arriving);
     }
     if seek.hops < MOST_HOPS
         && let Some(link) = next.and_then(|next| parts.links.to(next))
     {
         let due = if arriving { AT_ONCE } else { parts.now };
-        link.send(&Frame::Seek(Seek { hops: seek.hops + 1, ..seek }), due);
+        link.send(&Frame::Seek(Seek { hops: seek.hops + 1, dialling: false, ..seek }), due);
     }
     (arriving || next.is_none()).then_some((hint, next.unwrap_or(VisitId::BACKBONE)))
 }

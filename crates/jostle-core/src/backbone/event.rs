@@ -1,0 +1,56 @@
+//! What a backbone tells its operator.
+
+use std::collections::VecDeque;
+
+use crate::VisitId;
+use crate::wire::{Account, Address, Refusal};
+
+/// Events that the driver has not read; older ones are dropped.
+const MAX_EVENTS: usize = 4096;
+
+/// Something for the log, or the answer to an operator's question.
+#[derive(Debug, Clone, PartialEq)]
+#[expect(missing_docs, reason = "the variants describe their fields")]
+pub enum Event {
+    /// A visit has begun or, if it is `resuming`, has come back after an outage.
+    LoggedIn {
+        visit: VisitId,
+        space: String,
+        user: Option<String>,
+        address: Address,
+        resuming: bool,
+    },
+    /// A login was turned away.
+    Refused { space: String, address: Address, refusal: Refusal },
+    /// A visit is no longer logged in.
+    LoggedOut { visit: VisitId, space: String, user: Option<String>, parting: Parting },
+    /// A peer has answered the inquiry with this serial. That may be told more than once.
+    Account { visit: VisitId, serial: u32, account: Account },
+}
+
+/// Why a visit is no longer logged in.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Parting {
+    /// One end closed the link.
+    Closed,
+    /// It fell silent.
+    TimedOut,
+    /// The backbone ended it.
+    Dismissed(Refusal),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Events(VecDeque<Event>);
+
+impl Events {
+    pub(super) fn push(&mut self, event: Event) {
+        if self.0.len() == MAX_EVENTS {
+            self.0.pop_front();
+        }
+        self.0.push_back(event);
+    }
+
+    pub(super) fn pop(&mut self) -> Option<Event> {
+        self.0.pop_front()
+    }
+}

@@ -1,0 +1,171 @@
+//! What an operator can ask of a backbone, and have it do.
+
+use super::member::Member;
+use super::space::Space;
+use super::{Backbone, Ban, BanError};
+use crate::link::AT_ONCE;
+use crate::peer::MAX_MESSAGE;
+use crate::trust::{Party, User};
+use crate::wire::{Address, Frame, Tally};
+use crate::{Time, VisitId};
+
+/// How many spaces, visits and links a backbone knows of.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Census {
+    /// Spaces with someone in them.
+    pub spaces: usize,
+    /// Visits in all of them.
+    pub visits: usize,
+    /// Visits that are reporting.
+    pub reporting: usize,
+    /// Visits that nobody relies on.
+    pub leaves: usize,
+    /// Visits that reach the backbone by WebSocket.
+    pub streams: usize,
+    /// The ends of direct links between peers, as they last told.
+    pub direct_links: usize,
+    /// The ends of forwarded ones.
+    pub forwarded_links: usize,
+}
+
+/// What the backbone knows of one visit.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Presence {
+    /// Its id.
+    pub visit: VisitId,
+    /// The space that it is in.
+    pub space: String,
+    /// Who it is, if it showed a token.
+    pub user: Option<User>,
+    /// Where its datagrams come from.
+    pub address: Address,
+    /// When it logged in.
+    pub since: Time,
+    /// Whether it sends its positions.
+    pub reporting: bool,
+    /// Where it last reported being, and when. A covered peer may have walked far since.
+    pub last_reported: Option<([f64; 3], Time)>,
+    /// Its links, as it last told of them.
+    pub tally: Tally,
+}
+
+/// An announcement with this many bytes is too long.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("the announcement has {0} bytes; the limit is {MAX_MESSAGE}")]
+pub struct LongAnnouncement(usize);
+
+impl Backbone {
+    /// How many spaces, visits and links it knows of. O(visits).
+    pub fn census(&self) -> Census {
+        let members = || self.spaces.iter().flat_map(|space| space.members.values());
+        Census {
+            spaces: self.spaces.iter().filter(|space| !space.members.is_empty()).count(),
+            visits: members().count(),
+            reporting: self.spaces.iter().map(|space| space.reporters.len()).sum(),
+            leaves: members().filter(|member| member.is_leaf() || member.tally.leaf).count(),
+            streams: members().filter(|member| member.login.address.udp().is_none()).count(),
+            direct_links: members().map(|member| usize::from(member.tally.direct)).sum(),
+            forwarded_links: members().map(|member| usize::from(member.tally.forwarded)).sum(),
+        }
+    }
+
+    /// Every visit.
+    pub fn roster(&self) -> impl Iterator<Item = Presence> + '_ {
+        self.spaces
+            .iter()
+            .flat_map(|space| space.members.values().map(move |member| presence(space, member)))
+    }
+
+    /// A party's visit, if it is logged in.
+    pub fn find(&self, party: &Party) -> Option<Presence> {
+        let visit = match party {
+            Party::User(id) => *self.spaces.by_user.get(id)?,
+            Party::Visit(visit) => *visit,
+        };
+        Some(presence(self.spaces.of(visit)?, self.spaces.member(visit)?))
+    }
+
+    /// Asks `visit` where it is, and what it makes of the avatar `about`. If it answers, that comes
+    /// as an [`Event::Account`](super::Event::Account) with the same `serial`.
+    pub fn inquire(&mut self, now: Time, serial: u32, visit: VisitId, about: VisitId) {
+        if let Some(link) = self.links.to(visit) {
+            link.send(&Frame::Inquiry { serial, about }, AT_ONCE);
+        }
+        self.settle(now);
+    }
+
+    /// Says something to everyone in `space`, or in every space. Returns how many that is.
+    pub fn announce(
+        &mut self,
+        now: Time,
+        space: Option<&str>,
+        bytes: &[u8],
+    ) -> Result<usize, LongAnnouncement> {
+        if bytes.len() > MAX_MESSAGE {
+            return Err(LongAnnouncement(bytes.len()));
+        }
+        Ok(self.broadcast(now, space, &Frame::Announcement { sent: now, bytes: bytes.into() }))
+    }
+
+    /// Ends a party's visit, and has every peer refuse its passes. Enforcing a ban twice is harmless.
+    pub fn enforce(&mut self, now: Time, ban: &Ban) -> Result<(), BanError> {
+        let revocation =
+            self.sanctions.impose(now, ban, self.config.pass_lifetime, &self.identity)?;
+        let member = self.find(&ban.party).and_then(|found| self.spaces.member(found.visit));
+        if let Some(claims) = member.map(|member| &member.login.claims)
+            && self.sanctions.check(now, claims).is_err()
+        {
+            self.dismiss(now, claims.visit(), ban.refusal());
+        }
+        if let Some(revocation) = revocation {
+            self.broadcast(now, None, &Frame::Revocation(revocation));
+        }
+        self.settle(now);
+        Ok(())
+    }
+
+    /// Lifts a party's ban, and returns it if there was one.
+    pub fn pardon(&mut self, party: &Party) -> Option<Ban> {
+        self.sanctions.lift(party)
+    }
+
+    /// The bans in force, in no particular order.
+    pub fn bans(&self, now: Time) -> impl Iterator<Item = &Ban> {
+        self.sanctions.bans(now)
+    }
+
+    /// Stops taking logins, and tells every peer to look for the next backbone. Their visits go on.
+    pub fn drain(&mut self, now: Time) {
+        self.draining = true;
+        self.links.close_all(now);
+        self.settle(now);
+    }
+
+    /// Whether it is draining, and every peer has heard so or been given up on.
+    pub fn is_drained(&self) -> bool {
+        self.draining && self.links.is_quiet()
+    }
+
+    fn broadcast(&mut self, now: Time, name: Option<&str>, frame: &Frame) -> usize {
+        let spaces =
+            self.spaces.iter().filter(|space| name.is_none_or(|name| name == space.gate.space()));
+        let members = spaces.flat_map(|space| space.members.keys());
+        members.filter_map(|&id| self.links.to(id).map(|link| link.send(frame, now))).count()
+    }
+}
+
+fn presence(space: &Space, member: &Member) -> Presence {
+    Presence {
+        visit: member.login.claims.visit(),
+        space: space.gate.space().into(),
+        user: member.user().cloned(),
+        address: member.login.address,
+        since: member.since,
+        reporting: member.reporting,
+        last_reported: member
+            .record
+            .as_ref()
+            .map(|(record, dated)| (record.position_after(0.0), *dated)),
+        tally: Tally { leaf: member.tally.leaf || member.is_leaf(), ..member.tally },
+    }
+}

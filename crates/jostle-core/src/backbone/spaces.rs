@@ -1,0 +1,94 @@
+//! Every space, and who is in which.
+
+use std::net::IpAddr;
+
+use rand_chacha::ChaCha20Rng;
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+use super::member::Member;
+use super::space::Space;
+use crate::link::{Links, Records};
+use crate::wire::Record;
+use crate::{Time, VisitId};
+
+#[derive(Default)]
+pub(super) struct Spaces {
+    all: Slab<Space>,
+    by_name: FxHashMap<String, usize>,
+    /// Members, and visits that have only just ended.
+    by_visit: FxHashMap<VisitId, usize>,
+    /// Each user's one visit.
+    pub(super) by_user: FxHashMap<String, VisitId>,
+    /// How many members each rationed address has.
+    by_address: FxHashMap<IpAddr, u32>,
+}
+
+impl Spaces {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Space> + Clone {
+        self.all.iter().map(|(_, space)| space)
+    }
+
+    pub(super) fn named(&self, name: &str) -> Option<&Space> {
+        self.all.get(*self.by_name.get(name)?)
+    }
+
+    pub(super) fn of(&self, visit: VisitId) -> Option<&Space> {
+        self.all.get(*self.by_visit.get(&visit)?)
+    }
+
+    pub(super) fn of_mut(&mut self, visit: VisitId) -> Option<&mut Space> {
+        self.all.get_mut(*self.by_visit.get(&visit)?)
+    }
+
+    pub(super) fn member(&self, visit: VisitId) -> Option<&Member> {
+        self.of(visit)?.members.get(&visit)
+    }
+
+    /// Notes that `visit` is in the space of this name, which is `made` if it is the first.
+    pub(super) fn enter(
+        &mut self,
+        visit: VisitId,
+        name: &str,
+        made: impl FnOnce() -> Space,
+    ) -> &mut Space {
+        let index = *self.by_name.entry(name.into()).or_insert_with(|| self.all.insert(made()));
+        self.by_visit.insert(visit, index);
+        &mut self.all[index]
+    }
+
+    pub(super) fn visits_from(&self, address: IpAddr) -> u32 {
+        self.by_address.get(&address).copied().unwrap_or(0)
+    }
+
+    /// Counts a member as gone `from` one address, and as come `to` another.
+    pub(super) fn recount(&mut self, from: Option<IpAddr>, to: Option<IpAddr>) {
+        if let Some(to) = to {
+            *self.by_address.entry(to).or_default() += 1;
+        }
+        if let Some(from) = from
+            && let Some(count @ 2..) = self.by_address.remove(&from)
+        {
+            self.by_address.insert(from, count - 1);
+        }
+    }
+
+    /// Does every space's work of a tick, and forgets those that are deserted.
+    pub(super) fn tick(&mut self, now: Time, links: &mut Links, rng: &mut ChaCha20Rng) {
+        self.all.retain(|index, space| {
+            space.tick(now, links, rng);
+            for visit in space.forget_endings(now) {
+                if self.by_visit.get(&visit) == Some(&index) {
+                    self.by_visit.remove(&visit);
+                }
+            }
+            !(space.is_deserted() && self.by_name.remove(space.gate.space()).is_some())
+        });
+    }
+}
+
+impl Records for Spaces {
+    fn latest(&self, id: VisitId) -> Option<&Record> {
+        self.of(id)?.latest(id)
+    }
+}

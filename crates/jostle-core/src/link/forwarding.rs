@@ -1,0 +1,62 @@
+//! Links inside links: a common neighbour, or the backbone, carries datagrams that it cannot read.
+
+use super::{AT_ONCE, Links, Path, Slot};
+use crate::traffic::Dropped;
+use crate::wire::Frame;
+use crate::{Time, VisitId};
+
+/// The longest datagram of a forwarded link: one fragment, and it fits the smallest upload budget.
+pub(super) const MAX_FORWARDED: usize = 720;
+/// A forwarded link holds back its load while this many frames wait on the link that carries it.
+const BACKLOG: usize = 6;
+
+impl Links {
+    /// The link to `peer`, if it can carry others: it is open, and not forwarded itself.
+    pub(crate) fn carrier(&self, peer: VisitId) -> Option<Slot> {
+        self.find(peer).filter(|&slot| self[slot].is_open() && self[slot].path.address().is_some())
+    }
+
+    /// Whether the link that carries `path`, if one does, has fallen behind.
+    pub(super) fn is_congested(&self, path: Path) -> bool {
+        let Path::Via(relay) = path else { return false };
+        self.carrier(relay).is_some_and(|slot| self[slot].outbox.frames() >= BACKLOG)
+    }
+
+    /// Sends one of this endpoint's own datagrams to `to` through `relay`.
+    pub(super) fn send_via(&mut self, relay: VisitId, to: VisitId, datagram: Vec<u8>) {
+        match self.carrier(relay) {
+            Some(slot) => {
+                self.at(slot).outbox.queue_once(&Frame::Forward { to, datagram }, AT_ONCE)
+            }
+            None => self.no_way(relay, to),
+        }
+    }
+
+    /// Passes on a datagram that came over the link in `from`, or tells that link that it cannot.
+    pub(crate) fn forward(&mut self, now: Time, from: Slot, to: VisitId, datagram: Vec<u8>) {
+        let (rate, sender) = (self.limits.forwarded_bytes_per_peer, &mut self.slots[from]);
+        let allowed = datagram.len() <= MAX_FORWARDED
+            && sender.path.address().is_some()
+            && sender.usage.forwarded.take(now, datagram.len(), rate);
+        if !allowed {
+            self.traffic.count_dropped(Dropped::Limited);
+        }
+        match self.carrier(to).filter(|&slot| allowed && slot != from && to != VisitId::BACKBONE) {
+            Some(slot) => {
+                self.at(slot).outbox.queue_once(&Frame::Forward { to, datagram }, AT_ONCE)
+            }
+            None => self.refuse_to_forward(now, from, to),
+        }
+    }
+
+    pub(crate) fn refuse_to_forward(&mut self, now: Time, from: Slot, to: VisitId) {
+        self.at(from).outbox.queue_once(&Frame::NoWay(to), now);
+    }
+
+    /// Notes that `relay` does not reach `to`.
+    pub(crate) fn no_way(&mut self, relay: VisitId, to: VisitId) {
+        if let Some(link) = self.to(to) {
+            link.lose_relay(Path::Via(relay));
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Moving an open link to another path: a better one, or any that still works.
+
+use std::time::Duration;
+
+use rand::Rng;
+
+use super::path::{Attempt, Path};
+use super::{AT_ONCE, Link, Links, Slot, State};
+use crate::Time;
+use crate::wire::{Frame, Urgency};
+
+/// A path that the other end's packets have come by is challenged at most this often, so that it
+/// is never sent more than it brought.
+const CHALLENGE_INTERVAL: Duration = Duration::from_millis(100);
+/// A path that has brought a packet this lately is not given up for another that is no better.
+const STILL_WORKING: Duration = Duration::from_millis(200);
+
+impl Link {
+    /// Takes note of the path that the newest packet came `by`.
+    pub(super) fn came_by(&mut self, now: Time, by: Path, urgency: Urgency, rng: &mut impl Rng) {
+        let State::Open(session) = &self.state else { return };
+        if by == self.path {
+            self.path_heard = now;
+        } else if !by.can_be_forged()
+            && (urgency == Urgency::Distress || session.liveness.has_called_for_help())
+        {
+            // The old path may only have had bad luck.
+            let old = std::mem::replace(&mut self.path, by);
+            if old.rank() > by.rank() {
+                self.trials.start(now, Attempt::on(old), rng.random());
+            }
+        } else if now - self.challenged >= CHALLENGE_INTERVAL
+            && by.address().is_some()
+            && (by.rank() > self.path.rank() || now - self.path_heard > STILL_WORKING)
+        {
+            self.challenged = now;
+            self.trials.start(now, Attempt { sends: 1, ..Attempt::on(by) }, rng.random());
+        }
+    }
+
+    /// Handles a frame about paths, or gives it back.
+    pub(super) fn steer(&mut self, now: Time, frame: Frame) -> Option<Frame> {
+        match frame {
+            Frame::Challenge(echo) => self.outbox.queue_once(&Frame::Response(echo), AT_ONCE),
+            Frame::Response(echo) => {
+                let path = self.trials.path_of(echo)?;
+                if path.rank() >= self.path.rank() || now - self.path_heard > STILL_WORKING {
+                    (self.path, self.path_heard) = (path, now);
+                }
+                let rank = self.path.rank();
+                self.trials.end(|tried| tried == path || tried.rank() < rank);
+            }
+            other => return Some(other),
+        }
+        None
+    }
+
+    /// Stops using a relay that cannot forward this link.
+    pub(super) fn lose_relay(&mut self, relay: Path) {
+        self.trials.end(|tried| tried == relay);
+        if self.path == relay {
+            self.path = Path::BACKBONE;
+        }
+    }
+}
+
+impl Links {
+    /// Tries another path for a link that is dialling or open. It is taken if it answers.
+    pub(crate) fn try_path(&mut self, now: Time, slot: Slot, attempt: Attempt) {
+        let echo = self.rng.random();
+        let link = self.at(slot);
+        if link.is_dialing() || link.is_open() && link.path != attempt.path {
+            link.trials.start(now, attempt, echo);
+        }
+    }
+
+    /// Asks the other end of a link that [needs help](Link::needs_help) to answer over `detour`.
+    pub(crate) fn call_for_help(&mut self, now: Time, slot: Slot, detour: Option<Path>) {
+        let State::Open(session) = &mut self.slots[slot].state else { return };
+        session.liveness.called_for_help();
+        if let Some(detour) = detour {
+            let datagram = session.seal_aside(now, Urgency::Distress, &[]);
+            self.emit(now, slot, detour, datagram);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Links whose direct path does not work: finding them another, and trying again.
+
+use std::time::Duration;
+
+use super::Parts;
+use crate::id::IdMap;
+use crate::link::{AT_ONCE, Attempt, Path, Slot};
+use crate::wire::{Address, Card, Frame};
+use crate::{Time, VisitId};
+
+/// The first wait between two searches for a better path. It doubles each time.
+const FIRST_WAIT: Duration = Duration::from_secs(1);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// The other end is not told this peer's addresses again sooner than this.
+const FRESH: Duration = Duration::from_millis(700);
+/// How many links, of those nearest the other end, are asked whether they reach it.
+const RELAYS_TRIED: usize = 2;
+
+#[derive(Debug)]
+struct Search {
+    next: Time,
+    wait: Duration,
+    /// When the other end was last told this peer's addresses.
+    told: Time,
+}
+
+/// The searches for better paths, one for each forwarded link.
+#[derive(Debug, Default)]
+pub(super) struct Detours(IdMap<Search>);
+
+impl Detours {
+    /// Call it every tick.
+    pub(super) fn tend(&mut self, parts: &mut Parts) {
+        let open = parts.links.peers().filter(|(_, link)| link.is_open());
+        let troubled =
+            open.filter(|(_, link)| link.path().address().is_none() || link.needs_help().is_some());
+        let troubled: Vec<Slot> = troubled.map(|(slot, _)| slot).collect();
+        self.0.retain(|&id, _| parts.links.find(id).is_some_and(|slot| troubled.contains(&slot)));
+        for slot in troubled {
+            match parts.links[slot].needs_help() {
+                Some(calls) => call_for_help(parts, slot, calls),
+                None => self.search(parts, slot),
+            }
+        }
+    }
+
+    fn search(&mut self, parts: &mut Parts, slot: Slot) {
+        let (now, id) = (parts.now, parts.links[slot].peer());
+        let search = self.0.entry(id).or_insert(Search {
+            next: now,
+            wait: FIRST_WAIT,
+            told: Time::LONG_AGO,
+        });
+        if now < search.next || parts.reach.is_hidden() {
+            return;
+        }
+        (search.next, search.wait) = (now + search.wait, LONGEST_WAIT.min(2 * search.wait));
+        search.tell(parts, slot);
+        if parts.links[slot].path() == Path::BACKBONE {
+            search.next = search.next.min(now + 4 * FIRST_WAIT);
+            for relay in relays(parts, id).into_iter().take(RELAYS_TRIED) {
+                parts.links.try_path(
+                    now,
+                    slot,
+                    Attempt { sends: 1, ..Attempt::on(Path::Via(relay)) },
+                );
+            }
+        }
+    }
+
+    /// The other end of a link is trying a direct path. Trying it too is what punches the hole.
+    pub(super) fn reached_for(&mut self, parts: &mut Parts, slot: Slot, card: &Card) {
+        if parts.links[slot].path().address().is_none() {
+            for socket in parts.reach.choose(parts.now, &parts.links, card) {
+                parts.links.try_path(
+                    parts.now,
+                    slot,
+                    Attempt::on(Path::Direct(Address::Udp(socket))),
+                );
+            }
+        }
+        if let Some(search) =
+            self.0.get_mut(&parts.links[slot].peer()).filter(|_| !parts.reach.is_hidden())
+        {
+            search.tell(parts, slot);
+        }
+    }
+
+    /// This peer's address has changed, so what failed before may work now.
+    pub(super) fn start_afresh(&mut self) {
+        self.0.clear();
+    }
+}
+
+impl Search {
+    fn tell(&mut self, parts: &mut Parts, slot: Slot) {
+        if parts.now - self.told >= FRESH {
+            self.told = parts.now;
+            let frame = Frame::Reach(parts.card());
+            parts.links.at(slot).send(&frame, AT_ONCE);
+        }
+    }
+}
+
+/// Calls through the backbone and through a neighbour in turn.
+fn call_for_help(parts: &mut Parts, slot: Slot, calls: u8) {
+    let link = &parts.links[slot];
+    let neighbour =
+        || relays(parts, link.peer()).into_iter().map(Path::Via).find(|&via| via != link.path());
+    let has_backbone =
+        link.path() != Path::BACKBONE && parts.links.carrier(VisitId::BACKBONE).is_some();
+    let detour =
+        if calls.is_multiple_of(2) && has_backbone { Some(Path::BACKBONE) } else { neighbour() };
+    parts.links.call_for_help(parts.now, slot, detour);
+}
+
+/// The links that may well be linked to `id` too: those with no NAT, and then the nearest to it.
+fn relays(parts: &Parts, id: VisitId) -> Vec<VisitId> {
+    let Some(there) = parts.view.get(id).map(|known| known.place.now) else { return Vec::new() };
+    let usable = parts.linked().filter(|&(slot, known)| {
+        let link = &parts.links[slot];
+        link.peer() != id && link.is_live() && link.path().address().is_some() && !known.record.leaf
+    });
+    let mut relays: Vec<_> = usable
+        .map(|(_, known)| {
+            (known.record.sheltered, known.place.now.distance(there), known.record.id)
+        })
+        .collect();
+    relays.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    relays.into_iter().map(|(.., id)| id).collect()
+}

@@ -1,0 +1,62 @@
+//! The few links that a leaf keeps.
+//!
+//! Peers that cover a leaf see, between them, all that it should. So where it can it links to no
+//! more than it takes to be covered, and only to those that it reaches directly; and it keeps them
+//! for as long as they serve. On a rim nothing covers it, and it needs its Delaunay neighbours.
+
+use super::overlay::{Ring, neighbours};
+use crate::VisitId;
+use crate::geometry::{Cell, Point};
+use crate::peer::{Known, Parts};
+
+/// Hosts are enough while the cell among them is within this share of the view distance. Cover
+/// needs a half; the rest is time to link to the next.
+const ENOUGH: f64 = 0.35;
+/// One is let go if the cell without it is within this share.
+const PLENTY: f64 = 0.25;
+
+/// The peers that a leaf should be linked to, among the `eligible`.
+pub(super) fn choose(parts: &Parts, eligible: impl Fn(VisitId) -> bool) -> Ring {
+    let view = parts.view.range.view;
+    let is_direct = |known: &Known| parts.links.carrier(known.record.id).is_some();
+    let is_reachable =
+        |known: &Known| !parts.reach.is_symmetric() || !known.record.sheltered || is_direct(known);
+
+    let held = parts.linked().filter(|&(slot, known)| {
+        parts.links[slot].is_live()
+            && known.is_current()
+            && !known.record.leaf
+            && is_reachable(known)
+    });
+    let held: Ring = held.map(|(_, known)| (known.record.id, known.place.now)).collect();
+    if reach(parts, &held) <= ENOUGH * view {
+        return thin(parts, held);
+    }
+    let (mut ring, reach) =
+        neighbours(parts, view, |known| eligible(known.record.id) && is_reachable(known));
+    if reach > ENOUGH * view {
+        let (everyone, _) = neighbours(parts, view, |known| eligible(known.record.id));
+        let unreachable: Ring = everyone.into_iter().filter(|host| !ring.contains(host)).collect();
+        ring.extend(unreachable);
+    }
+    ring
+}
+
+/// Leaves out those that add nothing, the farthest first.
+fn thin(parts: &Parts, mut hosts: Ring) -> Ring {
+    let centre = parts.view.centre.now;
+    hosts.sort_by(|a, b| a.1.distance(centre).total_cmp(&b.1.distance(centre)));
+    let limit = reach(parts, &hosts).max(PLENTY * parts.view.range.view);
+    for index in (0..hosts.len()).rev() {
+        let host = hosts.remove(index);
+        if reach(parts, &hosts) > limit {
+            hosts.insert(index, host);
+        }
+    }
+    hosts
+}
+
+fn reach(parts: &Parts, hosts: &Ring) -> f64 {
+    let points: Vec<Point> = hosts.iter().map(|&(_, point)| point).collect();
+    Cell::among(parts.view.centre.now, &points).reach()
+}

@@ -1,0 +1,86 @@
+//! Where an endpoint is, and what it takes to dial a peer.
+
+use std::fmt;
+use std::net::{IpAddr, SocketAddr};
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::codec::Skippable;
+use crate::VisitId;
+use crate::trust::PublicKey;
+
+/// The most addresses on a card: the one that the backbone saw, and one local of each family.
+pub const MAX_ADDRESSES: usize = 3;
+
+/// Where the driver sends a datagram, or got one from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Address {
+    /// A UDP socket.
+    Udp(SocketAddr),
+    /// The other end of a WebSocket between a peer and the backbone. A message is a datagram.
+    Stream(SocketAddr),
+}
+
+impl Address {
+    /// The IP address, with an IPv4-mapped one made plain.
+    pub fn ip(self) -> IpAddr {
+        let (Self::Udp(socket) | Self::Stream(socket)) = self;
+        socket.ip().to_canonical()
+    }
+
+    /// The socket, if it is a UDP one.
+    pub fn udp(self) -> Option<SocketAddr> {
+        if let Self::Udp(socket) = self { Some(socket) } else { None }
+    }
+
+    /// Bytes that the layers below add to a datagram. For a stream that is an estimate: a TCP
+    /// segment with timestamps, a TLS record and a WebSocket frame.
+    pub fn overhead(self) -> usize {
+        let ip = if self.ip().is_ipv4() { 20 } else { 40 };
+        ip + if self.udp().is_some() { 8 } else { 32 + 22 + 6 }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Udp(socket) => write!(f, "{socket}"),
+            Self::Stream(socket) => write!(f, "{socket} (WebSocket)"),
+        }
+    }
+}
+
+/// What it takes to dial a peer.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Card {
+    /// The visit's key.
+    pub key: PublicKey,
+    /// Where the backbone saw it, and then its local addresses. None, if it is to be reached only
+    /// through others.
+    pub addresses: SmallVec<[Skippable<Address>; 1]>,
+    /// Whether a NAT stands in front of it, and must be opened from the inside.
+    pub sheltered: bool,
+}
+
+impl Card {
+    /// The card of a peer that was `observed` at one address, and knows itself by `local` ones.
+    pub(crate) fn new(key: PublicKey, observed: Option<SocketAddr>, local: &[SocketAddr]) -> Self {
+        let others = local.iter().copied().filter(|&socket| observed.is_some_and(|o| o != socket));
+        let sockets = observed.into_iter().chain(others).take(MAX_ADDRESSES);
+        Self {
+            key,
+            addresses: sockets.map(|socket| Skippable(Some(Address::Udp(socket)))).collect(),
+            sheltered: observed.is_none_or(|observed| !local.contains(&observed)),
+        }
+    }
+
+    /// The visit that the card is for.
+    pub fn visit(&self) -> VisitId {
+        VisitId::of(&self.key)
+    }
+
+    pub(crate) fn sockets(&self) -> impl Iterator<Item = SocketAddr> + '_ {
+        self.addresses.iter().filter_map(|address| address.0?.udp()).take(MAX_ADDRESSES)
+    }
+}
