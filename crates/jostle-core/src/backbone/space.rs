@@ -162,8 +162,8 @@ impl Space {
             return;
         };
         (member.serial, member.reporting) = (serial, reporting);
-        if let Some(link) = links.to(id) {
-            link.set_patience(member.patience());
+        if let Some(slot) = links.find(id) {
+            links.set_patience(slot, member.patience());
         }
         self.pin(now, id);
     }

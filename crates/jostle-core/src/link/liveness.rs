@@ -53,8 +53,7 @@ impl Liveness {
     }
 
     pub(super) fn set_patience(&mut self, patience: Duration) {
-        self.patience = patience;
-        if self.probes == 0 {
+        if std::mem::replace(&mut self.patience, patience) != patience && self.probes == 0 {
             self.next_probe = self.heard + patience;
         }
     }

@@ -167,13 +167,6 @@ impl Link {
         }
     }
 
-    /// Sets how long an open link may be silent before it is probed.
-    pub(crate) fn set_patience(&mut self, patience: Duration) {
-        if let Some(session) = self.state.session() {
-            session.liveness.set_patience(patience);
-        }
-    }
-
     /// Queues a frame, to go by `due` or as soon after as the link is open and the budget allows.
     pub(crate) fn send(&mut self, frame: &Frame, due: Time) {
         self.outbox.queue(frame, due, Urgency::Prompt);
@@ -201,10 +194,7 @@ impl Link {
             State::Open(session) => {
                 session.flight.expire(now, &mut self.outbox);
                 let dead = session.liveness.is_dead(now, session.flight.round_trip());
-                dead.then(|| match self.answer {
-                    Some(_) => Ending::NeverOpened,
-                    None => Ending::Silent(session.liveness.heard()),
-                })
+                dead.then(|| Ending::Silent(session.liveness.heard()))
             }
             State::Closing(session, until) => {
                 session.flight.expire(now, &mut self.outbox);

@@ -107,6 +107,13 @@ impl Links {
         self.find(peer).map(|slot| self.at(slot))
     }
 
+    /// Sets how long an open link may be silent before it is probed.
+    pub(crate) fn set_patience(&mut self, slot: Slot, patience: Duration) {
+        if let Some(session) = self.slots[slot].state.session() {
+            session.liveness.set_patience(patience);
+        }
+    }
+
     /// The links to peers, open or opening; not the one to the backbone.
     pub(crate) fn peers(&self) -> impl Iterator<Item = (Slot, &Link)> {
         let held = |link: &Link| !matches!(link.state, State::Closing(..) | State::Gone);

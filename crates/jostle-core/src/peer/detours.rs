@@ -119,7 +119,7 @@ fn relays(parts: &Parts, id: VisitId) -> Vec<VisitId> {
     let Some(there) = parts.view.get(id).map(|known| known.place.now) else { return Vec::new() };
     let usable = parts.linked().filter(|&(slot, known)| {
         let link = &parts.links[slot];
-        link.peer() != id && link.is_live() && link.path().address().is_some() && !known.record.leaf
+        link.peer() != id && link.is_live() && link.path().address().is_some() && known.relays()
     });
     let mut relays: Vec<_> = usable
         .map(|(_, known)| {

@@ -34,7 +34,7 @@ impl Peer {
     /// Its cell and its links, as of the last survey.
     pub fn insight(&self) -> Insight {
         let (parts, view) = (&self.parts, &self.parts.view);
-        let relied_on = parts.linked().filter(|(_, known)| !known.record.leaf);
+        let relied_on = parts.linked().filter(|(_, known)| known.relays());
         let (slots, points): (Vec<_>, Vec<_>) =
             relied_on.map(|(slot, known)| (slot, known.place.now)).unzip();
         let cell = Cell::among(view.centre.now, &points);

@@ -104,12 +104,18 @@ pub(crate) fn next_hop(
     to: VisitId,
     from: Option<VisitId>,
 ) -> Option<VisitId> {
-    let usable = |id: &VisitId| Some(*id) != from && links.find(*id).is_some();
+    let is_open = |id: VisitId| links.find(id).is_some_and(|slot| links[slot].is_open());
+    let usable = |id: VisitId| Some(id) != from && is_open(id);
     let known = view.get(to);
-    let retraced = || known.map(|known| known.via).filter(usable);
-    let greedy = || nearer_link(links, view, known?.place.now, |id| Some(id) != from);
-    let backbone = || Some(VisitId::BACKBONE).filter(usable);
-    Some(to).filter(usable).or_else(retraced).or_else(greedy).or_else(backbone)
+    let retraced = || {
+        known
+            .map(|known| known.via)
+            .filter(|&via| usable(via) && view.get(via).is_none_or(|via| !via.mute))
+    };
+    let greedy = || nearer_link(links, view, known?.place.now, usable);
+    let backbone =
+        || links.find(VisitId::BACKBONE).map(|_| VisitId::BACKBONE).filter(|&id| Some(id) != from);
+    usable(to).then_some(to).or_else(retraced).or_else(greedy).or_else(backbone)
 }
 
 /// The `eligible` link that stands nearest to `target`, if it is nearer than this peer.
@@ -121,9 +127,7 @@ pub(crate) fn nearer_link(
 ) -> Option<VisitId> {
     let candidates = links.peers().map(|(_, link)| link.peer()).filter(|&id| eligible(id));
     candidates
-        .filter_map(|id| {
-            view.get(id).filter(|known| !known.record.leaf && !known.record.is_ending())
-        })
+        .filter_map(|id| view.get(id).filter(|known| known.relays() && !known.record.is_ending()))
         .map(|known| (known.place.now.distance_squared(target), known.record.id))
         .filter(|&(distance, _)| distance < view.centre.now.distance_squared(target))
         .min_by(|a, b| a.0.total_cmp(&b.0))

@@ -147,9 +147,10 @@ impl Uplink {
     fn keep_up(&mut self, now: Time, links: &mut Links, slot: Slot, id: VisitId) {
         if self.reporting != self.told_reporting {
             (self.told_reporting, self.serial) = (self.reporting, self.serial + 1);
-            let link = links.at(slot);
-            link.send(&Frame::Mode { serial: self.serial, reporting: self.reporting }, now);
-            link.set_patience(self.patience());
+            links
+                .at(slot)
+                .send(&Frame::Mode { serial: self.serial, reporting: self.reporting }, now);
+            links.set_patience(slot, self.patience());
             self.report(now, links, id, Haste::Urgent);
         }
         if self.clock.is_due_for_check(now) {
@@ -241,7 +242,7 @@ impl Uplink {
     ) -> Option<&Admission> {
         let claims = self.gate.check(&welcome.pass, welcome.now)?;
         self.clock.logged_in(dialled, welcome.now, now);
-        links.to(VisitId::BACKBONE)?.set_patience(self.patience());
+        links.set_patience(links.find(VisitId::BACKBONE)?, self.patience());
         (self.complaint, self.failures, self.told_tally) = (None, 0, Tally::default());
         self.udp_retry.hurry();
         self.change_to(Connection::Connected);

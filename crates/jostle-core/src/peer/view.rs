@@ -50,6 +50,8 @@ pub(crate) struct Known {
     pub(crate) lapsed: bool,
     /// Whether it is heard from directly, over a link of its own.
     pub(crate) linked: bool,
+    /// Whether it has been found to pass nothing on.
+    pub(crate) mute: bool,
     /// A newer record that came second-hand while it was linked. It stands if the link ends first.
     hearsay: Option<Box<Record>>,
     /// What its pass, if that has been seen, entitles it to.
@@ -63,6 +65,11 @@ impl Known {
     /// Whether the avatar is there, and where its record says.
     pub(crate) fn is_current(&self) -> bool {
         !self.lapsed && !self.record.is_ending() && self.regard != Regard::Expelled
+    }
+
+    /// Whether it can be relied on to pass things on.
+    pub(crate) fn relays(&self) -> bool {
+        !self.record.leaf && !self.mute
     }
 
     pub(crate) fn is_speaker(&self) -> bool {
@@ -178,6 +185,7 @@ impl View {
                 trail,
                 lapsed: false,
                 linked,
+                mute: false,
                 hearsay: None,
                 regard: Regard::Usual,
                 shown,

@@ -30,7 +30,7 @@ fn the_same_seed_gives_the_same_run_on_any_number_of_threads() {
 #[test]
 fn the_backbone_carries_a_fraction_of_what_a_server_would() {
     let [hybrid, server] = [Scheme::Hybrid, Scheme::Server]
-        .map(|scheme| plaza(120, Settings { scheme, ..Settings::default() }, 1).0);
+        .map(|scheme| plaza(120, Settings { scheme: scheme.into(), ..Settings::default() }, 1).0);
     assert!(hybrid.score.wrong_max_s <= 3.0 && server.score.wrong_max_s <= 3.0);
     assert!(hybrid.usage.backbone_bytes * 10 < server.usage.backbone_bytes, "{hybrid}\n{server}");
     assert_eq!(server.usage.links_max, 0);

@@ -2,6 +2,7 @@
 
 mod borders;
 mod field;
+mod hostile;
 mod load;
 mod logins;
 mod messages;
@@ -10,3 +11,4 @@ mod open_cases;
 mod reaching;
 mod stage;
 mod story;
+mod tampering;

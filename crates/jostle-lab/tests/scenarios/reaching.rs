@@ -49,26 +49,19 @@ fn two_whose_udp_is_blocked_can_talk() {
 }
 
 #[test]
-fn a_link_that_cannot_be_direct_goes_through_a_neighbour_rather_than_the_backbone() {
+fn a_path_that_works_one_way_is_replaced_by_a_neighbour_and_then_by_the_backbone() {
     let mut stage = Stage::new();
     let [a, b, common] = [(0.0, 0.0), (6.0, 0.0), (3.0, 5.0)].map(|spot| stage.join(spot));
     stage.fault(60.0, FaultKind::Blocked(a, b));
     stage.wait(10.0);
     stage.all_see_each_other(&[a, b, common]);
-    assert_eq!(stage.account(b, a).way, Some(Way::Forwarded(stage.id(common))));
-}
+    assert_eq!(stage.account(a, b).way, Some(Way::Forwarded(stage.id(common))));
 
-#[test]
-fn a_forwarder_that_drops_everything_is_routed_around() {
-    let mut stage = Stage::new();
-    let [a, b, common] = [(0.0, 0.0), (6.0, 0.0), (3.0, 5.0)].map(|spot| stage.join(spot));
-    stage.fault(60.0, FaultKind::Blocked(a, b));
-    stage.wait(10.0);
     stage.fault(60.0, FaultKind::Blocked(common, b));
-    stage.walk(a, (0.0, 2.0));
-    stage.wait(2.0);
+    stage.teleport(a, (0.0, 2.0));
+    stage.wait(3.0);
     assert!(stage.sight(b, a).is_some_and(|(_, y)| (y - 2.0).abs() < 0.5));
-    assert_eq!(stage.account(b, a).way, Some(Way::Forwarded(VisitId::BACKBONE)));
+    assert_eq!(stage.account(a, b).way, Some(Way::Forwarded(VisitId::BACKBONE)));
 }
 
 #[test]

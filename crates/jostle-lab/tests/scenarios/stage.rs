@@ -46,7 +46,7 @@ impl Stage {
         self.start(router, spot, |_| {})
     }
 
-    fn start(
+    pub fn start(
         &mut self,
         router: RouterKind,
         spot: Spot,

@@ -44,7 +44,7 @@ pub(super) fn raise(parts: &mut Parts) {
         } else if (age.as_millis() / SURVEY.as_millis()).is_multiple_of(SURVEYS_PER_QUERY)
             && let Some((slot, _)) = parts
                 .linked()
-                .filter(|(_, known)| !known.record.leaf)
+                .filter(|(_, known)| known.relays())
                 .min_by(|a, b| distance(a.1).total_cmp(&distance(b.1)))
         {
             parts.links.at(slot).send_lazily(&Frame::Query(id), parts.now + SURVEY);

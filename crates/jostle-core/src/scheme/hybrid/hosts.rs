@@ -23,10 +23,7 @@ pub(super) fn choose(parts: &Parts, eligible: impl Fn(VisitId) -> bool) -> Ring 
         |known: &Known| !parts.reach.is_symmetric() || !known.record.sheltered || is_direct(known);
 
     let held = parts.linked().filter(|&(slot, known)| {
-        parts.links[slot].is_live()
-            && known.is_current()
-            && !known.record.leaf
-            && is_reachable(known)
+        parts.links[slot].is_live() && known.is_current() && known.relays() && is_reachable(known)
     });
     let held: Ring = held.map(|(_, known)| (known.record.id, known.place.now)).collect();
     if reach(parts, &held) <= ENOUGH * view {

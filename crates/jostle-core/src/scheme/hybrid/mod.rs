@@ -4,11 +4,13 @@
 //!   A leaf keeps only its `hosts`.
 //! - `adverts` tells each link its cell, and `delivery` sends each link what its cell owes,
 //!   with the help of `chart` and `offers`.
-//! - `doubts` asks after what may have been missed all the same.
+//! - `doubts` asks after what may have been missed all the same, and `audit` finds links that
+//!   pass nothing on.
 //! - `cover` decides whether the backbone needs to hear from this peer.
 //! - `walk` takes newcomers to their place.
 
 mod adverts;
+mod audit;
 mod chart;
 mod cover;
 mod delivery;
@@ -20,6 +22,7 @@ mod short_cuts;
 mod walk;
 
 use self::adverts::Adverts;
+use self::audit::Audit;
 use self::cover::Cover;
 use self::delivery::Delivery;
 use self::overlay::Overlay;
@@ -45,6 +48,7 @@ pub(super) struct Hybrid {
     adverts: Adverts,
     delivery: Delivery,
     cover: Cover,
+    audit: Audit,
     /// Whether the links or the neighbours have changed since the last plan.
     unsettled: bool,
 }
@@ -55,7 +59,7 @@ impl Hybrid {
         self.unsettled = false;
         self.overlay.plan(parts);
         let relied_on = parts.linked().filter(|&(slot, known)| {
-            !known.record.leaf && known.is_current() && parts.links[slot].is_live()
+            known.relays() && known.is_current() && parts.links[slot].is_live()
         });
         let sites: Vec<Site> = relied_on
             .map(|(slot, known)| Site { slot, id: known.record.id, point: known.place.now })
@@ -75,6 +79,7 @@ impl Strategy for Hybrid {
     }
 
     fn surveyed(&mut self, parts: &mut Parts) {
+        self.audit.review(parts);
         let sites = self.plan(parts);
         self.overlay.tend_other_links(parts);
         self.delivery.sweep_all(parts, &self.overlay);
@@ -112,6 +117,11 @@ impl Strategy for Hybrid {
     }
 
     fn learned(&mut self, parts: &mut Parts, learned: Learned, via: VisitId) {
+        if let Learned::News(entry, _) | Learned::Repeat(entry) = learned
+            && parts.view[entry].record.id != via
+        {
+            self.audit.note_service(parts.now, via);
+        }
         match learned {
             Learned::News(entry, haste) => {
                 self.delivery.pass_on(parts, entry, haste, via);

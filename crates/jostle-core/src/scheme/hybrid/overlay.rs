@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::{hosts, short_cuts};
 use crate::geometry::{Cell, Point};
 use crate::id::{IdMap, IdSet};
-use crate::link::{Ended, Ending, Slot};
+use crate::link::{Ended, Ending, PATIENCE, Slot};
 use crate::peer::{Entry, Errand, Known, Parts, View};
 use crate::wire::Card;
 use crate::{Time, VisitId};
@@ -26,6 +26,9 @@ const SHUN: Duration = Duration::from_millis(2500);
 const RUMOUR_LIFETIME: Duration = Duration::from_millis(2500);
 /// A new link is kept at least this long, since the other end may not yet have said that it needs it.
 const TRIAL: Duration = Duration::from_millis(1500);
+/// A short cut to an avatar that stands still may be silent this long. If that has crashed, its
+/// neighbours find out sooner.
+const IDLE_PATIENCE: Duration = Duration::from_millis(1500);
 /// The upload that one link is reckoned to take, in bytes a second.
 const LINK_RATE: f64 = 600.0;
 /// The share of its links that a peer gives up when it sends all that it may.
@@ -137,6 +140,13 @@ impl Overlay {
     pub(super) fn tend_other_links(&mut self, parts: &mut Parts) {
         self.drop_distant_links(parts);
         self.tend_short_cuts(parts);
+        let patience = |(slot, known): (Slot, &Known)| {
+            let is_idle = !self.is_needed(known.record.id) && !known.record.is_moving();
+            (slot, if is_idle { IDLE_PATIENCE } else { PATIENCE })
+        };
+        for (slot, patience) in parts.linked().map(patience).collect::<Vec<_>>() {
+            parts.links.set_patience(slot, patience);
+        }
     }
 
     fn court(&mut self, parts: &mut Parts, id: VisitId, needed: bool) {
@@ -256,7 +266,7 @@ pub(super) fn neighbours(
         let near = known.place.now.distance_squared(parts.view.centre.now) <= searched * searched;
         near && fresh
             && !record.is_ending()
-            && !record.leaf
+            && known.relays()
             && !parts.moderation.bars(record.id)
             && eligible(known)
     };

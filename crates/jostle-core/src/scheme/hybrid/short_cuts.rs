@@ -20,9 +20,9 @@ pub(super) fn worst_served(parts: &Parts, eligible: impl Fn(VisitId) -> bool) ->
     let view = &parts.view;
     let held = parts.links.peers().filter_map(|(_, link)| view.get(link.peer()));
     let sites: Vec<Point> =
-        held.filter(|known| !known.record.leaf).map(|known| known.place.now).collect();
+        held.filter(|known| known.relays()).map(|known| known.place.now).collect();
     let mut worst = (WELL_SERVED * WELL_SERVED, None);
-    for (_, known) in view.iter().filter(|(_, known)| known.is_current() && !known.record.leaf) {
+    for (_, known) in view.iter().filter(|(_, known)| known.is_current() && known.relays()) {
         let (point, id) = (known.place.now, known.record.id);
         let way = point.distance_squared(view.centre.now);
         let served = |site: &Point| site.distance_squared(point) <= worst.0 * way;

@@ -14,7 +14,7 @@ const MOST_HOPS: u8 = 96;
 pub(super) fn set_out(parts: &mut Parts) {
     parts.uplink.enter(parts.now, &mut parts.links, &parts.own);
     let here = parts.view.centre.now;
-    let nearest = parts.linked().filter(|(_, known)| !known.record.leaf).min_by(|a, b| {
+    let nearest = parts.linked().filter(|(_, known)| known.relays()).min_by(|a, b| {
         a.1.place.now.distance_squared(here).total_cmp(&b.1.place.now.distance_squared(here))
     });
     if let Some((slot, _)) = nearest {

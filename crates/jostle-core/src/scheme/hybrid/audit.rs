@@ -1,0 +1,89 @@
+//! Finding a link that is alive, but passes nothing on.
+//!
+//! A link that has long been quiet is asked for one avatar in its cell. That exchange takes the
+//! place of a keep-alive. One that does not answer is treated as a leaf, so the others take over its
+//! cell, until it passes something on again.
+
+use std::time::Duration;
+
+use crate::id::IdMap;
+use crate::link::Slot;
+use crate::peer::{Known, Parts};
+use crate::wire::Frame;
+use crate::{Time, VisitId};
+
+/// A link that has passed nothing on for this long is asked.
+const QUIET: Duration = Duration::from_millis(1300);
+/// The time between two questions.
+const REPEAT: Duration = Duration::from_millis(800);
+/// After this many in vain, it is no longer relied on.
+const MOST_QUESTIONS: u8 = 2;
+/// It is given another chance this long after its link has ended.
+const GRUDGE: Duration = Duration::from_secs(60);
+
+#[derive(Debug, Clone, Copy)]
+struct Standing {
+    /// When it is next asked, or forgotten.
+    next: Time,
+    unanswered: u8,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Audit(IdMap<Standing>);
+
+impl Audit {
+    /// The link to `via` has passed on someone else's record.
+    pub(super) fn note_service(&mut self, now: Time, via: VisitId) {
+        if let Some(standing) = self.0.get_mut(&via) {
+            *standing = Standing { next: now + QUIET, unanswered: 0 };
+        }
+    }
+
+    /// Asks the links that are due, and marks those that have failed. Call it after each survey.
+    pub(super) fn review(&mut self, parts: &mut Parts) {
+        let now = parts.now;
+        let fresh = Standing { next: now + QUIET, unanswered: 0 };
+        for (_, known) in parts.linked().filter(|(_, known)| !known.record.leaf) {
+            self.0.entry(known.record.id).or_insert(fresh);
+        }
+        self.0.retain(|&id, standing| {
+            let Some(entry) = parts.view.find(id) else { return false };
+            let slot = parts.links.find(id).filter(|_| !parts.view[entry].record.leaf);
+            if let Some(slot) = slot.filter(|_| now >= standing.next) {
+                *standing = match subject(parts, slot) {
+                    Some(subject) => {
+                        parts.links.at(slot).send_lazily(&Frame::Query(subject), now);
+                        Standing {
+                            next: now + REPEAT,
+                            unanswered: standing.unanswered.saturating_add(1),
+                        }
+                    }
+                    None if standing.unanswered > MOST_QUESTIONS => {
+                        Standing { next: now + QUIET, ..*standing }
+                    }
+                    None => fresh,
+                };
+            }
+            let mute = standing.unanswered > MOST_QUESTIONS && now - standing.next < GRUDGE;
+            parts.view[entry].mute = mute;
+            mute || slot.is_some()
+        });
+    }
+}
+
+/// An avatar in view that is not linked, and that stands nearer to this link than to any other.
+fn subject(parts: &Parts, slot: Slot) -> Option<VisitId> {
+    let link = Some(&parts.links[slot]).filter(|link| link.is_live())?;
+    let (site, view) = (parts.view.get(link.peer())?.place.now, &parts.view);
+    let rivals =
+        parts.linked().filter(|(_, known)| known.relays()).map(|(_, known)| known.place.now);
+    let rivals: Vec<_> = [view.centre.now].into_iter().chain(rivals).collect();
+    let is_owed = |known: &&Known| {
+        let (point, way) = (known.place.now, known.place.now.distance_squared(site));
+        known.shown.is_some()
+            && !known.linked
+            && known.via != VisitId::BACKBONE
+            && rivals.iter().all(|rival| way <= rival.distance_squared(point))
+    };
+    view.iter().map(|(_, known)| known).find(is_owed).map(|known| known.record.id)
+}
