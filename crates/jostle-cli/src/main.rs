@@ -7,13 +7,16 @@ mod demo;
 mod generate;
 mod interrupt;
 mod opensim;
+mod keygen;
 mod out_dir;
 mod replay;
 mod reproduce;
 mod run_args;
 mod serve;
 mod simulate;
+mod token;
 mod trace_args;
+mod why;
 
 use std::process::ExitCode;
 
@@ -37,6 +40,12 @@ enum Command {
     Demo(demo::Args),
     /// Run a backbone
     Serve(serve::Args),
+    /// Make a backbone's key
+    Keygen(keygen::Args),
+    /// Sign a token, as the game's login service would
+    Token(token::Args),
+    /// Ask two peers why they do or do not see each other
+    Why(why::Args),
     /// Play a trace with one peer per visit, on real sockets and in real time
     Replay(replay::Args),
     /// Play a trace with one peer per visit, on a simulated network
@@ -60,6 +69,9 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Demo(args) => demo::run(&args),
         Command::Serve(args) => serve::run(&args),
+        Command::Keygen(args) => keygen::run(&args),
+        Command::Token(args) => token::run(&args),
+        Command::Why(args) => why::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Simulate(args) => simulate::run(&args),
         Command::Compare(args) => compare::run(&args),

@@ -56,6 +56,14 @@ impl fmt::Display for VisitId {
     }
 }
 
+impl VisitId {
+    /// The id that is displayed as `text`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let is_hex = text.len() == 12 && text.bytes().all(|digit| digit.is_ascii_hexdigit());
+        u64::from_str_radix(text, 16).ok().filter(|_| is_hex).map(Self)
+    }
+}
+
 impl fmt::Debug for VisitId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

@@ -7,7 +7,8 @@
 //! cargo run --example chat -- 127.0.0.1:7400 Ada
 //! ```
 //!
-//! `/who` lists those in view. The end of input (Ctrl-D) leaves.
+//! `/who` lists those in view. The end of input (Ctrl-D) leaves. For a backbone without `--dev`,
+//! set `JOSTLE_BACKBONE_KEY`, and `JOSTLE_TOKEN` to a token for the space `chat`.
 
 use std::collections::HashMap;
 use std::error::Error;
@@ -36,7 +37,14 @@ fn main() -> ExitCode {
 
 fn play(address: &str, name: &str) -> Result<(), Box<dyn Error>> {
     let started = Instant::now();
-    let peer = Peer::builder(address, Up::Y).space("chat").profile(name).join(walk(started))?;
+    let mut builder = Peer::builder(address, Up::Y).space("chat").profile(name);
+    if let Ok(key) = env::var("JOSTLE_BACKBONE_KEY") {
+        builder = builder.backbone_key(key.parse()?);
+    }
+    if let Ok(token) = env::var("JOSTLE_TOKEN") {
+        builder = builder.token(token);
+    }
+    let peer = builder.join(walk(started))?;
     let typed = read_lines();
     let mut names = HashMap::new();
     loop {
@@ -80,6 +88,7 @@ fn show(event: Event, names: &mut HashMap<VisitId, String>) {
             println!("{}: {}", names.get(&from).map_or("someone", String::as_str), text(&bytes));
         }
         Event::Undelivered { missed, .. } => println!("* {} did not hear that", missed.len()),
+        Event::Announcement { bytes, .. } => println!("* announcement: {}", text(&bytes)),
         Event::Connection(connection) => println!("* {connection}"),
         _ => {}
     }

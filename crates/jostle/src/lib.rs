@@ -50,6 +50,7 @@
 
 #[cfg(feature = "backbone")]
 mod backbone;
+mod key;
 mod net;
 mod peer;
 mod pose;
@@ -57,10 +58,12 @@ mod scheme;
 mod traffic;
 
 #[cfg(feature = "backbone")]
-pub use backbone::{Backbone, BackboneBuilder, Census, StartError};
+pub use backbone::{Backbone, BackboneBuilder, Census, Limits, SecretKey, StartError, Tokens};
+pub use key::{BackboneKey, KeyError};
 pub use peer::{
-    Avatar, Connection, Departure, Diagnostics, Event, JoinError, Link, MessageId, Peer,
-    PeerBuilder, ProfileError, Refusal, RefusalKind, SendError, Unreachable, User, VisitId,
+    Account, Avatar, BlockError, Connection, Departure, Diagnostics, Event, JoinError, Link,
+    MessageId, Party, Peer, PeerBuilder, ProfileError, Refusal, RefusalKind, SendError, Sighting,
+    TokenError, Unreachable, User, VisitId, Way,
 };
 pub use pose::{Pose, PoseError, Up};
 pub use scheme::{Scheme, UnknownScheme};

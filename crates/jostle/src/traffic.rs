@@ -32,13 +32,13 @@ impl Traffic {
     }
 
     /// Bytes sent, by what they were spent on: `poses`, `adverts`, `headers`, `handshakes`,
-    /// `control` and `content`. Later releases may add to these.
+    /// `control`, `content` and `forwarded`. Later releases may add to these.
     pub fn sent_by_purpose(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
         Purpose::ALL.map(|(purpose, name)| (name, self.counters.sent_for(purpose))).into_iter()
     }
 
-    /// Datagrams dropped, by cause: `junk`, `stray` (for a link that has closed), `forged` and
-    /// `replayed`. Later releases may add to these.
+    /// Datagrams dropped, by cause: `junk`, `stray` (for a link that has closed), `forged`,
+    /// `replayed` and `limited`. Later releases may add to these.
     pub fn dropped_by_cause(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
         Dropped::ALL.map(|(cause, name)| (name, self.counters.dropped(cause))).into_iter()
     }

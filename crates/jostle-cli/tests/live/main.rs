@@ -1,8 +1,14 @@
 //! The commands that use real sockets, run as a user would run them.
 
 mod demo;
+#[cfg(target_os = "linux")]
+mod endurance;
+#[cfg(target_os = "linux")]
+mod nat;
+mod operating;
 mod process;
 mod replay;
 mod schemes;
 mod serve;
 mod station;
+mod studio;

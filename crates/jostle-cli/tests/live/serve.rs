@@ -1,9 +1,9 @@
 //! `jostle serve`.
 
-use crate::process::{Server, error_of};
+use crate::process::{Server, error_of, scratch};
 
 #[test]
-fn without_dev_it_says_that_it_needs_it() {
+fn without_a_key_it_says_that_it_needs_one_or_dev() {
     assert!(error_of(&["serve", "--listen", "127.0.0.1:0"]).contains("--dev"));
 }
 
@@ -22,8 +22,23 @@ fn ctrl_c_and_sigterm_end_it_cleanly() {
     for signal in ["INT", "TERM"] {
         let mut server = Server::start(&["serve", "--dev"]);
         assert_eq!(server.get("/healthz"), "ok\n");
-        let kill = format!("kill -{signal} {}", server.process.id());
+        let kill = format!("kill -{signal} {}", server.running.process.id());
         assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-        assert_eq!(server.process.wait().unwrap().code(), Some(0));
+        assert_eq!(server.running.process.wait().unwrap().code(), Some(0));
+    }
+}
+
+#[test]
+fn a_mistake_in_the_configuration_is_named_with_its_line() {
+    for (text, named) in [
+        ("view = 35\nlisen = 1", "mistaken.toml:2: unknown field `lisen`"),
+        ("\u{feff}[limits]\r\nhandshakes = 0\r\n", "mistaken.toml:2: invalid value"),
+        ("[spaces.plaza]\nview = -1", "the view distance is -1 m"),
+        ("[tokens]\nsecrett = \"hunter2\"", "unknown field `secrett`"),
+        ("[admin]\ntoken = \"hunter2\"", "at least 16 bytes"),
+        ("[tls]\nkey_file = \"no.pem\"\ncertificates_file = \"no.pem\"", "no.pem"),
+    ] {
+        let error = error_of(&["serve", "--dev", "--config", &scratch("mistaken.toml", text)]);
+        assert!(error.contains(named) && !error.contains("hunter2"), "{error}");
     }
 }

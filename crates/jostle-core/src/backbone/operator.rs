@@ -35,6 +35,8 @@ pub struct Presence {
     pub visit: VisitId,
     /// The space that it is in.
     pub space: String,
+    /// That space's view distance, in metres.
+    pub view_distance_m: f64,
     /// Who it is, if it showed a token.
     pub user: Option<User>,
     /// Where its datagrams come from.
@@ -69,11 +71,17 @@ impl Backbone {
         }
     }
 
-    /// Every visit.
-    pub fn roster(&self) -> impl Iterator<Item = Presence> + '_ {
-        self.spaces
-            .iter()
-            .flat_map(|space| space.members.values().map(move |member| presence(space, member)))
+    /// Every visit in `space`, or in every space, but for the first `skipped`.
+    pub fn roster<'a>(
+        &'a self,
+        space: Option<&'a str>,
+        skipped: usize,
+    ) -> impl Iterator<Item = Presence> + 'a {
+        let members = self
+            .spaces
+            .chosen(space)
+            .flat_map(|space| space.members.values().map(move |member| (space, member)));
+        members.skip(skipped).map(|(space, member)| presence(space, member))
     }
 
     /// A party's visit, if it is logged in.
@@ -141,15 +149,18 @@ impl Backbone {
         self.settle(now);
     }
 
+    /// Whether it has been told to [`drain`](Self::drain).
+    pub fn is_draining(&self) -> bool {
+        self.draining
+    }
+
     /// Whether it is draining, and every peer has heard so or been given up on.
     pub fn is_drained(&self) -> bool {
         self.draining && self.links.is_quiet()
     }
 
     fn broadcast(&mut self, now: Time, name: Option<&str>, frame: &Frame) -> usize {
-        let spaces =
-            self.spaces.iter().filter(|space| name.is_none_or(|name| name == space.gate.space()));
-        let members = spaces.flat_map(|space| space.members.keys());
+        let members = self.spaces.chosen(name).flat_map(|space| space.members.keys());
         members.filter_map(|&id| self.links.to(id).map(|link| link.send(frame, now))).count()
     }
 }
@@ -158,6 +169,7 @@ fn presence(space: &Space, member: &Member) -> Presence {
     Presence {
         visit: member.login.claims.visit(),
         space: space.gate.space().into(),
+        view_distance_m: space.range.view,
         user: member.user().cloned(),
         address: member.login.address,
         since: member.since,

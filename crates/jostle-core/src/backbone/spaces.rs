@@ -29,6 +29,11 @@ impl Spaces {
         self.all.iter().map(|(_, space)| space)
     }
 
+    /// The space of this name, or all of them.
+    pub(super) fn chosen(&self, name: Option<&str>) -> impl Iterator<Item = &Space> {
+        self.iter().filter(move |space| name.is_none_or(|name| name == space.gate.space()))
+    }
+
     pub(super) fn named(&self, name: &str) -> Option<&Space> {
         self.all.get(*self.by_name.get(name)?)
     }

@@ -55,7 +55,7 @@ impl Limits {
     };
 
     /// The address under which `ip` is rationed, if it is.
-    pub(crate) fn rationed(&self, ip: IpAddr) -> Option<IpAddr> {
+    pub fn rationed(&self, ip: IpAddr) -> Option<IpAddr> {
         match ip {
             _ if self.trust_loopback && ip.is_loopback() => None,
             IpAddr::V4(_) => Some(ip),

@@ -60,6 +60,21 @@ pub enum Way {
     SecondHand(VisitId),
 }
 
+impl fmt::Display for Account {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.sighting)?;
+        match (self.distance_m, self.age_s, self.way) {
+            (Some(distance), Some(age), Some(way)) => {
+                write!(
+                    f,
+                    " ({distance:.1} m away, by a pose that is {age:.1} s old and came {way})"
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 impl fmt::Display for Sighting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {

@@ -25,8 +25,13 @@ pub enum Address {
 impl Address {
     /// The IP address, with an IPv4-mapped one made plain.
     pub fn ip(self) -> IpAddr {
+        self.socket().ip().to_canonical()
+    }
+
+    /// The IP address and the port.
+    pub fn socket(self) -> SocketAddr {
         let (Self::Udp(socket) | Self::Stream(socket)) = self;
-        socket.ip().to_canonical()
+        socket
     }
 
     /// The socket, if it is a UDP one.

@@ -1,30 +1,47 @@
 //! The settings of a backbone, and its start.
 
+use std::fmt;
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, TcpListener};
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use jostle_core::DEFAULT_VIEW_DISTANCE_M;
-use jostle_core::backbone::{BackboneConfig, OpenDoor};
-use jostle_core::pose::MAX_COORDINATE_M;
+use jostle_core::backbone::BackboneConfig;
 use jostle_core::trust::Standard;
+use rustls::ServerConfig;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
-use super::{Backbone, HttpServer};
+use super::door::Door;
+use super::http::{Access, HttpServer, Office};
+use super::ledger::Ledger;
+use super::node::Node;
+use super::{Backbone, Limits, SecretKey, Tokens};
 use crate::net::{self, Clock, Endpoint, Reactor, Socket};
 
 /// Holds the logins of a few thousand peers that arrive together. Linux caps it at `rmem_max`.
 const SOCKET_BUFFER_BYTES: usize = 4 * 1024 * 1024;
 /// A port that is free for UDP is nearly always free for TCP, so a few tries are plenty.
 const PORT_TRIES: usize = 16;
-/// Positions are rounded to the centimetre, so a view needs to be well above that.
-const LEAST_VIEW_DISTANCE_M: f64 = 0.1;
+/// Half of a shorter pass would not outlast a login's retries.
+const SHORTEST_PASS: Duration = Duration::from_secs(20);
+/// A shorter admin token could be guessed.
+const LEAST_ADMIN_TOKEN: usize = 16;
 
-/// The settings of a backbone. [`Backbone::development`] makes one.
-#[derive(Debug, Clone)]
+/// The settings of a backbone. [`Backbone::builder`] and [`Backbone::development`] make one.
+#[derive(Clone)]
 #[must_use]
 pub struct BackboneBuilder {
     address: String,
-    view_distance_m: f64,
+    key: SecretKey,
+    door: Door,
+    limits: Limits,
+    pass_lifetime: Duration,
+    admin_token: Option<String>,
+    bans_file: Option<PathBuf>,
+    /// The certificates and their key, in PEM.
+    tls: Option<(Vec<u8>, Vec<u8>)>,
 }
 
 /// Why a backbone could not start.
@@ -43,52 +60,188 @@ pub enum StartError {
         /// What the system said.
         source: io::Error,
     },
-    /// This view distance is out of range.
-    #[error("the view distance is {0} m; it must be {LEAST_VIEW_DISTANCE_M} to {MAX_COORDINATE_M}")]
-    ViewDistance(f64),
+    /// A setting cannot be used; the text says which, and why.
+    #[error("{0}")]
+    Setting(String),
+    /// The file of bans cannot be read, or written.
+    #[error("cannot keep the bans in {}", file.display())]
+    #[non_exhaustive]
+    Bans {
+        /// As it was given.
+        file: PathBuf,
+        /// What is wrong with it.
+        source: io::Error,
+    },
     /// The system gave no thread, or no randomness.
     #[error("cannot start the backbone")]
     System(#[source] io::Error),
 }
 
 impl BackboneBuilder {
-    pub(super) fn new(address: String) -> Self {
-        Self { address, view_distance_m: DEFAULT_VIEW_DISTANCE_M }
+    pub(super) fn new(address: String, key: SecretKey, tokens: Option<Tokens>) -> Self {
+        let pass_lifetime = BackboneConfig::development(&Standard, [0; 32]).pass_lifetime;
+        let (limits, admin_token, bans_file, tls) = Default::default();
+        Self {
+            address,
+            key,
+            door: Door::new(tokens),
+            limits,
+            pass_lifetime,
+            admin_token,
+            bans_file,
+            tls,
+        }
     }
 
-    /// How far avatars see in every space, in metres; 35 unless set.
+    /// How far avatars see, in metres, unless their space has a distance of its own; 35 unless set.
     pub fn view_distance(mut self, metres: f64) -> Self {
-        self.view_distance_m = metres;
+        self.door.usual.view_distance_m = metres;
+        self
+    }
+
+    /// The most visits in a space, unless it has a capacity of its own; no limit unless set.
+    pub fn capacity(mut self, visits: usize) -> Self {
+        self.door.usual.capacity = visits;
+        self
+    }
+
+    /// How far avatars see in one space, in metres.
+    pub fn view_distance_of(mut self, space: impl Into<String>, metres: f64) -> Self {
+        self.door.spaces.entry(space.into()).or_default().view_distance_m = Some(metres);
+        self
+    }
+
+    /// The most visits in one space.
+    pub fn capacity_of(mut self, space: impl Into<String>, visits: usize) -> Self {
+        self.door.spaces.entry(space.into()).or_default().capacity = Some(visits);
+        self
+    }
+
+    /// How much it takes from one address, and from one peer.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// How long a pass holds; two hours unless set. Peers renew theirs at half of that, so the
+    /// other half is how long an outage they are sure to outlast.
+    pub fn pass_lifetime(mut self, lifetime: Duration) -> Self {
+        self.pass_lifetime = lifetime;
+        self
+    }
+
+    /// The bearer token of the admin API, of at least 16 bytes. Without one the API is closed,
+    /// except that a development backbone opens it to loopback.
+    pub fn admin_token(mut self, token: impl Into<String>) -> Self {
+        self.admin_token = Some(token.into());
+        self
+    }
+
+    /// Where to keep bans. Without a file, a restart forgets them.
+    pub fn bans_file(mut self, file: impl Into<PathBuf>) -> Self {
+        self.bans_file = Some(file.into());
+        self
+    }
+
+    /// Serves HTTP and WebSocket over TLS, with this certificate chain and its private key.
+    pub fn tls(
+        mut self,
+        certificates_pem: impl Into<Vec<u8>>,
+        key_pem: impl Into<Vec<u8>>,
+    ) -> Self {
+        self.tls = Some((certificates_pem.into(), key_pem.into()));
         self
     }
 
     /// Binds the address and starts serving.
     pub fn start(self) -> Result<Backbone, StartError> {
-        if !(LEAST_VIEW_DISTANCE_M..=MAX_COORDINATE_M).contains(&self.view_distance_m) {
-            return Err(StartError::ViewDistance(self.view_distance_m));
-        }
+        self.check()?;
+        let tls = self
+            .tls
+            .as_ref()
+            .map(|(certificates, key)| tls_config(certificates, key))
+            .transpose()?;
         let unusable = |source| StartError::Address { address: self.address.clone(), source };
         let address = net::resolve(&self.address).map_err(unusable)?[0];
         let (socket, listener) = bind(address).map_err(|error| match error.kind() {
             ErrorKind::AddrInUse => StartError::PortTaken(address),
             _ => unusable(error),
         })?;
-        self.serve(socket, listener).map_err(StartError::System)
-    }
 
-    fn serve(&self, socket: Socket, listener: TcpListener) -> io::Result<Backbone> {
+        let (clock, is_development) = (Clock::start(), self.door.tokens.is_none());
+        let limits = self.limits.into_core(is_development);
         let mut core = jostle_core::Backbone::new(BackboneConfig {
-            door: Arc::new(OpenDoor { view_distance_m: self.view_distance_m }),
-            ..BackboneConfig::development(&Standard, net::secret_seed()?)
+            suite: &Standard,
+            secret: self.key.0,
+            seed: net::secret_seed().map_err(StartError::System)?,
+            door: Arc::new(self.door.clone()),
+            capacity: self.limits.visits as usize,
+            pass_lifetime: self.pass_lifetime,
+            limits,
         });
-        let clock = Clock::start();
+        let ledger = self.restore_bans(&mut core, clock)?;
         // The first tick sets the schedule by which `/healthz` judges.
         core.handle_timeout(clock.now());
-        let reactor = Reactor::spawn("jostle-backbone")?;
-        let node = Endpoint::start(&reactor, core, socket, clock)?;
-        let http = HttpServer::start(listener, node.clone()).inspect_err(|_| node.close())?;
-        Ok(Backbone { node, _http: http })
+        let access = match self.admin_token {
+            Some(token) => Access::Bearer(token),
+            None if is_development => Access::Loopback,
+            None => Access::Closed,
+        };
+        let serve = || {
+            let node = Node { core, streams: Default::default() };
+            let node = Endpoint::start(&Reactor::spawn("jostle-backbone")?, node, socket, clock)?;
+            let office = Office::new(node.clone(), ledger, access, limits);
+            let http = HttpServer::start(listener, tls, office).inspect_err(|_| node.close())?;
+            Ok(Backbone { node, key: self.key.public(), _http: http })
+        };
+        serve().map_err(StartError::System)
     }
+
+    fn check(&self) -> Result<(), StartError> {
+        let complaint = if self.pass_lifetime < SHORTEST_PASS {
+            format!("a pass must last at least {} s", SHORTEST_PASS.as_secs())
+        } else if self.admin_token.as_ref().is_some_and(|token| token.len() < LEAST_ADMIN_TOKEN) {
+            format!("the admin token needs at least {LEAST_ADMIN_TOKEN} bytes")
+        } else {
+            return self.door.check();
+        };
+        Err(StartError::Setting(complaint))
+    }
+
+    fn restore_bans(
+        &self,
+        core: &mut jostle_core::Backbone,
+        clock: Clock,
+    ) -> Result<Ledger, StartError> {
+        let unusable =
+            |source| StartError::Bans { file: self.bans_file.clone().unwrap_or_default(), source };
+        let ledger = Ledger::open(clock.now(), self.bans_file.clone(), self.pass_lifetime)
+            .map_err(unusable)?;
+        let enforced = ledger.bans().into_iter().try_for_each(|ban| core.enforce(clock.now(), ban));
+        enforced.map_err(|error| unusable(io::Error::other(error)))?;
+        Ok(ledger)
+    }
+}
+
+/// Leaves out the secrets.
+impl fmt::Debug for BackboneBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BackboneBuilder").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+#[allow(deprecated, reason = "the other provider takes minutes to build")]
+fn tls_config(certificates: &[u8], key: &[u8]) -> Result<ServerConfig, StartError> {
+    let unusable = |what: &str, cause: &dyn fmt::Display| {
+        StartError::Setting(format!("cannot use the TLS {what}: {cause}"))
+    };
+    let chain: Result<_, _> = CertificateDer::pem_slice_iter(certificates).collect();
+    let chain = chain.map_err(|cause| unusable("certificates", &cause))?;
+    let key = PrivateKeyDer::from_pem_slice(key).map_err(|cause| unusable("key", &cause))?;
+    ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+        .with_safe_default_protocol_versions()
+        .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
+        .map_err(|cause| unusable("certificates with that key", &cause))
 }
 
 /// Binds one port for both UDP and TCP.

@@ -1,27 +1,39 @@
 //! The server, on real sockets.
 
 mod builder;
+mod door;
 mod http;
-mod metrics;
+mod journal;
+mod ledger;
+mod limits;
+mod node;
+mod secret;
+mod tokens;
 
-use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{fmt, thread};
 
-use jostle_core::wire::Address;
-use jostle_core::{Time, Transmit};
+use jostle_core::TICK;
 
 pub use self::builder::{BackboneBuilder, StartError};
 use self::http::HttpServer;
-use crate::Traffic;
-use crate::net::{Endpoint, Machine};
+pub use self::limits::Limits;
+use self::node::Node;
+pub use self::secret::SecretKey;
+pub use self::tokens::Tokens;
+use crate::net::Endpoint;
+use crate::{BackboneKey, Traffic};
 
-type Node = Endpoint<jostle_core::Backbone>;
+/// Links give up on a peer sooner than this, so the limit only guards against a bug.
+const LONGEST_DRAIN: Duration = Duration::from_secs(3);
 
 /// The server that logs peers in, and tracks those whom their neighbours do not cover.
 ///
-/// It speaks to peers over UDP, and serves `/healthz` and `/metrics` over HTTP on the same address,
-/// from threads of its own. Dropping it frees the port. Peers keep their links meanwhile, and
+/// It speaks to peers over UDP, and serves WebSockets and its HTTP routes on the same address, from
+/// threads of its own. It logs through the `tracing` crate. Dropping it frees the port.
+/// Peers keep their links meanwhile, and
 /// return by themselves to the next backbone at that address.
 ///
 /// ```
@@ -33,15 +45,22 @@ type Node = Endpoint<jostle_core::Backbone>;
 /// ```
 #[must_use = "dropping a backbone stops it"]
 pub struct Backbone {
-    node: Arc<Node>,
+    node: Arc<Endpoint<Node>>,
+    key: BackboneKey,
     _http: HttpServer,
 }
 
 impl Backbone {
+    /// Prepares a backbone on `address` that proves itself by `key`, and admits only the holders of
+    /// valid `tokens`.
+    pub fn builder(address: impl ToString, key: SecretKey, tokens: Tokens) -> BackboneBuilder {
+        BackboneBuilder::new(address.to_string(), key, Some(tokens))
+    }
+
     /// Prepares a backbone on `address` that admits anyone to any space, and whose key is no
     /// secret. Port 0 takes any free port.
     pub fn development(address: impl ToString) -> BackboneBuilder {
-        BackboneBuilder::new(address.to_string())
+        BackboneBuilder::new(address.to_string(), SecretKey::DEVELOPMENT, None)
     }
 
     /// Where it listens, for both UDP and HTTP.
@@ -49,14 +68,29 @@ impl Backbone {
         self.node.address()
     }
 
-    /// What it has sent, received and dropped over UDP.
+    /// The key that peers must be given.
+    pub fn key(&self) -> BackboneKey {
+        self.key
+    }
+
+    /// What it has sent, received and dropped.
     pub fn traffic(&self) -> Traffic {
-        traffic(&self.node)
+        Traffic { counters: self.node.look(|node, _| node.core.traffic()), ..Traffic::default() }
     }
 
     /// How many spaces and visits it has.
     pub fn census(&self) -> Census {
-        census(&self.node)
+        Census(self.node.look(|node, _| node.core.census()))
+    }
+
+    /// Stops taking logins, and tells every peer to look for the next backbone. Returns when they
+    /// have heard, in two seconds at most. Their visits go on.
+    pub fn drain(&self) {
+        self.node.act(|node, now| node.core.drain(now));
+        let deadline = Instant::now() + LONGEST_DRAIN;
+        while !self.node.look(|node, _| node.core.is_drained()) && Instant::now() < deadline {
+            thread::sleep(TICK);
+        }
     }
 }
 
@@ -90,31 +124,5 @@ impl Census {
     /// Visits that send it their positions.
     pub fn reporting(&self) -> usize {
         self.0.reporting
-    }
-}
-
-fn traffic(node: &Node) -> Traffic {
-    Traffic { counters: node.look(|core, _| core.traffic()), ..Traffic::default() }
-}
-
-fn census(node: &Node) -> Census {
-    Census(node.look(|core, _| core.census()))
-}
-
-impl Machine for jostle_core::Backbone {
-    fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]) {
-        self.handle_datagram(now, from, bytes);
-    }
-
-    fn handle_timeout(&mut self, now: Time) {
-        self.handle_timeout(now);
-    }
-
-    fn poll_timeout(&self) -> Option<Time> {
-        Some(self.poll_timeout())
-    }
-
-    fn poll_transmit(&mut self) -> Option<Transmit> {
-        self.poll_transmit()
     }
 }

@@ -6,8 +6,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 
+use jostle_core::Time;
 use jostle_core::wire::Address;
-use jostle_core::{Time, Transmit};
 
 use super::reactor::{Driven, Turn};
 use super::socket::Received;
@@ -27,7 +27,8 @@ pub(crate) trait Machine: Send + 'static {
     /// When the next timeout is due, or `None` once the machine has no more use for its socket.
     fn poll_timeout(&self) -> Option<Time>;
 
-    fn poll_transmit(&mut self) -> Option<Transmit>;
+    /// The next datagram for the UDP socket.
+    fn poll_transmit(&mut self) -> Option<(SocketAddr, Vec<u8>)>;
 
     /// The tasks for which there is news.
     fn poll_wakers(&mut self) -> Vec<Waker> {
@@ -103,10 +104,8 @@ impl<M: Machine> Endpoint<M> {
 impl<M: Machine> State<M> {
     fn flush(&mut self) {
         let Some(socket) = &self.socket else { return };
-        while let Some(transmit) = self.machine.poll_transmit() {
-            if let Address::Udp(to) = transmit.to {
-                socket.send(to, &transmit.bytes);
-            }
+        while let Some((to, bytes)) = self.machine.poll_transmit() {
+            socket.send(to, &bytes);
         }
     }
 

@@ -1,7 +1,7 @@
 //! A UDP socket that never blocks, and shows IPv4 addresses as such even when it is dual-stack.
 
 use std::io::{self, ErrorKind};
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 
 use mio::{Interest, Registry, Token};
 use socket2::{Domain, Type};
@@ -81,4 +81,29 @@ pub(crate) fn resolve(address: &str) -> io::Result<Vec<SocketAddr>> {
     let mut found: Vec<SocketAddr> = address.to_socket_addrs()?.map(canonical).collect();
     found.sort_by_key(SocketAddr::is_ipv6);
     if found.is_empty() { Err(ErrorKind::NotFound.into()) } else { Ok(found) }
+}
+
+/// The addresses that a socket which is `bound` so has on the networks that lead to `others`.
+pub(crate) fn local_addresses(bound: SocketAddr, others: &[SocketAddr]) -> Vec<SocketAddr> {
+    // Connecting a UDP socket sends nothing. It only makes the system choose a route.
+    let towards = |other: &SocketAddr| {
+        let any: IpAddr = if other.is_ipv4() {
+            Ipv4Addr::UNSPECIFIED.into()
+        } else {
+            Ipv6Addr::UNSPECIFIED.into()
+        };
+        let probe = std::net::UdpSocket::bind((any, 0)).ok()?;
+        probe.connect(other).ok()?;
+        Some(SocketAddr::new(probe.local_addr().ok()?.ip(), bound.port()))
+    };
+    let of_family =
+        |is_ipv4: bool| others.iter().filter(|other| other.is_ipv4() == is_ipv4).find_map(towards);
+    match bound.ip().is_unspecified() {
+        true => [true, false]
+            .into_iter()
+            .filter(|&is_ipv4| is_ipv4 || bound.is_ipv6())
+            .filter_map(of_family)
+            .collect(),
+        false => vec![bound],
+    }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use jostle_core::peer::Seen;
+use jostle_core::trust;
 
 use crate::Up;
 
@@ -32,7 +33,7 @@ impl fmt::Debug for VisitId {
 
 /// Someone whom the game's login service vouched for. Unlike a profile, a player cannot choose it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct User(pub(super) jostle_core::trust::User);
+pub struct User(pub(super) trust::User);
 
 impl User {
     /// The service's id for them, the same on every visit.
@@ -43,6 +44,34 @@ impl User {
     /// The name to show, if the service gave one.
     pub fn name(&self) -> Option<&str> {
         self.0.name.as_deref()
+    }
+
+    /// Whether the token made them a speaker, whom the whole space sees.
+    pub fn is_speaker(&self) -> bool {
+        self.0.role == trust::Role::Speaker
+    }
+}
+
+/// Someone to [block](crate::Peer::block): a [`User`] on every visit, or one [`VisitId`].
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Party(pub(super) trust::Party);
+
+impl Party {
+    /// The user with this [id](User::id), as from a saved list.
+    pub fn user(id: impl Into<String>) -> Self {
+        Self(trust::Party::User(id.into()))
+    }
+}
+
+impl From<&User> for Party {
+    fn from(user: &User) -> Self {
+        Self::user(user.id())
+    }
+}
+
+impl From<VisitId> for Party {
+    fn from(visit: VisitId) -> Self {
+        Self(trust::Party::Visit(visit.0))
     }
 }
 

@@ -2,13 +2,15 @@
 
 use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
 
 use jostle_core::peer::PeerConfig;
-use jostle_core::trust::{PublicKey, Standard};
+use jostle_core::trust::Standard;
 
+use super::ways::Ways;
 use super::{JoinError, Peer, Visit, VisitId};
-use crate::net::{self, Clock, Endpoint, Reactor, Socket};
-use crate::{Pose, Scheme, Up};
+use crate::net::{self, Clock, Endpoint, Reactor, Socket, Url};
+use crate::{BackboneKey, Pose, Scheme, Up};
 
 /// Holds about a second of a busy peer's small datagrams, as the kernel counts them, so that a
 /// stalled process loses none. The memory is taken only while they wait.
@@ -92,10 +94,23 @@ impl PeerBuilder {
         self
     }
 
-    /// The backbone's Ed25519 public key. Unless set, it is the key of every development
+    /// The backbone's public key, as `jostle keygen` printed it. Unless set, it is the key of every development
     /// backbone, which is no secret and so proves nothing.
-    pub fn backbone_key(mut self, key: [u8; 32]) -> Self {
-        self.config.backbone_key = PublicKey(key);
+    pub fn backbone_key(mut self, key: BackboneKey) -> Self {
+        self.config.backbone_key = key.0;
+        self
+    }
+
+    /// Whether nobody should rely on this peer, as on a phone. See [`Peer::set_leaf`].
+    pub fn leaf(mut self, leaf: bool) -> Self {
+        self.config.leaf = leaf;
+        self
+    }
+
+    /// Whether to show this peer's address to no other. It is then a leaf, and everything that it
+    /// sends and receives goes through the backbone.
+    pub fn private(mut self, private: bool) -> Self {
+        self.config.private = private;
         self
     }
 
@@ -111,27 +126,37 @@ impl PeerBuilder {
     /// A host name is looked up here, by the system's resolver, which can take a while. An IP
     /// address takes no time.
     pub fn join(self, pose: impl Into<Pose>) -> Result<Peer, JoinError> {
-        let backbones = self.resolve_backbones()?;
-        let seed = net::secret_seed().map_err(JoinError::System)?;
-        let config = PeerConfig { seed, backbones, ..self.config };
+        let found = self.resolve_backbones()?;
+        let backbones: Vec<SocketAddr> = found.iter().map(|(socket, _)| *socket).collect();
+        let socket = bind(self.local_address, &backbones)?;
+        let config = PeerConfig {
+            seed: net::secret_seed().map_err(JoinError::System)?,
+            local_addresses: net::local_addresses(socket.address(), &backbones),
+            has_stream: true,
+            backbones,
+            ..self.config
+        };
         let (clock, up) = (Clock::start(), self.up);
         let core = jostle_core::Peer::new(clock.now(), &config, pose.into().into_core(up))
             .map_err(JoinError::from_core)?;
 
-        let socket = bind(self.local_address, &config.backbones)?;
-        let (id, visit) = (VisitId(core.id()), Visit::new(core, config.backbones));
+        let (id, visit) =
+            (VisitId(core.id()), Visit::new(core, Ways::new(clock.now(), socket.address(), found)));
         let endpoint = Reactor::shared()
             .and_then(|reactor| Endpoint::start(&reactor, visit, socket, clock))
             .map_err(JoinError::System)?;
+        endpoint.act(|visit, _| visit.ways.deliver_to(Arc::downgrade(&endpoint)));
         Ok(Peer { endpoint, id, up })
     }
 
     /// Fails only if none can be used: a fallback is there for the day that a name does not resolve.
-    fn resolve_backbones(&self) -> Result<Vec<SocketAddr>, JoinError> {
+    fn resolve_backbones(&self) -> Result<Vec<(SocketAddr, Url)>, JoinError> {
         let (mut found, mut failure) = (Vec::new(), None);
         for address in &self.backbones {
-            match net::resolve(address) {
-                Ok(resolved) => found.extend(resolved.into_iter().map(dialable)),
+            match address.parse().and_then(|url: Url| Ok((net::resolve(url.authority())?, url))) {
+                Ok((sockets, url)) => {
+                    found.extend(sockets.into_iter().map(|socket| (dialable(socket), url.clone())))
+                }
                 Err(source) => {
                     failure.get_or_insert(JoinError::Address { address: address.clone(), source });
                 }

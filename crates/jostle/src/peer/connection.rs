@@ -44,7 +44,7 @@ impl fmt::Display for Connection {
             Self::Connected => f.write_str("connected to the backbone"),
             Self::Unreachable(cause) => write!(f, "the backbone is unreachable: {cause}"),
             Self::Reconnecting => f.write_str("the backbone has fallen silent; reconnecting"),
-            Self::Refused(refusal) => write!(f, "the backbone refused the login: {refusal}"),
+            Self::Refused(refusal) => write!(f, "the backbone turned this peer away: {refusal}"),
         }
     }
 }
@@ -54,7 +54,7 @@ impl fmt::Display for Connection {
 #[non_exhaustive]
 pub enum Unreachable {
     /// Nothing came back.
-    #[error("nothing answers; check the address, that it is running, and that UDP gets through")]
+    #[error("nothing answers, by UDP or WebSocket; check the address, and that it is running")]
     NoAnswer,
     /// The backbone does not hold the key that the peer was given.
     #[error("it has another key than the one given")]
@@ -76,6 +76,8 @@ impl Refusal {
             wire::Refusal::TOKEN => RefusalKind::Token,
             wire::Refusal::FULL => RefusalKind::Full,
             wire::Refusal::SPACE => RefusalKind::Space,
+            wire::Refusal::REPLACED => RefusalKind::Replaced,
+            wire::Refusal::EXPELLED => RefusalKind::Expelled,
             _ => RefusalKind::Other,
         }
     }
@@ -91,6 +93,10 @@ pub enum RefusalKind {
     Full,
     /// The space does not exist, or runs another scheme.
     Space,
+    /// The same user has logged in again.
+    Replaced,
+    /// An operator has kicked or banned the user.
+    Expelled,
     /// A cause that this release does not know.
     Other,
 }

@@ -13,14 +13,20 @@ pub struct Diagnostics {
     cell: Vec<[f64; 2]>,
     links: Vec<Link>,
     lag: Duration,
+    websocket_error: Option<String>,
 }
 
 impl Diagnostics {
-    pub(super) fn from_core(insight: Insight, lag: Duration) -> Self {
+    pub(super) fn from_core(
+        insight: Insight,
+        lag: Duration,
+        websocket_error: Option<String>,
+    ) -> Self {
         Self {
             cell: insight.cell.into_iter().map(|corner| [corner.x, corner.y]).collect(),
             links: insight.links.into_iter().map(Link).collect(),
             lag,
+            websocket_error,
         }
     }
 
@@ -40,6 +46,12 @@ impl Diagnostics {
     /// How overdue its next tick is. This is near zero unless the process is short of CPU.
     pub fn lag(&self) -> Duration {
         self.lag
+    }
+
+    /// Why the latest WebSocket to the backbone failed, if one has. One is opened only where UDP
+    /// gets no answer.
+    pub fn websocket_error(&self) -> Option<&str> {
+        self.websocket_error.as_deref()
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{Peer, PoseError};
 #[non_exhaustive]
 pub enum JoinError {
     /// The backbone's address is malformed, or its name was not found.
-    #[error("cannot find the backbone {address:?}; give it as host:port")]
+    #[error("cannot find the backbone {address:?}; give it as host:port, or wss://host:port")]
     #[non_exhaustive]
     Address {
         /// As it was given.
@@ -56,6 +56,24 @@ pub enum ProfileError {
     /// It has this many bytes, which is more than [`Peer::MAX_PROFILE`].
     #[error("the profile has {0} bytes; the limit is {limit}", limit = Peer::MAX_PROFILE)]
     TooLong(usize),
+}
+
+/// Why a token was not accepted. The peer keeps the one that it had.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum TokenError {
+    /// It has this many bytes, which is too many for the first datagram of a login.
+    #[error("the token has {0} bytes; the limit is {limit}", limit = core::MAX_TOKEN)]
+    TooLong(usize),
+}
+
+/// Why someone was not blocked.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BlockError {
+    /// Thousands are blocked already.
+    #[error("no more than {} can be blocked; unblock someone first", core::MAX_BLOCKED)]
+    TooMany,
 }
 
 /// Why a message was not accepted.

@@ -1,5 +1,6 @@
 //! One player's side of Jostle, on a real socket.
 
+mod account;
 mod avatar;
 mod builder;
 mod connection;
@@ -7,17 +8,19 @@ mod diagnostics;
 mod error;
 mod event;
 mod visit;
+mod ways;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fmt, future, iter, thread};
 
-pub use self::avatar::{Avatar, User, VisitId};
+pub use self::account::{Account, Sighting, Way};
+pub use self::avatar::{Avatar, Party, User, VisitId};
 pub use self::builder::PeerBuilder;
 pub use self::connection::{Connection, Refusal, RefusalKind, Unreachable};
 pub use self::diagnostics::{Diagnostics, Link};
-pub use self::error::{JoinError, ProfileError, SendError};
+pub use self::error::{BlockError, JoinError, ProfileError, SendError, TokenError};
 pub use self::event::{Departure, Event, MessageId};
 use self::visit::Visit;
 use crate::net::{Endpoint, Machine};
@@ -46,7 +49,8 @@ impl Peer {
     /// The rate that messages may keep up. Three seconds' worth may go at once.
     pub const MESSAGES_PER_SECOND: u32 = jostle_core::peer::MESSAGES_PER_SECOND;
 
-    /// Prepares to join through the backbone at `address`: a [`SocketAddr`], or `"host:port"`.
+    /// Prepares to join through the backbone at `address`: a [`SocketAddr`], `"host:port"` or,
+    /// if it has TLS, `"wss://host:port"`.
     pub fn builder(address: impl ToString, up: Up) -> PeerBuilder {
         PeerBuilder::new(address.to_string(), up)
     }
@@ -73,6 +77,38 @@ impl Peer {
         let profile = profile.as_ref();
         let outcome = self.endpoint.act(|visit, now| visit.core.set_profile(now, profile));
         outcome.map_err(|_| ProfileError::TooLong(profile.len()))
+    }
+
+    /// Replaces the token in mid-visit. A pass is renewed at half of its life, and that needs a token
+    /// which has not expired, so call this whenever the login service gives a new one.
+    pub fn set_token(&self, token: impl Into<String>) -> Result<(), TokenError> {
+        let token = token.into();
+        let length = token.len();
+        self.endpoint
+            .act(|visit, _| visit.core.set_token(token))
+            .map_err(|_| TokenError::TooLong(length))
+    }
+
+    /// Says whether nobody should rely on this peer, as when the game goes into the background.
+    /// A leaf sees and is seen, but gives no cover and forwards nothing, so it uploads little.
+    pub fn set_leaf(&self, leaf: bool) {
+        self.endpoint.act(|visit, now| visit.core.set_leaf(now, leaf));
+    }
+
+    /// Stops showing a user or a visit to this player, and drops their messages. They are not told,
+    /// and still see this player.
+    pub fn block(&self, party: impl Into<Party>) -> Result<(), BlockError> {
+        let party = party.into().0;
+        self.endpoint
+            .act(|visit, now| visit.core.set_blocked(now, party, true))
+            .map_err(|_| BlockError::TooMany)
+    }
+
+    /// Undoes [`block`](Self::block).
+    pub fn unblock(&self, party: impl Into<Party>) {
+        let party = party.into().0;
+        // Only blocking can fail.
+        let _ = self.endpoint.act(|visit, now| visit.core.set_blocked(now, party, false));
     }
 
     /// What has happened since the last call. The peer may be used while iterating.
@@ -157,6 +193,17 @@ impl Peer {
         self.endpoint.look(|visit, _| visit.core.is_reporting())
     }
 
+    /// Whether nobody relies on the peer: because the game said so, or because it is private, its
+    /// UDP is blocked or its NAT is symmetric.
+    pub fn is_leaf(&self) -> bool {
+        self.endpoint.look(|visit, _| visit.core.is_leaf())
+    }
+
+    /// Why this peer does or does not show an avatar: what `jostle why` tells an operator.
+    pub fn why(&self, id: VisitId) -> Account {
+        Account(self.endpoint.look(|visit, now| visit.core.account_of(now, id.0)))
+    }
+
     /// How many links to other peers it holds, those still opening included.
     pub fn link_count(&self) -> usize {
         self.endpoint.look(|visit, _| visit.core.link_count())
@@ -171,7 +218,7 @@ impl Peer {
     pub fn diagnostics(&self) -> Diagnostics {
         self.endpoint.look(|visit, now| {
             let lag = visit.poll_timeout().map_or(Duration::ZERO, |due| now - due);
-            Diagnostics::from_core(visit.core.insight(), lag)
+            Diagnostics::from_core(visit.core.insight(), lag, visit.ways.failure())
         })
     }
 

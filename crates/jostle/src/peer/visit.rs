@@ -1,4 +1,4 @@
-//! The core's peer, with what only a real runtime needs: tasks to wake, and bytes by address.
+//! The core's peer, with what only a real runtime needs: tasks to wake, and its ways to the backbone.
 
 use std::mem;
 use std::net::SocketAddr;
@@ -8,6 +8,7 @@ use jostle_core::peer::Event;
 use jostle_core::wire::Address;
 use jostle_core::{Time, Transmit};
 
+use super::ways::Ways;
 use crate::Traffic;
 use crate::net::Machine;
 
@@ -17,7 +18,7 @@ const MAX_WAITING: usize = 64;
 
 pub(super) struct Visit {
     pub(super) core: jostle_core::Peer,
-    backbones: Vec<SocketAddr>,
+    pub(super) ways: Ways,
     to_backbone: u64,
     from_backbone: u64,
     /// The next event, if it has been drawn from the core to find out whether there is one.
@@ -27,10 +28,10 @@ pub(super) struct Visit {
 }
 
 impl Visit {
-    pub(super) fn new(core: jostle_core::Peer, backbones: Vec<SocketAddr>) -> Self {
+    pub(super) fn new(core: jostle_core::Peer, ways: Ways) -> Self {
         Self {
             core,
-            backbones,
+            ways,
             to_backbone: 0,
             from_backbone: 0,
             drawn: None,
@@ -62,8 +63,8 @@ impl Visit {
     /// The size of a datagram on the wire if `other_end` is the backbone, and otherwise zero.
     fn backbone_share(&self, other_end: Address, payload: &[u8]) -> u64 {
         let size = payload.len() + other_end.overhead();
-        let (Address::Udp(socket) | Address::Stream(socket)) = other_end;
-        if self.backbones.contains(&socket) { size as u64 } else { 0 }
+
+        if self.ways.lead_to(other_end.socket()) { size as u64 } else { 0 }
     }
 }
 
@@ -75,6 +76,9 @@ impl Machine for Visit {
 
     fn handle_timeout(&mut self, now: Time) {
         self.overcrowded = self.waiting.len() > MAX_WAITING;
+        if let Some(addresses) = self.ways.poll_local_addresses(now) {
+            self.core.set_local_addresses(&addresses);
+        }
         self.core.handle_timeout(now);
     }
 
@@ -82,10 +86,15 @@ impl Machine for Visit {
         (!self.core.is_gone()).then(|| self.core.poll_timeout())
     }
 
-    fn poll_transmit(&mut self) -> Option<Transmit> {
-        let transmit = self.core.poll_transmit()?;
-        self.to_backbone += self.backbone_share(transmit.to, &transmit.bytes);
-        Some(transmit)
+    fn poll_transmit(&mut self) -> Option<(SocketAddr, Vec<u8>)> {
+        loop {
+            let Transmit { to, bytes } = self.core.poll_transmit()?;
+            self.to_backbone += self.backbone_share(to, &bytes);
+            match to {
+                Address::Udp(to) => return Some((to, bytes)),
+                Address::Stream(to) => self.ways.stream(to, bytes),
+            }
+        }
     }
 
     fn poll_wakers(&mut self) -> Vec<Waker> {

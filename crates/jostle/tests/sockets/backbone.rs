@@ -3,7 +3,9 @@
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
 
-use jostle::{Backbone, Connection, Event, Peer, RefusalKind, Scheme, StartError, Unreachable, Up};
+use jostle::{
+    Backbone, Connection, Event, Peer, RefusalKind, Scheme, SecretKey, StartError, Unreachable, Up,
+};
 
 use crate::player::{ORIGIN, Player, backbone, builder, pair, until};
 
@@ -31,8 +33,7 @@ fn a_backbone_that_does_not_answer_is_named_unreachable() {
 #[test]
 fn a_backbone_with_another_key_is_named_as_such() {
     let backbone = backbone();
-    // Ed25519's base point: a valid key, but not this backbone's.
-    let other_key = std::array::from_fn(|byte| if byte == 0 { 0x58 } else { 0x66 });
+    let other_key = SecretKey::generate().unwrap().public();
     let mut ada = Player::join(builder(backbone.address()).backbone_key(other_key), ORIGIN);
     ada.becomes(Connection::Unreachable(Unreachable::WrongKey));
 }
@@ -99,7 +100,7 @@ fn a_port_that_is_taken_for_udp_or_tcp_is_named() {
 fn peers_learn_the_view_distance_which_must_make_sense() {
     let with_view = |metres| Backbone::development("127.0.0.1:0").view_distance(metres).start();
     for nonsense in [0.0, -1.0, f64::NAN, f64::INFINITY] {
-        assert!(matches!(with_view(nonsense), Err(StartError::ViewDistance(_))));
+        assert!(matches!(with_view(nonsense), Err(StartError::Setting(_))));
     }
     let backbone = with_view(128.0).unwrap();
     let join = |position| Player::join(builder(backbone.address()), position);

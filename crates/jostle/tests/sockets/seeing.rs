@@ -104,7 +104,7 @@ fn a_surrounded_peer_stops_reporting_and_shows_why() {
     for guard in &ring {
         let link = diagnostics.links().iter().find(|link| link.peer() == guard.id()).unwrap();
         assert!(link.is_open() && link.is_neighbour() && guard.is_reporting());
-        assert_eq!(link.address().unwrap(), guard.local_address());
+        assert_eq!(link.address(), Some(guard.local_address()));
     }
     assert_eq!(diagnostics.cell().len(), 4);
     assert!(diagnostics.cell().iter().flatten().all(|metres| (metres.abs() - 4.0).abs() < 0.1));

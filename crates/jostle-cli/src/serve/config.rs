@@ -1,0 +1,200 @@
+//! The backbone's configuration file, and the secrets that the environment adds to it.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::fs::File;
+use std::io;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use encoding_rs_io::DecodeReaderBytes;
+use jostle::{Backbone, BackboneBuilder, SecretKey};
+use serde::Deserialize;
+
+pub const DEFAULT_LISTEN: &str = "127.0.0.1:7400";
+/// Far more than any configuration, key or chain of certificates.
+const MAX_FILE: u64 = 16 << 20;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub listen: Option<String>,
+    pub key_file: Option<PathBuf>,
+    pub bans_file: Option<PathBuf>,
+    pub view: Option<f64>,
+    capacity: Option<usize>,
+    pass_seconds: Option<u32>,
+    pub tokens: Tokens,
+    pub admin: Admin,
+    pub tls: Option<Tls>,
+    spaces: BTreeMap<String, Space>,
+    limits: Limits,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tokens {
+    pub secret: Option<String>,
+    public_key_file: Option<PathBuf>,
+    pub issuer: Option<String>,
+    pub audience: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Admin {
+    pub token: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Tls {
+    certificates_file: PathBuf,
+    key_file: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Space {
+    view: Option<f64>,
+    capacity: Option<usize>,
+}
+
+/// Zero is refused, since some would mean "none" by it and others "no limit".
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Limits {
+    visits: Option<NonZeroU32>,
+    visits_per_address: Option<NonZeroU32>,
+    handshakes: Option<NonZeroU32>,
+    handshakes_per_address: Option<NonZeroU32>,
+    packets_per_peer: Option<NonZeroU32>,
+    messages_per_peer: Option<NonZeroU32>,
+    forwarded_bytes_per_peer: Option<NonZeroU32>,
+}
+
+impl Config {
+    /// The settings in `file`, if one is given, under those of the environment.
+    pub fn load(file: Option<&Path>) -> anyhow::Result<Self> {
+        let mut config = file.map(Self::read).transpose()?.unwrap_or_default();
+        config.tokens.secret = env::var("JOSTLE_TOKEN_SECRET").ok().or(config.tokens.secret);
+        config.admin.token = env::var("JOSTLE_ADMIN_TOKEN").ok().or(config.admin.token);
+        Ok(config)
+    }
+
+    fn read(file: &Path) -> anyhow::Result<Self> {
+        let text = read_text(file)?;
+        let mut config: Self = toml::from_str(&text).map_err(|error| {
+            // The parser's own message would quote the line, which may hold a secret.
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            anyhow::anyhow!(
+                "{}:{}: {}",
+                file.display(),
+                before.split('\n').count(),
+                error.message()
+            )
+        })?;
+        let tls =
+            config.tls.iter_mut().flat_map(|tls| [&mut tls.certificates_file, &mut tls.key_file]);
+        let others =
+            [&mut config.key_file, &mut config.bans_file, &mut config.tokens.public_key_file];
+        for path in others.into_iter().flatten().chain(tls) {
+            *path = file.with_file_name("").join(&path);
+        }
+        Ok(config)
+    }
+
+    /// A backbone with these settings. One for development ignores the key and the tokens.
+    pub fn builder(&self, development: bool) -> anyhow::Result<BackboneBuilder> {
+        let listen = self.listen.as_deref().unwrap_or(DEFAULT_LISTEN);
+        let mut builder = match &self.key_file {
+            _ if development => Backbone::development(listen),
+            Some(file) => Backbone::builder(listen, read_key(file)?, self.tokens.load()?)
+                .bans_file(file.with_file_name("bans.json")),
+            None => bail!(
+                "a backbone needs a key: make one with `jostle keygen`, and give it by --key-file or \
+                 in --config; or pass --dev for one that admits anyone"
+            ),
+        };
+        builder = set(builder, self.view, BackboneBuilder::view_distance);
+        builder = set(builder, self.capacity, BackboneBuilder::capacity);
+        builder = set(builder, self.bans_file.as_ref(), BackboneBuilder::bans_file);
+        builder = set(builder, self.admin.token.as_ref(), BackboneBuilder::admin_token);
+        builder = set(
+            builder,
+            self.pass_seconds.map(|seconds| Duration::from_secs(seconds.into())),
+            BackboneBuilder::pass_lifetime,
+        );
+        for (name, space) in &self.spaces {
+            builder =
+                set(builder, space.view, |builder, view| builder.view_distance_of(name, view));
+            builder =
+                set(builder, space.capacity, |builder, visits| builder.capacity_of(name, visits));
+        }
+        if let Some(tls) = &self.tls {
+            builder = builder.tls(read_text(&tls.certificates_file)?, read_text(&tls.key_file)?);
+        }
+        Ok(builder.limits(self.limits.over_defaults()))
+    }
+}
+
+impl Tokens {
+    fn load(&self) -> anyhow::Result<jostle::Tokens> {
+        let tokens = match (&self.secret, &self.public_key_file) {
+            (Some(secret), None) => jostle::Tokens::with_secret(secret)?,
+            (None, Some(file)) => jostle::Tokens::with_public_key_pem(read_text(file)?)
+                .with_context(|| file.display().to_string())?,
+            (Some(_), Some(_)) => {
+                bail!("tokens are checked by a secret or by a public key; both are given")
+            }
+            (None, None) => bail!(
+                "nothing says how to check tokens: set JOSTLE_TOKEN_SECRET, or `secret` or \
+                 `public_key_file` under [tokens] in --config"
+            ),
+        };
+        let tokens = set(tokens, self.issuer.as_deref(), jostle::Tokens::issuer);
+        Ok(set(tokens, self.audience.as_deref(), jostle::Tokens::audience))
+    }
+}
+
+impl Limits {
+    fn over_defaults(&self) -> jostle::Limits {
+        let mut limits = jostle::Limits::default();
+        for (limit, given) in [
+            (&mut limits.visits, self.visits),
+            (&mut limits.visits_per_address, self.visits_per_address),
+            (&mut limits.handshakes, self.handshakes),
+            (&mut limits.handshakes_per_address, self.handshakes_per_address),
+            (&mut limits.packets_per_peer, self.packets_per_peer),
+            (&mut limits.messages_per_peer, self.messages_per_peer),
+            (&mut limits.forwarded_bytes_per_peer, self.forwarded_bytes_per_peer),
+        ] {
+            *limit = given.map_or(*limit, NonZeroU32::get);
+        }
+        limits
+    }
+}
+
+/// Calls a builder's `setter`, if there is a `value` for it.
+fn set<B, T>(builder: B, value: Option<T>, setter: impl FnOnce(B, T) -> B) -> B {
+    match value {
+        Some(value) => setter(builder, value),
+        None => builder,
+    }
+}
+
+pub fn read_key(file: &Path) -> anyhow::Result<SecretKey> {
+    read_text(file)?.parse().with_context(|| file.display().to_string())
+}
+
+fn read_text(file: &Path) -> anyhow::Result<String> {
+    let read =
+        |file: File| io::read_to_string(DecodeReaderBytes::new(io::Read::take(file, MAX_FILE + 1)));
+    let text = File::open(file)
+        .and_then(read)
+        .with_context(|| format!("cannot read {}", file.display()))?;
+    anyhow::ensure!(text.len() as u64 <= MAX_FILE, "{} is over {MAX_FILE} bytes", file.display());
+    Ok(text.trim_start_matches('\u{feff}').into())
+}

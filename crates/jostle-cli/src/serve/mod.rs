@@ -1,0 +1,98 @@
+//! `jostle serve`: a backbone.
+
+pub mod config;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use tracing::{Level, info};
+
+use self::config::Config;
+use crate::interrupt;
+
+/// Each WebSocket takes a descriptor, and most systems start a process with too few.
+const DESCRIPTORS: u64 = 32_768;
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Flags override the environment, and that the file. Secrets have no flags:
+JOSTLE_TOKEN_SECRET and JOSTLE_ADMIN_TOKEN give them.
+
+Examples:
+  jostle serve --dev
+  jostle serve --config jostle.toml --log json")]
+pub struct Args {
+    /// The settings, in TOML
+    #[arg(long, value_name = "FILE", env = "JOSTLE_CONFIG")]
+    config: Option<PathBuf>,
+
+    /// Admit anyone to any space, without a token
+    #[arg(long)]
+    dev: bool,
+
+    /// The address for both UDP and HTTP; port 0 takes any free port [default: 127.0.0.1:7400]
+    #[arg(long, value_name = "ADDRESS", env = "JOSTLE_LISTEN")]
+    listen: Option<String>,
+
+    /// The view distance in metres, of every space that has none of its own [default: 35]
+    #[arg(long, value_name = "M", env = "JOSTLE_VIEW", allow_negative_numbers = true)]
+    view: Option<f64>,
+
+    /// The backbone's secret key, from `jostle keygen`
+    #[arg(long, value_name = "FILE", env = "JOSTLE_KEY_FILE")]
+    key_file: Option<PathBuf>,
+
+    /// Where to keep bans [default: bans.json, beside the key]
+    #[arg(long, value_name = "FILE", env = "JOSTLE_BANS_FILE")]
+    bans_file: Option<PathBuf>,
+
+    /// The form of the log, which goes to standard error
+    #[arg(long, value_name = "FORM", env = "JOSTLE_LOG", default_value = "text")]
+    log: Log,
+
+    /// Log only warnings and errors
+    #[arg(long)]
+    quiet: bool,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum Log {
+    Text,
+    Json,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let mut config = Config::load(args.config.as_deref())?;
+    config.listen = args.listen.clone().or(config.listen);
+    config.view = args.view.or(config.view);
+    config.key_file = args.key_file.clone().or(config.key_file);
+    config.bans_file = args.bans_file.clone().or(config.bans_file);
+    let builder = config.builder(args.dev)?;
+
+    let level = if args.quiet { Level::WARN } else { Level::INFO };
+    let log =
+        tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).with_max_level(level);
+    match args.log {
+        Log::Text => log.with_ansi(io::stderr().is_terminal()).init(),
+        Log::Json => log.json().flatten_event(true).init(),
+    }
+    // With fewer, the backbone still serves UDP, and as many WebSockets as fit.
+    let _ = rlimit::increase_nofile_limit(DESCRIPTORS);
+    let interrupted = interrupt::watch()?;
+    let backbone = builder.start()?;
+    let (address, scheme) =
+        (backbone.address(), if config.tls.is_some() { "https" } else { "http" });
+    let metrics = format!("{scheme}://{address}/metrics");
+    match args.dev {
+        true => {
+            info!(%address, %metrics, "listening, as a development backbone that admits anyone")
+        }
+        false => info!(%address, %metrics, key = %backbone.key(), "listening"),
+    }
+    interrupted.recv()?;
+
+    info!(visits = backbone.census().visits(), "draining");
+    backbone.drain();
+    let traffic = backbone.traffic();
+    info!(received_bytes = traffic.received_bytes(), sent_bytes = traffic.sent_bytes(), "stopped");
+    Ok(())
+}

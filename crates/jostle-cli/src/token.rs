@@ -1,0 +1,91 @@
+//! `jostle token`: what the game's login service would sign.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use jostle_core::peer::{MAX_SPACE_NAME, MAX_TOKEN};
+use jostle_core::trust::MAX_USER_TEXT;
+use jsonwebtoken::{EncodingKey, Header};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::serve::config::Config;
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = "It signs by HS256, with JOSTLE_TOKEN_SECRET or the secret in --config.
+
+Examples:
+  jostle token ada --space plaza --config jostle.toml
+  jostle token host --space stage --name \"The Host\" --role speaker --expires-in 600")]
+pub struct Args {
+    /// The user's id
+    user: String,
+
+    /// The space that the token opens
+    #[arg(long, value_name = "NAME", default_value = "default")]
+    space: String,
+
+    /// The name to show
+    #[arg(long)]
+    name: Option<String>,
+
+    /// What the user may do
+    #[arg(long, default_value = "player")]
+    role: Role,
+
+    /// For how many seconds it can be used to log in
+    #[arg(long, value_name = "S", default_value_t = 3600, allow_negative_numbers = true)]
+    expires_in: i32,
+
+    /// The backbone's settings
+    #[arg(long, value_name = "FILE", env = "JOSTLE_CONFIG")]
+    config: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Role {
+    /// Seen by those in view
+    Player,
+    /// Seen by the whole space
+    Speaker,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let tokens = Config::load(args.config.as_deref())?.tokens;
+    let secret = tokens.secret.context("there is no secret to sign with: set JOSTLE_TOKEN_SECRET, or `secret` under [tokens] in --config")?;
+    jostle::Tokens::with_secret(&secret)?;
+    ensure!(
+        (1..=MAX_USER_TEXT).contains(&args.user.len()),
+        "a user's id has 1 to {MAX_USER_TEXT} bytes"
+    );
+    ensure!(
+        args.name.as_ref().is_none_or(|name| name.len() <= MAX_USER_TEXT),
+        "a name has at most {MAX_USER_TEXT} bytes"
+    );
+    ensure!(
+        args.space.len() <= MAX_SPACE_NAME,
+        "a space's name has at most {MAX_SPACE_NAME} bytes"
+    );
+
+    let expiry =
+        jsonwebtoken::get_current_timestamp().saturating_add_signed(args.expires_in.into());
+    let mut claims =
+        json!({ "sub": args.user, "exp": expiry, "space": args.space, "role": args.role });
+    for (claim, value) in [("name", &args.name), ("iss", &tokens.issuer), ("aud", &tokens.audience)]
+    {
+        value.iter().for_each(|value| claims[claim] = value.as_str().into());
+    }
+    let token = jsonwebtoken::encode(
+        &Header::default(),
+        &claims,
+        &EncodingKey::from_secret(secret.as_bytes())?,
+    )?;
+    ensure!(
+        token.len() <= MAX_TOKEN,
+        "the token would have {} bytes; the limit is {MAX_TOKEN}",
+        token.len()
+    );
+    println!("{token}");
+    Ok(())
+}

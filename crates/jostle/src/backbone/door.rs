@@ -1,0 +1,73 @@
+//! Who may enter which space, and on what terms.
+
+use std::collections::BTreeMap;
+
+use jostle_core::backbone::{self as core, Terms};
+use jostle_core::peer::MAX_SPACE_NAME;
+use jostle_core::pose::MAX_COORDINATE_M;
+use jostle_core::trust::User;
+use jostle_core::wire::Refusal;
+use jostle_core::{DEFAULT_VIEW_DISTANCE_M, Time};
+
+use super::{StartError, Tokens};
+
+/// Positions are rounded to the centimetre, so a view needs to be well above that.
+const LEAST_VIEW_DISTANCE_M: f64 = 0.1;
+
+/// What one space has of its own.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Exceptions {
+    pub(super) view_distance_m: Option<f64>,
+    pub(super) capacity: Option<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Door {
+    /// Without them, anyone is admitted.
+    pub(super) tokens: Option<Tokens>,
+    pub(super) usual: Terms,
+    pub(super) spaces: BTreeMap<String, Exceptions>,
+}
+
+impl Door {
+    pub(super) fn new(tokens: Option<Tokens>) -> Self {
+        let usual = Terms { view_distance_m: DEFAULT_VIEW_DISTANCE_M, capacity: usize::MAX };
+        Self { tokens, usual, spaces: BTreeMap::new() }
+    }
+
+    pub(super) fn check(&self) -> Result<(), StartError> {
+        let views = self.spaces.values().filter_map(|space| space.view_distance_m);
+        let mut views = views.chain([self.usual.view_distance_m]);
+        if let Some(view) =
+            views.find(|view| !(LEAST_VIEW_DISTANCE_M..=MAX_COORDINATE_M).contains(view))
+        {
+            let range = format!("{LEAST_VIEW_DISTANCE_M} to {MAX_COORDINATE_M}");
+            return Err(StartError::Setting(format!(
+                "the view distance is {view} m; it must be {range}"
+            )));
+        }
+        match self.spaces.keys().find(|name| name.len() > MAX_SPACE_NAME) {
+            Some(name) => Err(StartError::Setting(format!(
+                "the name {name:?} has over {MAX_SPACE_NAME} bytes"
+            ))),
+            None => Ok(()),
+        }
+    }
+}
+
+impl core::Door for Door {
+    fn terms(&self, space: &str) -> Result<Terms, Refusal> {
+        let own = self.spaces.get(space).copied().unwrap_or_default();
+        Ok(Terms {
+            view_distance_m: own.view_distance_m.unwrap_or(self.usual.view_distance_m),
+            capacity: own.capacity.unwrap_or(self.usual.capacity),
+        })
+    }
+
+    fn user(&self, space: &str, token: Option<&str>, _: Time) -> Result<Option<User>, Refusal> {
+        let Some(tokens) = &self.tokens else { return Ok(None) };
+        let user =
+            token.ok_or_else(|| "is missing".into()).and_then(|token| tokens.check(space, token));
+        user.map(Some).map_err(|fault| Refusal::new(Refusal::TOKEN, format!("the token {fault}")))
+    }
+}

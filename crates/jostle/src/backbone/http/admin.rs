@@ -1,0 +1,210 @@
+//! `/admin`: who may call it, and the routes that act.
+
+use std::fmt::Display;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::extract::rejection::{JsonRejection, QueryRejection};
+use axum::extract::{Query, Request, State};
+use axum::http::{StatusCode, header};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Extension, Json, Router};
+use jostle_core::Time;
+use jostle_core::backbone::Ban;
+use jostle_core::trust::Party;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use subtle::ConstantTimeEq;
+use tracing::info;
+
+use super::{Caller, Office, inquiries};
+use crate::backbone::ledger::{Entry, Ledger, Named};
+
+/// Who may call the admin API.
+pub(in crate::backbone) enum Access {
+    Closed,
+    Loopback,
+    Bearer(String),
+}
+
+/// A request that failed, and why.
+pub(super) struct Failure(pub(super) StatusCode, pub(super) String);
+
+pub(super) type Answer = Result<Json<Value>, Failure>;
+
+impl Failure {
+    fn invalid(cause: impl Display) -> Self {
+        Self(StatusCode::BAD_REQUEST, cause.to_string())
+    }
+}
+
+impl From<JsonRejection> for Failure {
+    fn from(rejection: JsonRejection) -> Self {
+        Self(rejection.status(), rejection.body_text())
+    }
+}
+
+impl From<QueryRejection> for Failure {
+    fn from(rejection: QueryRejection) -> Self {
+        Self(rejection.status(), rejection.body_text())
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        (self.0, Json(json!({ "error": self.1 }))).into_response()
+    }
+}
+
+pub(super) fn routes(office: Arc<Office>) -> Router<Arc<Office>> {
+    Router::new()
+        .route("/roster", get(inquiries::roster))
+        .route("/locate", get(inquiries::locate))
+        .route("/why", get(inquiries::why))
+        .route("/announce", post(announce))
+        .route("/kick", post(kick))
+        .route("/bans", get(bans).post(ban).delete(pardon))
+        .layer(from_fn_with_state(office, guard))
+}
+
+async fn guard(
+    State(office): State<Arc<Office>>,
+    Extension(Caller(from)): Extension<Caller>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Failure> {
+    let shown = request
+        .headers()
+        .get(header::AUTHORIZATION)
+        .and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
+    match &office.access {
+        Access::Bearer(token)
+            if shown.is_some_and(|shown| shown.ct_eq(token.as_bytes()).into()) => {}
+        Access::Bearer(_) => {
+            return Err(Failure(
+                StatusCode::UNAUTHORIZED,
+                "the admin token is missing or wrong".into(),
+            ));
+        }
+        Access::Loopback if from.ip().is_loopback() => {}
+        _ => {
+            return Err(Failure(
+                StatusCode::FORBIDDEN,
+                "this backbone has no admin token, so its admin API is closed".into(),
+            ));
+        }
+    }
+    Ok(next.run(request).await)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Announcement {
+    text: String,
+    space: Option<String>,
+}
+
+async fn announce(
+    State(office): State<Arc<Office>>,
+    body: Result<Json<Announcement>, JsonRejection>,
+) -> Answer {
+    let Json(Announcement { text, space }) = body?;
+    let sent =
+        office.node.act(|node, now| node.core.announce(now, space.as_deref(), text.as_bytes()));
+    let visits = sent.map_err(Failure::invalid)?;
+    info!(space, text, visits, "announced");
+    Ok(Json(json!({ "visits": visits })))
+}
+
+/// A mistyped `seconds` must not make a ban permanent, so unknown fields are refused.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Sanction {
+    user: Option<String>,
+    visit: Option<String>,
+    #[serde(default)]
+    reason: String,
+    seconds: Option<u32>,
+}
+
+impl Sanction {
+    fn party(&self) -> Result<Party, Failure> {
+        let named = match (self.user.clone(), self.visit.clone()) {
+            (Some(user), None) => Named::User(user),
+            (None, Some(visit)) => Named::Visit(visit),
+            _ => return Err(Failure::invalid("give either `user` or `visit`")),
+        };
+        named.try_into().map_err(Failure::invalid)
+    }
+}
+
+async fn kick(
+    State(office): State<Arc<Office>>,
+    body: Result<Json<Sanction>, JsonRejection>,
+) -> Answer {
+    impose(&office, Sanction { seconds: Some(0), ..body?.0 }).await
+}
+
+async fn ban(
+    State(office): State<Arc<Office>>,
+    body: Result<Json<Sanction>, JsonRejection>,
+) -> Answer {
+    impose(&office, body?.0).await
+}
+
+async fn impose(office: &Office, sanction: Sanction) -> Answer {
+    let party = sanction.party()?;
+    let (ban, online) = office.node.act(|node, now| {
+        // Voiding a visit alone would let its user straight back in.
+        let found = node.core.find(&party);
+        let user = found.as_ref().and_then(|found| found.user.as_ref());
+        let party = user.map_or(party, |user| Party::User(user.id.clone()));
+        let until = sanction
+            .seconds
+            .map_or(Time::NEVER, |seconds| now + Duration::from_secs(seconds.into()));
+        let ban = Ban { party, issued: now, until, reason: sanction.reason };
+        node.core.enforce(now, &ban).map(|()| (ban, found.is_some())).map_err(Failure::invalid)
+    })?;
+    info!(party = ?ban.party, reason = ban.reason, seconds = sanction.seconds, online, "expelled");
+    let answer = json!({ "ban": Entry::from(&ban), "was_online": online });
+    write(office, move |ledger, now| ledger.note(now, ban)).await?;
+    Ok(Json(answer))
+}
+
+async fn pardon(
+    State(office): State<Arc<Office>>,
+    query: Result<Query<Sanction>, QueryRejection>,
+) -> Answer {
+    let party = query?.party()?;
+    let lifted = office.node.act(|node, _| node.core.pardon(&party));
+    let lifted =
+        lifted.ok_or_else(|| Failure(StatusCode::NOT_FOUND, "there is no such ban".into()))?;
+    info!(?party, "pardoned");
+    write(&office, move |ledger, now| ledger.lift(now, &party)).await?;
+    Ok(Json(json!({ "ban": Entry::from(&lifted) })))
+}
+
+async fn bans(State(office): State<Arc<Office>>) -> Json<Value> {
+    let mut bans: Vec<Ban> = office.node.look(|node, now| node.core.bans(now).cloned().collect());
+    bans.sort_by_key(|ban| ban.issued);
+    Json(json!({ "bans": bans.iter().map(Entry::from).collect::<Vec<_>>() }))
+}
+
+/// Changes the ledger on a thread that may wait for the disk.
+async fn write(
+    office: &Office,
+    change: impl FnOnce(&mut Ledger, Time) -> io::Result<()> + Send + 'static,
+) -> Result<(), Failure> {
+    let (mut ledger, now) =
+        (office.ledger.clone().lock_owned().await, office.node.look(|_, now| now));
+    let written = tokio::task::spawn_blocking(move || change(&mut ledger, now)).await;
+    written.unwrap_or_else(|panic| Err(panic.into())).map_err(|cause| {
+        Failure(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            format!("done, but not saved, so a restart will undo it: {cause}"),
+        )
+    })
+}

@@ -1,0 +1,76 @@
+//! The backbone's counters, in Prometheus's text format.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::header;
+use axum::response::IntoResponse;
+use jostle_core::backbone::Census;
+
+use super::Office;
+use crate::Traffic;
+
+pub(super) async fn scrape(State(office): State<Arc<Office>>) -> impl IntoResponse {
+    let (counters, census) = office.node.look(|node, _| (node.core.traffic(), node.core.census()));
+    let text = render(&Traffic { counters, ..Traffic::default() }, &census);
+    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
+}
+
+fn render(traffic: &Traffic, census: &Census) -> String {
+    let links = census.direct_links + census.forwarded_links;
+    [
+        counter(
+            "received_bytes",
+            "Bytes received, IP and UDP headers included.",
+            traffic.received_bytes(),
+        ),
+        counter("sent_bytes", "Bytes sent, IP and UDP headers included.", traffic.sent_bytes()),
+        counters(
+            "spent_bytes",
+            "Bytes sent, by what they were spent on.",
+            "purpose",
+            traffic.sent_by_purpose(),
+        ),
+        counters("dropped_datagrams", "Datagrams dropped.", "cause", traffic.dropped_by_cause()),
+        gauge("spaces", "Spaces with someone in them.", census.spaces),
+        gauge("visits", "Visits in all spaces.", census.visits),
+        gauge("reporting", "Visits that send their positions to the backbone.", census.reporting),
+        gauge("leaves", "Visits that nobody relies on.", census.leaves),
+        gauge("websocket_visits", "Visits that reach the backbone by WebSocket.", census.streams),
+        gauge("direct_links", "Ends of direct links between peers.", census.direct_links),
+        gauge("forwarded_links", "Ends of forwarded links between peers.", census.forwarded_links),
+        share("direct", "Share of links that are direct.", census.direct_links, links),
+        share("forwarded", "Share of links that are forwarded.", census.forwarded_links, links),
+        share("leaf", "Share of visits that are leaves.", census.leaves, census.visits),
+    ]
+    .concat()
+}
+
+fn share(name: &str, help: &str, part: usize, whole: usize) -> String {
+    gauge(&format!("{name}_share"), help, part as f64 / whole.max(1) as f64)
+}
+
+fn gauge(name: &str, help: &str, value: impl Display) -> String {
+    format!("{}jostle_{name} {value}\n", heading(name, "gauge", help))
+}
+
+fn counter(name: &str, help: &str, value: u64) -> String {
+    let name = format!("{name}_total");
+    format!("{}jostle_{name} {value}\n", heading(&name, "counter", help))
+}
+
+fn counters(
+    name: &str,
+    help: &str,
+    label: &str,
+    values: impl Iterator<Item = (&'static str, u64)>,
+) -> String {
+    let name = format!("{name}_total");
+    let lines = values.map(|(key, value)| format!("jostle_{name}{{{label}=\"{key}\"}} {value}\n"));
+    heading(&name, "counter", help) + &lines.collect::<String>()
+}
+
+fn heading(name: &str, kind: &str, help: &str) -> String {
+    format!("# HELP jostle_{name} {help}\n# TYPE jostle_{name} {kind}\n")
+}

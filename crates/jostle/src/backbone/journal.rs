@@ -1,0 +1,43 @@
+//! Turns the core's events into log lines, and hands peers' accounts to whoever asked for them.
+
+use std::iter;
+use std::sync::Arc;
+
+use jostle_core::TICK;
+use jostle_core::backbone::{Event, Parting};
+use tracing::info;
+
+use super::http::Office;
+
+/// Runs off the protocol's thread, so that a slow log delays no datagram.
+pub(super) async fn keep(office: Arc<Office>) {
+    loop {
+        tokio::time::sleep(TICK).await;
+        let events: Vec<Event> =
+            office.node.act(|node, _| iter::from_fn(|| node.core.poll_event()).collect());
+        events.into_iter().for_each(|event| enter(&office, event));
+    }
+}
+
+/// Users' text goes in fields of its own, as strings, which a subscriber quotes and escapes.
+fn enter(office: &Office, event: Event) {
+    match event {
+        Event::LoggedIn { visit, space, user, address, resuming } => {
+            info!(%visit, space, user, %address, resuming, "logged in");
+        }
+        Event::Refused { space, address, refusal } => {
+            info!(space, %address, reason = refusal.reason, "refused");
+        }
+        Event::LoggedOut { visit, space, user, parting } => {
+            let reason = match &parting {
+                Parting::Closed => "closed",
+                Parting::TimedOut => "timed out",
+                Parting::Dismissed(refusal) => &refusal.reason,
+            };
+            info!(%visit, space, user, reason, "logged out");
+        }
+        Event::Account { visit, serial, account } => {
+            _ = office.accounts.send((visit, serial, account))
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! Bans, kept in a file so that they survive a restart.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jostle_core::backbone::Ban;
+use jostle_core::trust::Party;
+use jostle_core::{Time, VisitId};
+use serde::{Deserialize, Serialize};
+
+/// The version of the file's format.
+const VERSION: u32 = 1;
+
+/// A user or a visit, as the file and the admin API name one.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Named {
+    User(String),
+    Visit(String),
+}
+
+impl From<&Party> for Named {
+    fn from(party: &Party) -> Self {
+        match party {
+            Party::User(id) => Self::User(id.clone()),
+            Party::Visit(id) => Self::Visit(id.to_string()),
+        }
+    }
+}
+
+impl TryFrom<Named> for Party {
+    type Error = String;
+
+    fn try_from(named: Named) -> Result<Self, String> {
+        match named {
+            Named::User(id) => Ok(Self::User(id)),
+            Named::Visit(id) => VisitId::parse(&id)
+                .map(Self::Visit)
+                .ok_or(format!("{id:?} is not a visit's id, which is 12 hex digits")),
+        }
+    }
+}
+
+/// A ban, as the file and the admin API give one. Times are Unix milliseconds.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Entry {
+    #[serde(flatten)]
+    party: Named,
+    reason: String,
+    issued_ms: i64,
+    /// For good, if there is none.
+    until_ms: Option<i64>,
+}
+
+impl From<&Ban> for Entry {
+    fn from(ban: &Ban) -> Self {
+        Self {
+            party: (&ban.party).into(),
+            reason: ban.reason.clone(),
+            issued_ms: millis(ban.issued),
+            until_ms: (ban.until != Time::NEVER).then(|| millis(ban.until)),
+        }
+    }
+}
+
+impl TryFrom<Entry> for Ban {
+    type Error = String;
+
+    fn try_from(entry: Entry) -> Result<Self, String> {
+        let time = |ms: i64| Time::from_micros(ms.saturating_mul(1000));
+        let (issued, until) = (time(entry.issued_ms), entry.until_ms.map_or(Time::NEVER, time));
+        Ok(Self { party: entry.party.try_into()?, issued, until, reason: entry.reason })
+    }
+}
+
+pub(super) fn millis(time: Time) -> i64 {
+    time.as_micros() / 1000
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    bans: Vec<Entry>,
+}
+
+/// Each party's latest ban or kick, for as long as it keeps the party out or its passes void.
+#[derive(Debug)]
+pub(super) struct Ledger {
+    file: Option<PathBuf>,
+    pass_lifetime: Duration,
+    bans: HashMap<Party, Ban>,
+}
+
+impl Ledger {
+    /// Reads `file` if it exists, and makes sure that it can be written.
+    pub(super) fn open(
+        now: Time,
+        file: Option<PathBuf>,
+        pass_lifetime: Duration,
+    ) -> io::Result<Self> {
+        let bans = file.as_deref().map(read).transpose()?.unwrap_or_default();
+        let bans = bans.into_iter().map(|ban| (ban.party.clone(), ban)).collect();
+        let mut ledger = Self { file, pass_lifetime, bans };
+        ledger.save(now)?;
+        Ok(ledger)
+    }
+
+    /// Oldest first.
+    pub(super) fn bans(&self) -> Vec<&Ban> {
+        let mut bans: Vec<&Ban> = self.bans.values().collect();
+        bans.sort_by_key(|ban| ban.issued);
+        bans
+    }
+
+    /// Notes a ban. A kick does not cut short one that is in force.
+    pub(super) fn note(&mut self, now: Time, ban: Ban) -> io::Result<()> {
+        if now < ban.until || self.bans.get(&ban.party).is_none_or(|held| now >= held.until) {
+            self.bans.insert(ban.party.clone(), ban);
+        }
+        self.save(now)
+    }
+
+    /// Makes a kick of a party's ban.
+    pub(super) fn lift(&mut self, now: Time, party: &Party) -> io::Result<()> {
+        self.bans.get_mut(party).into_iter().for_each(|ban| ban.until = ban.issued);
+        self.save(now)
+    }
+
+    /// Replaces the file in one step, so that a crash leaves either the old or the new.
+    fn save(&mut self, now: Time) -> io::Result<()> {
+        self.bans.retain(|_, ban| now < ban.until.max(ban.issued + self.pass_lifetime));
+        let Some(file) = &self.file else { return Ok(()) };
+        let stored =
+            Stored { version: VERSION, bans: self.bans().into_iter().map(Entry::from).collect() };
+        let mut draft =
+            tempfile::NamedTempFile::new_in(std::path::absolute(file)?.with_file_name(""))?;
+        draft.write_all(&serde_json::to_vec_pretty(&stored)?)?;
+        draft.as_file().sync_all()?;
+        draft.persist(file)?;
+        Ok(())
+    }
+}
+
+fn read(file: &Path) -> io::Result<Vec<Ban>> {
+    let text = match fs::read_to_string(file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        text => text?,
+    };
+    match text.trim_start_matches('\u{feff}').trim() {
+        "" => Ok(Vec::new()),
+        json => match serde_json::from_str(json)? {
+            Stored { version: VERSION, bans } => {
+                bans.into_iter().map(|entry| entry.try_into().map_err(io::Error::other)).collect()
+            }
+            Stored { version, .. } => Err(io::Error::other(format!(
+                "it has version {version}, and this release reads {VERSION}"
+            ))),
+        },
+    }
+}

@@ -1,0 +1,193 @@
+//! A WebSocket to the backbone, on a thread of its own. Each message is one datagram.
+
+use std::error::Error;
+use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
+use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError};
+use std::sync::{Arc, LazyLock};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use jostle_core::wire::MAX_DATAGRAM;
+use mio::net::TcpStream;
+use mio::{Events, Interest, Poll, Token, Waker};
+use rustls::{ClientConfig, RootCertStore};
+use tungstenite::protocol::WebSocketConfig;
+use tungstenite::stream::MaybeTlsStream;
+use tungstenite::{Connector, HandshakeError, Message, WebSocket};
+
+use super::Url;
+
+/// How long TCP, and then TLS and the upgrade, may take.
+const OPENING: Duration = Duration::from_secs(5);
+/// The backbone answers a probe at least twice in this time, so the connection is dead or unused.
+const SILENCE: Duration = Duration::from_secs(60);
+/// A stream that has not been answered for this long has lost its link, and is better begun anew.
+const UNANSWERED: Duration = Duration::from_secs(4);
+/// Datagrams that may wait. More are dropped, as a full router would.
+const BACKLOG: usize = 64;
+
+type Failure = Box<dyn Error + Send + Sync>;
+
+/// It closes when this is dropped.
+pub(crate) struct Stream {
+    outgoing: Option<SyncSender<Vec<u8>>>,
+    doorbell: Arc<Waker>,
+    thread: Option<JoinHandle<Result<(), Failure>>>,
+}
+
+impl Stream {
+    /// Starts to connect to `url` at `address`. What arrives is handed to `deliver`.
+    pub(crate) fn open(
+        address: SocketAddr,
+        url: Url,
+        deliver: impl Fn(&[u8]) + Send + 'static,
+    ) -> io::Result<Self> {
+        let poll = Poll::new()?;
+        let doorbell = Arc::new(Waker::new(poll.registry(), Token(0))?);
+        let (outgoing, waiting) = mpsc::sync_channel(BACKLOG);
+        let mut line = Line { poll, events: Events::with_capacity(2), _doorbell: doorbell.clone() };
+        let thread = thread::Builder::new().name("jostle-stream".into()).spawn(move || {
+            let socket = line.connect(address, &url)?;
+            line.carry(socket, &waiting, deliver)
+        })?;
+        Ok(Self { outgoing: Some(outgoing), doorbell, thread: Some(thread) })
+    }
+
+    /// A datagram that cannot be queued is lost, like one that the network drops.
+    pub(crate) fn send(&self, bytes: Vec<u8>) {
+        if self.outgoing.as_ref().is_some_and(|outgoing| outgoing.try_send(bytes).is_ok()) {
+            let _ = self.doorbell.wake();
+        }
+    }
+
+    /// Why it has ended, once, if it has.
+    pub(crate) fn poll_ended(&mut self) -> Option<String> {
+        Some(match self.thread.take_if(|thread| thread.is_finished())?.join() {
+            Ok(Err(failure)) => failure.to_string(),
+            _ => "it was closed".into(),
+        })
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.outgoing = None;
+        let _ = self.doorbell.wake();
+    }
+}
+
+/// The thread's side.
+struct Line {
+    poll: Poll,
+    events: Events,
+    /// A ring is lost if the doorbell is dropped before it is heard.
+    _doorbell: Arc<Waker>,
+}
+
+impl Line {
+    fn connect(
+        &mut self,
+        address: SocketAddr,
+        url: &Url,
+    ) -> Result<WebSocket<MaybeTlsStream<TcpStream>>, Failure> {
+        let tcp = std::net::TcpStream::connect_timeout(&address, OPENING)?;
+        tcp.set_nodelay(true)?;
+        tcp.set_nonblocking(true)?;
+        let mut tcp = TcpStream::from_std(tcp);
+        self.poll.registry().register(
+            &mut tcp,
+            Token(1),
+            Interest::READABLE | Interest::WRITABLE,
+        )?;
+        let connector =
+            if url.is_secure() { Connector::Rustls(TLS.clone()?) } else { Connector::Plain };
+        let deadline = Instant::now() + OPENING;
+        let mut attempt = tungstenite::client_tls_with_config(
+            url.websocket(),
+            tcp,
+            Some(config()),
+            Some(connector),
+        );
+        loop {
+            match attempt {
+                Ok((socket, _)) => return Ok(socket),
+                Err(HandshakeError::Failure(error)) => return Err(error.into()),
+                Err(HandshakeError::Interrupted(handshake)) => {
+                    self.wait(deadline)?;
+                    attempt = handshake.handshake();
+                }
+            }
+        }
+    }
+
+    fn carry(
+        &mut self,
+        mut socket: WebSocket<MaybeTlsStream<TcpStream>>,
+        waiting: &Receiver<Vec<u8>>,
+        deliver: impl Fn(&[u8]),
+    ) -> Result<(), Failure> {
+        let mut deadline = Instant::now() + SILENCE;
+        loop {
+            while let Some(message) = unless_busy(socket.read())? {
+                deadline = Instant::now() + SILENCE;
+                if let Message::Binary(bytes) = message {
+                    deliver(&bytes);
+                }
+            }
+            let is_wanted = loop {
+                match waiting.try_recv() {
+                    Ok(bytes) => unless_busy(socket.write(Message::binary(bytes)))?,
+                    Err(error) => break error == TryRecvError::Empty,
+                };
+                deadline = deadline.min(Instant::now() + UNANSWERED);
+            };
+            unless_busy(socket.flush())?;
+            if !is_wanted {
+                return Ok(());
+            }
+            self.wait(deadline)?;
+        }
+    }
+
+    fn wait(&mut self, deadline: Instant) -> io::Result<()> {
+        let left = deadline.checked_duration_since(Instant::now()).ok_or(ErrorKind::TimedOut)?;
+        match self.poll.poll(&mut self.events, Some(left)) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => Ok(()),
+            outcome => outcome,
+        }
+    }
+}
+
+/// Takes a socket that would block, or whose buffer is full, for no failure.
+fn unless_busy<T>(outcome: tungstenite::Result<T>) -> Result<Option<T>, Failure> {
+    match outcome {
+        Ok(value) => Ok(Some(value)),
+        Err(tungstenite::Error::Io(error)) if error.kind() == ErrorKind::WouldBlock => Ok(None),
+        Err(tungstenite::Error::WriteBufferFull(_)) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn config() -> WebSocketConfig {
+    WebSocketConfig::default()
+        .read_buffer_size(4 * MAX_DATAGRAM)
+        .write_buffer_size(4 * MAX_DATAGRAM)
+        .max_write_buffer_size(BACKLOG * MAX_DATAGRAM)
+        .max_frame_size(Some(MAX_DATAGRAM))
+        .max_message_size(Some(MAX_DATAGRAM))
+}
+
+/// Trusts the system's certificates. The provider is named, since the game may link in another.
+#[allow(deprecated, reason = "the other provider takes minutes to build; links have their own encryption")]
+static TLS: LazyLock<Result<Arc<ClientConfig>, rustls::Error>> = LazyLock::new(|| {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    let builder =
+        ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+    Ok(builder
+        .with_safe_default_protocol_versions()?
+        .with_root_certificates(roots)
+        .with_no_client_auth()
+        .into())
+});

@@ -1,0 +1,92 @@
+//! A peer's ways to the backbone: which networks its socket is on, and a WebSocket if it needs one.
+
+use std::net::SocketAddr;
+use std::sync::Weak;
+use std::time::Duration;
+
+use jostle_core::Time;
+use jostle_core::wire::Address;
+
+use super::visit::Visit;
+use crate::net::{self, Endpoint, Machine, Stream, Url};
+
+/// How often the system is asked whether the machine has changed networks. Links survive that
+/// anyway; this only lets them become direct again.
+const ADDRESS_CHECK: Duration = Duration::from_secs(3);
+
+pub(super) struct Ways {
+    bound: SocketAddr,
+    backbones: Vec<(SocketAddr, Url)>,
+    next_check: Time,
+    stream: Option<(SocketAddr, Stream)>,
+    failure: Option<String>,
+    endpoint: Weak<Endpoint<Visit>>,
+}
+
+impl Ways {
+    pub(super) fn new(now: Time, bound: SocketAddr, backbones: Vec<(SocketAddr, Url)>) -> Self {
+        Self {
+            bound,
+            backbones,
+            next_check: now + ADDRESS_CHECK,
+            stream: None,
+            failure: None,
+            endpoint: Weak::new(),
+        }
+    }
+
+    /// Says who gets what a WebSocket brings.
+    pub(super) fn deliver_to(&mut self, endpoint: Weak<Endpoint<Visit>>) {
+        self.endpoint = endpoint;
+    }
+
+    pub(super) fn lead_to(&self, socket: SocketAddr) -> bool {
+        self.backbones.iter().any(|(backbone, _)| *backbone == socket)
+    }
+
+    /// Why the latest WebSocket ended.
+    pub(super) fn failure(&self) -> Option<String> {
+        self.failure.clone()
+    }
+
+    /// The socket's addresses, now and then, unless the machine is on no network.
+    pub(super) fn poll_local_addresses(&mut self, now: Time) -> Option<Vec<SocketAddr>> {
+        if now < self.next_check {
+            return None;
+        }
+        self.next_check = now + ADDRESS_CHECK;
+        self.notice_failure();
+        let backbones: Vec<SocketAddr> = self.backbones.iter().map(|(socket, _)| *socket).collect();
+        Some(net::local_addresses(self.bound, &backbones)).filter(|addresses| !addresses.is_empty())
+    }
+
+    /// Sends a datagram by WebSocket, opening one if need be.
+    pub(super) fn stream(&mut self, to: SocketAddr, bytes: Vec<u8>) {
+        self.notice_failure();
+        if self.stream.as_ref().is_none_or(|(address, _)| *address != to) {
+            self.stream = self.open(to).map(|stream| (to, stream));
+        }
+        if let Some((_, stream)) = &self.stream {
+            stream.send(bytes);
+        }
+    }
+
+    fn open(&mut self, to: SocketAddr) -> Option<Stream> {
+        let (_, url) = self.backbones.iter().find(|(backbone, _)| *backbone == to)?;
+        let endpoint = self.endpoint.clone();
+        let deliver = move |bytes: &[u8]| {
+            if let Some(endpoint) = endpoint.upgrade() {
+                endpoint.act(|visit, now| visit.handle_datagram(now, Address::Stream(to), bytes));
+            }
+        };
+        Stream::open(to, url.clone(), deliver)
+            .map_err(|error| self.failure = Some(error.to_string()))
+            .ok()
+    }
+
+    fn notice_failure(&mut self) {
+        if let Some(failure) = self.stream.as_mut().and_then(|(_, stream)| stream.poll_ended()) {
+            (self.stream, self.failure) = (None, Some(failure));
+        }
+    }
+}
