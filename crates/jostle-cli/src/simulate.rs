@@ -92,6 +92,7 @@ impl NetworkArgs {
             },
             faults: self.backbone_down.map(outage).into_iter().collect(),
             encrypt: self.encrypt,
+            nodes: 1,
         }
     }
 }

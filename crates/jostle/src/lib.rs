@@ -58,7 +58,9 @@ mod scheme;
 mod traffic;
 
 #[cfg(feature = "backbone")]
-pub use backbone::{Backbone, BackboneBuilder, Census, Limits, SecretKey, StartError, Tokens};
+pub use backbone::{
+    Backbone, BackboneBuilder, Census, Limits, Nats, SecretKey, StartError, Tokens,
+};
 pub use key::{BackboneKey, KeyError};
 pub use peer::{
     Account, Avatar, BlockError, Connection, Departure, Diagnostics, Event, JoinError, Link,

@@ -8,17 +8,19 @@ pub struct Traffic {
     pub(crate) counters: core::Traffic,
     pub(crate) to_backbone: u64,
     pub(crate) from_backbone: u64,
+    /// What a node has received from NATS, and sent to it.
+    pub(crate) nats: (u64, u64),
 }
 
 impl Traffic {
-    /// All bytes sent.
+    /// All bytes sent, a node's to NATS included.
     pub fn sent_bytes(&self) -> u64 {
-        self.counters.sent()
+        self.counters.sent() + self.nats.1
     }
 
     /// All bytes received, those dropped included.
     pub fn received_bytes(&self) -> u64 {
-        self.counters.received()
+        self.counters.received() + self.nats.0
     }
 
     /// The part of a peer's [`sent_bytes`](Self::sent_bytes) that went to the backbone.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::env;
 use std::fs::File;
 use std::io;
+use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -29,6 +30,7 @@ pub struct Config {
     pub tokens: Tokens,
     pub admin: Admin,
     pub tls: Option<Tls>,
+    pub nats: Nats,
     spaces: BTreeMap<String, Space>,
     limits: Limits,
 }
@@ -53,6 +55,17 @@ pub struct Admin {
 pub struct Tls {
     certificates_file: PathBuf,
     key_file: PathBuf,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Nats {
+    pub url: Option<String>,
+    pub advertise: Option<SocketAddr>,
+    pub credentials_file: Option<PathBuf>,
+    ca_file: Option<PathBuf>,
+    certificate_file: Option<PathBuf>,
+    key_file: Option<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -100,7 +113,13 @@ impl Config {
             config.tls.iter_mut().flat_map(|tls| [&mut tls.certificates_file, &mut tls.key_file]);
         let others =
             [&mut config.key_file, &mut config.bans_file, &mut config.tokens.public_key_file];
-        for path in others.into_iter().flatten().chain(tls) {
+        let Nats { credentials_file, ca_file, certificate_file, key_file, .. } = &mut config.nats;
+        for path in others
+            .into_iter()
+            .chain([credentials_file, ca_file, certificate_file, key_file])
+            .flatten()
+            .chain(tls)
+        {
             *path = file.with_file_name("").join(&path);
         }
         Ok(config)
@@ -136,6 +155,7 @@ impl Config {
         if let Some(tls) = &self.tls {
             builder = builder.tls(read_text(&tls.certificates_file)?, read_text(&tls.key_file)?);
         }
+        builder = set(builder, self.nats.load()?, BackboneBuilder::nats);
         Ok(builder.limits(self.limits.over_defaults()))
     }
 }
@@ -156,6 +176,21 @@ impl Tokens {
         };
         let tokens = set(tokens, self.issuer.as_deref(), jostle::Tokens::issuer);
         Ok(set(tokens, self.audience.as_deref(), jostle::Tokens::audience))
+    }
+}
+
+impl Nats {
+    fn load(&self) -> anyhow::Result<Option<jostle::Nats>> {
+        let Some(url) = &self.url else { return Ok(None) };
+        let credentials = self.credentials_file.as_deref().map(read_text).transpose()?;
+        let nats = set(jostle::Nats::new(url), credentials, jostle::Nats::credentials);
+        let nats = set(nats, self.advertise, jostle::Nats::advertise);
+        let nats = set(nats, self.ca_file.as_ref(), jostle::Nats::root_certificates);
+        match (&self.certificate_file, &self.key_file) {
+            (Some(certificate), Some(key)) => Ok(Some(nats.client_certificate(certificate, key))),
+            (None, None) => Ok(Some(nats)),
+            _ => bail!("under [nats], `certificate_file` and `key_file` go together"),
+        }
     }
 }
 

@@ -3,9 +3,12 @@
 pub mod config;
 
 use std::io::{self, IsTerminal};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use tracing::{Level, info};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use self::config::Config;
 use crate::interrupt;
@@ -19,7 +22,8 @@ JOSTLE_TOKEN_SECRET and JOSTLE_ADMIN_TOKEN give them.
 
 Examples:
   jostle serve --dev
-  jostle serve --config jostle.toml --log json")]
+  jostle serve --config jostle.toml --log json
+  jostle serve --dev --listen 127.0.0.1:7401 --nats nats://127.0.0.1:4222")]
 pub struct Args {
     /// The settings, in TOML
     #[arg(long, value_name = "FILE", env = "JOSTLE_CONFIG")]
@@ -45,6 +49,18 @@ pub struct Args {
     #[arg(long, value_name = "FILE", env = "JOSTLE_BANS_FILE")]
     bans_file: Option<PathBuf>,
 
+    /// Be one node of a federation, on these NATS servers; commas go between several
+    #[arg(long, value_name = "URL", env = "JOSTLE_NATS", hide_env_values = true)]
+    nats: Option<String>,
+
+    /// A .creds file to log in to NATS with
+    #[arg(long, value_name = "FILE", env = "JOSTLE_NATS_CREDENTIALS")]
+    nats_credentials: Option<PathBuf>,
+
+    /// The IP address and port to which other nodes redirect peers [default: that of --listen]
+    #[arg(long, value_name = "ADDRESS", env = "JOSTLE_ADVERTISE")]
+    advertise: Option<SocketAddr>,
+
     /// The form of the log, which goes to standard error
     #[arg(long, value_name = "FORM", env = "JOSTLE_LOG", default_value = "text")]
     log: Log,
@@ -66,14 +82,17 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     config.view = args.view.or(config.view);
     config.key_file = args.key_file.clone().or(config.key_file);
     config.bans_file = args.bans_file.clone().or(config.bans_file);
+    config.nats.url = args.nats.clone().or(config.nats.url);
+    config.nats.advertise = args.advertise.or(config.nats.advertise);
+    config.nats.credentials_file = args.nats_credentials.clone().or(config.nats.credentials_file);
     let builder = config.builder(args.dev)?;
 
     let level = if args.quiet { Level::WARN } else { Level::INFO };
-    let log =
-        tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).with_max_level(level);
+    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false);
+    let own = Targets::new().with_target("jostle", level);
     match args.log {
-        Log::Text => log.with_ansi(io::stderr().is_terminal()).init(),
-        Log::Json => log.json().flatten_event(true).init(),
+        Log::Text => log.with_ansi(io::stderr().is_terminal()).finish().with(own).init(),
+        Log::Json => log.json().flatten_event(true).finish().with(own).init(),
     }
     // With fewer, the backbone still serves UDP, and as many WebSockets as fit.
     let _ = rlimit::increase_nofile_limit(DESCRIPTORS);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::FederationConfig;
 use crate::trust::{DEVELOPMENT_SECRET, Suite, User};
 use crate::wire::Refusal;
 use crate::{DEFAULT_VIEW_DISTANCE_M, Limits, Time};
@@ -59,6 +60,8 @@ pub struct BackboneConfig {
     pub pass_lifetime: Duration,
     /// How much it takes from one address, and from one peer.
     pub limits: Limits,
+    /// What makes it one node of several.
+    pub federation: Option<FederationConfig>,
 }
 
 impl BackboneConfig {
@@ -72,6 +75,7 @@ impl BackboneConfig {
             capacity: 200_000,
             pass_lifetime: Duration::from_secs(2 * 3600),
             limits: Limits { trust_loopback: true, ..Limits::BACKBONE },
+            federation: None,
         }
     }
 }

@@ -10,10 +10,13 @@ use rand::Rng;
 use rand_chacha::ChaCha20Rng;
 use smallvec::SmallVec;
 
+use super::federation::{Note, Tidings, Topic};
 use super::ground::Ground;
+use super::post::Post;
 use super::space::Space;
 use crate::geometry::Point;
-use crate::link::{AT_ONCE, Links, PATIENCE};
+use crate::link::{AT_ONCE, PATIENCE};
+use crate::range::Place;
 use crate::wire::{Card, Frame, Seek};
 use crate::{Time, VisitId};
 
@@ -29,6 +32,8 @@ const MOST_STRAYED: f64 = 0.4;
 const CHECK_INTERVAL: Duration = Duration::from_secs(4);
 /// Those walks start between one and this many view distances away, evenly by the logarithm.
 const FARTHEST_CHECK: f64 = 16.0;
+/// In a federation, this share of those walks also starts at every other node.
+const CHECKS_ABROAD: f64 = 0.05;
 /// The search for candidates gives up after so many leaves.
 const MOST_SEARCHED: usize = 64;
 
@@ -48,10 +53,10 @@ pub(super) struct Candidate {
 pub(super) type Entries = SmallVec<[Candidate; ENTRY_PEERS]>;
 
 impl Space {
-    /// Starts walks towards a member that has teleported, or lost its links.
-    pub(super) fn usher(&self, now: Time, links: &mut Links, id: VisitId) {
+    /// Starts walks towards a member that has teleported, or lost its post.links.
+    pub(super) fn usher(&self, now: Time, post: &mut Post, id: VisitId) {
         if let Some(place) = self.members.get(&id).and_then(|member| member.place(now)) {
-            self.start_walks(links, id, &self.entry_peers(now, id, place.now));
+            self.start_walks(post, id, &self.entry_peers(now, id, place.now));
         }
     }
 
@@ -72,17 +77,42 @@ impl Space {
 
     pub(super) fn start_walks(
         &self,
-        links: &mut Links,
+        post: &mut Post,
         id: VisitId,
         entries: &Entries,
     ) -> Option<()> {
-        let seek = self.members.get(&id)?.seek(&links[links.find(id)?], true)?;
+        let seek = self.members.get(&id)?.seek(&post.links[post.links.find(id)?], true)?;
+        if self.service.entry {
+            self.ask_other_nodes(post, &seek);
+        }
         for entry in entries {
-            if let Some(link) = links.to(entry.id) {
+            if let Some(link) = post.links.to(entry.id) {
                 link.send(&Frame::Seek(Seek { dialling: entry.dialled, ..seek.clone() }), AT_ONCE);
             }
         }
         Some(())
+    }
+
+    fn ask_other_nodes(&self, post: &mut Post, seek: &Seek) {
+        if let Some(bus) = &mut post.bus {
+            bus.tell_at_once(
+                Topic::Space(self.key),
+                &Note::Space(self.key, Tidings::Usher(seek.clone())),
+            );
+        }
+    }
+
+    /// Starts walks towards another node's member: from the likeliest peer, and if it has just
+    /// arrived also from those that are in its view.
+    pub(super) fn usher_guest(&self, now: Time, post: &mut Post, seek: &Seek) {
+        let entries = self.entry_peers(now, seek.hint.id, Place::of(&seek.hint, 0.0).now);
+        let helps = |entry: &&Candidate| seek.arriving && entry.offset.length() <= self.range.view;
+        for entry in entries.iter().take(1).chain(entries.iter().skip(1).filter(helps)) {
+            post.links
+                .to(entry.id)
+                .into_iter()
+                .for_each(|link| link.send(&Frame::Seek(seek.clone()), AT_ONCE));
+        }
     }
 
     /// The members of `ground` that others can rely on, but for `except`, from `point` outwards.
@@ -126,7 +156,7 @@ impl Space {
         let member = self.members.get(&id)?;
         let offset = member.place(now)?.now - point;
         let silence =
-            if member.reporting { 0.0 } else { now.seconds_since(member.record.as_ref()?.1) };
+            if member.reporting { 0.0 } else { now.seconds_since(member.report.as_ref()?.dated) };
         let strayed = (silence * STRAYING_M_S).min(MOST_STRAYED * self.range.view);
         Some(Candidate {
             id,
@@ -141,7 +171,7 @@ impl Space {
     pub(super) fn check_overlay(
         &mut self,
         now: Time,
-        links: &mut Links,
+        post: &mut Post,
         id: VisitId,
         rng: &mut ChaCha20Rng,
     ) -> Option<()> {
@@ -153,8 +183,11 @@ impl Space {
         let (sine, cosine) = (TAU * rng.random::<f64>()).sin_cos();
         let distance = self.range.view * FARTHEST_CHECK.powf(rng.random());
         let elsewhere = member.place(now)?.now + Point::new(cosine, sine) * distance;
-        let seek = member.seek(&links[links.find(id)?], false)?;
-        let start = self.hosts(&self.reporters, elsewhere, id).next()?;
-        links.to(start).map(|link| link.send_lazily(&Frame::Seek(seek), now + PATIENCE))
+        let seek = member.seek(&post.links[post.links.find(id)?], false)?;
+        let start = self.hosts(&self.reporters, elsewhere, id).next();
+        if start.is_none() || rng.random_bool(CHECKS_ABROAD) {
+            self.ask_other_nodes(post, &seek);
+        }
+        post.links.to(start?).map(|link| link.send_lazily(&Frame::Seek(seek), now + PATIENCE))
     }
 }

@@ -1,7 +1,9 @@
 //! What a backbone tells its operator.
 
 use std::collections::VecDeque;
+use std::net::SocketAddr;
 
+use super::Mismatch;
 use crate::VisitId;
 use crate::wire::{Account, Address, Refusal};
 
@@ -24,6 +26,12 @@ pub enum Event {
     Refused { space: String, address: Address, refusal: Refusal },
     /// A visit is no longer logged in.
     LoggedOut { visit: VisitId, space: String, user: Option<String>, parting: Parting },
+    /// Another node of the federation has been heard from.
+    NodeJoined(SocketAddr),
+    /// It has fallen silent.
+    NodeLost(SocketAddr),
+    /// A node on the same bus is not one of this federation.
+    Stranger(SocketAddr, Mismatch),
     /// A peer has answered the inquiry with this serial. That may be told more than once.
     Account { visit: VisitId, serial: u32, account: Account },
 }
@@ -35,6 +43,8 @@ pub enum Parting {
     Closed,
     /// It fell silent.
     TimedOut,
+    /// It has gone on at another node.
+    Moved,
     /// The backbone ended it.
     Dismissed(Refusal),
 }

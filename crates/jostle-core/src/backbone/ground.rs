@@ -32,10 +32,6 @@ impl Ground {
         }
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.points.len()
-    }
-
     pub(super) fn all(&self) -> impl Iterator<Item = VisitId> {
         self.tree.iter().map(|pin| pin.data)
     }

@@ -1,13 +1,14 @@
 //! From a peer's first datagram to its pass, and from there to the end of its visit.
 
 use rand::Rng;
+use rand::seq::IteratorRandom;
 
 use super::entry::Entries;
 use super::member::Login;
 use super::space::Space;
 use super::{Backbone, Event, Parting, Terms};
-use crate::link::{AT_ONCE, Knock, Slot};
-use crate::peer::MAX_SPACE_NAME;
+use crate::link::{AT_ONCE, Knock, PATIENCE, Slot};
+use crate::peer::{MAX_FALLBACKS, MAX_SPACE_NAME};
 use crate::range::Place;
 use crate::traffic::Dropped;
 use crate::trust::{Claims, Gate, Pass, Salt};
@@ -49,7 +50,7 @@ impl Backbone {
         match verdict {
             Ok((claims, terms)) => self.admit(now, (from, knock), &hello, claims, terms),
             Err(refusal) => {
-                self.links.decline(now, knock, id, &Err::<Welcome, _>(&refusal));
+                self.post.links.decline(now, knock, id, &Err::<Welcome, _>(&refusal));
                 self.events.push(Event::Refused { space: hello.space, address: from, refusal });
             }
         }
@@ -109,10 +110,12 @@ impl Backbone {
             }
             // It has a place already, or takes over that of the visit which it replaces.
             _ if is_in(claims.visit()) || self.other_visit(claims).is_some_and(is_in) => Ok(()),
-            _ if space.map_or(0, |space| space.members.len()) >= terms.capacity => {
+            _ if space.map_or(0, Space::population) + usize::from(!hello.resuming)
+                > terms.capacity =>
+            {
                 full("the space is full")
             }
-            _ if self.links.count() >= self.config.capacity => full("the backbone is full"),
+            _ if self.post.links.count() >= self.config.capacity => full("the backbone is full"),
             _ if limits.rationed(from.ip()).is_some_and(crowded) => {
                 full("too many visits come from this address")
             }
@@ -143,7 +146,7 @@ impl Backbone {
             salt,
             entries: arrival.map(|(space, _)| space.cards(&entries)).unwrap_or_default(),
         };
-        if self.links.accept(now, knock, id, &Ok::<_, Refusal>(welcome)).is_none() {
+        if self.post.links.accept(now, knock, id, &Ok::<_, Refusal>(welcome)).is_none() {
             return;
         }
 
@@ -163,19 +166,30 @@ impl Backbone {
         let local = hello.local.iter().copied().take(MAX_ADDRESSES).collect();
         let login = Login { claims, address: from, shown: (!hello.private).then_some(local) };
         let gate = self.gate(&hello.space);
-        let space = self
-            .spaces
-            .enter(id, &hello.space, || Space::new(hello.scheme, terms.view_distance_m, gate));
-        space.log_in(now, &mut self.links, login, hello);
-        space.start_walks(&mut self.links, id, &entries);
+        let space = self.spaces.enter(id, &hello.space, || {
+            let space = Space::new(hello.scheme, terms.view_distance_m, gate);
+            self.post.bus.iter_mut().for_each(|bus| space.open(bus));
+            space
+        });
+        space.log_in(now, &mut self.post, login, hello);
+        space.start_walks(&mut self.post, id, &entries);
     }
 
     /// The peer has shown that it got its pass, so its login was no replay.
     pub(super) fn confirmed(&mut self, now: Time, slot: Slot) {
-        let id = self.links[slot].peer();
+        let id = self.post.links[slot].peer();
         for revocation in self.sanctions.revocations(now).take(REVOCATIONS_TOLD) {
-            self.links.at(slot).send(&Frame::Revocation(revocation.clone()), AT_ONCE);
+            self.post.links.at(slot).send(&Frame::Revocation(revocation.clone()), AT_ONCE);
         }
+        let fellows = self
+            .fellows()
+            .collect::<Vec<_>>()
+            .into_iter()
+            .choose_multiple(&mut self.rng, MAX_FALLBACKS);
+        if !fellows.is_empty() {
+            self.post.links.at(slot).send_lazily(&Frame::Fallbacks(fellows), now + PATIENCE);
+        }
+        self.proclaim(id);
         let user = self.spaces.member(id).and_then(|member| Some(member.user()?.id.clone()));
         if let Some(earlier) = user.and_then(|user| self.spaces.by_user.insert(user, id))
             && earlier != id
@@ -186,11 +200,11 @@ impl Backbone {
 
     /// The peer's datagrams now come from another address.
     pub(super) fn moved(&mut self, slot: Slot) -> Option<()> {
-        let (id, address) = (self.links[slot].peer(), self.links[slot].path().address()?);
+        let (id, address) = (self.post.links[slot].peer(), self.post.links[slot].path().address()?);
         let member = self.spaces.of_mut(id)?.members.get_mut(&id)?;
         let before = std::mem::replace(&mut member.login.address, address);
         self.recount(Some(before), Some(address));
-        self.links.at(slot).send(&Frame::Observed(address), AT_ONCE);
+        self.post.links.at(slot).send(&Frame::Observed(address), AT_ONCE);
         Some(())
     }
 
@@ -201,17 +215,22 @@ impl Backbone {
 
     /// Ends a visit, and tells it why.
     pub(super) fn dismiss(&mut self, now: Time, id: VisitId, refusal: Refusal) {
-        if let Some(slot) = self.links.find(id) {
-            self.links.at(slot).send(&Frame::Dismiss(refusal.clone()), AT_ONCE);
-            self.links.close(now, slot);
+        if let Some(slot) = self.post.links.find(id) {
+            self.post.links.at(slot).send(&Frame::Dismiss(refusal.clone()), AT_ONCE);
+            self.post.links.close(now, slot);
         }
         self.log_out(now, id, Parting::Dismissed(refusal));
     }
 
     pub(super) fn log_out(&mut self, now: Time, id: VisitId, parting: Parting) -> Option<()> {
-        let status = if parting == Parting::TimedOut { Status::Lost } else { Status::Left };
+        let status = match parting {
+            Parting::Moved => None,
+            _ if self.draining => None,
+            Parting::TimedOut => Some(Status::Lost),
+            Parting::Closed | Parting::Dismissed(_) => Some(Status::Left),
+        };
         let space = self.spaces.of_mut(id)?;
-        let Login { claims, address, .. } = space.log_out(now, &mut self.links, id, status)?.login;
+        let Login { claims, address, .. } = space.log_out(now, &mut self.post, id, status)?.login;
         let (space, user) = (space.gate.space().into(), claims.user.map(|user| user.id));
         if let Some(user) = user.as_ref().filter(|&user| self.spaces.by_user.get(user) == Some(&id))
         {
@@ -223,6 +242,6 @@ impl Backbone {
     }
 }
 
-fn replaced() -> Refusal {
+pub(super) fn replaced() -> Refusal {
     Refusal::new(Refusal::REPLACED, "the same user has logged in again")
 }

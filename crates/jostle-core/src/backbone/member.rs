@@ -5,9 +5,12 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
+use super::federation::Tile;
+use super::guests::SETTLING;
 use crate::link::{Link, PATIENCE};
 use crate::peer::COVERED_PATIENCE;
 use crate::range::Place;
+use crate::time::Clock;
 use crate::trust::{Claims, Role, User};
 use crate::wire::{Address, Card, Record, Seek, Status, Tally};
 use crate::{Stamp, Time, VisitId};
@@ -27,6 +30,32 @@ pub(super) struct Login {
     pub(super) shown: Option<Vec<SocketAddr>>,
 }
 
+/// A visit's latest record.
+#[derive(Debug)]
+pub(super) struct Report {
+    pub(super) record: Record,
+    /// When it was true.
+    pub(super) dated: Time,
+}
+
+impl Report {
+    pub(super) fn new(now: Time, record: Record) -> Self {
+        Self { dated: Clock::default().date(record.stamp, now), record }
+    }
+
+    pub(super) fn place(&self, now: Time) -> Place {
+        Place::of(&self.record, now.seconds_since(self.dated).min(MOST_PREDICTION_S))
+    }
+
+    pub(super) fn has_expired(&self, now: Time) -> bool {
+        now - self.dated > self.record.lifetime()
+    }
+
+    pub(super) fn yields_to(&self, now: Time, record: &Record) -> bool {
+        self.has_expired(now) || record.supersedes(&self.record)
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Member {
     pub(super) login: Login,
@@ -35,25 +64,29 @@ pub(super) struct Member {
     /// The serial of its latest login or change of mode.
     pub(super) serial: u32,
     pub(super) reporting: bool,
-    /// Its latest record, and when that was true.
-    pub(super) record: Option<(Record, Time)>,
+    pub(super) report: Option<Report>,
+    /// The tile on which the other nodes were last told of it.
+    pub(super) tile: Option<Tile>,
     /// Its links, as it last told of them.
     pub(super) tally: Tally,
     /// The others that it has been told of, and that are still in its range.
     pub(super) told: FxHashSet<VisitId>,
     pub(super) next_scan: Time,
     pub(super) next_check: Time,
+    pub(super) next_redirect: Time,
 }
 
 impl Member {
     pub(super) fn new(now: Time, login: Login) -> Self {
-        let (serial, reporting, record, tally, told) = Default::default();
+        let (serial, reporting, report, tile, tally, told) = Default::default();
         Self {
             login,
             since: now,
             serial,
             reporting,
-            record,
+            report,
+            tile,
+            next_redirect: now + SETTLING,
             tally,
             told,
             next_scan: now,
@@ -71,7 +104,7 @@ impl Member {
 
     /// Whether nobody should rely on it.
     pub(super) fn is_leaf(&self) -> bool {
-        self.public().is_none() || self.record.as_ref().is_some_and(|(record, _)| record.leaf)
+        self.public().is_none() || self.report.as_ref().is_some_and(|report| report.record.leaf)
     }
 
     /// The address that other peers may be given.
@@ -88,14 +121,13 @@ impl Member {
     }
 
     pub(super) fn place(&self, now: Time) -> Option<Place> {
-        let (record, dated) = self.record.as_ref()?;
-        Some(Place::of(record, now.seconds_since(*dated).min(MOST_PREDICTION_S)))
+        self.report.as_ref().map(|report| report.place(now))
     }
 
     /// Where it was when it was last `heard`, on the backbone's word. Dated any later, a hint would
     /// keep a crashed avatar alive.
     pub(super) fn hint(&self, heard: Time) -> Option<Record> {
-        self.record.as_ref().map(|(record, _)| record.restated(Status::Hint, Stamp::of(heard)))
+        self.report.as_ref().map(|report| report.record.restated(Status::Hint, Stamp::of(heard)))
     }
 
     /// The frame that starts a walk towards it.

@@ -6,22 +6,29 @@
 mod config;
 mod entry;
 mod event;
+mod federation;
 mod ground;
+mod guests;
 mod login;
 mod member;
 mod operator;
+mod post;
+mod relaying;
 mod sanctions;
 mod space;
 mod spaces;
 mod tracking;
 
-use rand::SeedableRng;
+use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 
 pub use self::config::{BackboneConfig, Door, OpenDoor, Terms};
 use self::event::Events;
 pub use self::event::{Event, Parting};
+use self::federation::Bus;
+pub use self::federation::{Command, FederationConfig, Mismatch};
 pub use self::operator::{Census, LongAnnouncement, Presence};
+use self::post::Post;
 use self::sanctions::Sanctions;
 pub use self::sanctions::{Ban, BanError, MAX_BANS, MAX_REASON};
 use self::spaces::Spaces;
@@ -40,7 +47,7 @@ const ENTER_WEIGHT: usize = 40;
 pub struct Backbone {
     config: BackboneConfig,
     identity: Identity,
-    links: Links,
+    post: Post,
     spaces: Spaces,
     sanctions: Sanctions,
     events: Events,
@@ -63,11 +70,15 @@ impl Backbone {
             Budget::unlimited(),
             config.limits,
         );
+        let bus = config
+            .federation
+            .as_ref()
+            .map(|federation| Bus::new(federation, &identity, rng.random()));
         let (spaces, sanctions, events, draining) = Default::default();
         Self {
             config,
             identity,
-            links,
+            post: Post { links, bus },
             spaces,
             sanctions,
             events,
@@ -79,11 +90,11 @@ impl Backbone {
 
     /// Takes in a datagram. One that is junk, forged or replayed is counted and dropped.
     pub fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]) {
-        self.links.traffic.count_received(bytes.len() + from.overhead());
-        match self.links.receive(now, Path::Direct(from), bytes) {
+        self.post.links.traffic.count_received(bytes.len() + from.overhead());
+        match self.post.links.receive(now, Path::Direct(from), bytes) {
             Arrival::Knock(knock) if !self.draining => {
                 if let Err(cause) = self.knocked(now, from, *knock) {
-                    self.links.traffic.count_dropped(cause);
+                    self.post.links.traffic.count_dropped(cause);
                 }
             }
             Arrival::Packet { slot, opened, moved, pieces } => {
@@ -108,16 +119,18 @@ impl Backbone {
     /// Does the work of a tick, if one is due.
     pub fn handle_timeout(&mut self, now: Time) {
         if self.tick.fires(now) {
-            self.links.expire(now);
+            self.post.links.expire(now);
             self.settle(now);
-            self.spaces.tick(now, &mut self.links, &mut self.rng);
-            self.links.flush_all(now, &self.spaces);
+            self.call_roll(now);
+            self.spaces.tick(now, &mut self.post, &mut self.rng);
+            self.post.links.flush_all(now, &self.spaces);
+            self.post.bus.iter_mut().for_each(|bus| bus.flush(now, self.draining));
         }
     }
 
     /// The next datagram to send.
     pub fn poll_transmit(&mut self) -> Option<Transmit> {
-        self.links.poll_transmit()
+        self.post.links.poll_transmit()
     }
 
     /// The next thing that the operator should know.
@@ -127,45 +140,41 @@ impl Backbone {
 
     /// What it has sent, received and dropped.
     pub fn traffic(&self) -> Traffic {
-        self.links.traffic
+        self.post.links.traffic
     }
 
     fn unpack(&mut self, now: Time, slot: Slot, pieces: Vec<Piece>) {
-        let from = self.links[slot].peer();
+        let from = self.post.links[slot].peer();
         for piece in pieces {
             let Some(space) = self.spaces.of_mut(from) else { return };
             let frame = match piece {
                 Piece::Record(record) if record.id == from => {
-                    space.report(now, &mut self.links, record);
+                    space.report(now, &mut self.post, record);
                     continue;
                 }
-                Piece::Frame(frame) if self.links.allows(now, slot, weight(&frame)) => *frame,
+                Piece::Frame(frame) if self.post.links.allows(now, slot, weight(&frame)) => *frame,
                 _ => continue,
             };
             match frame {
-                Frame::Close => return self.links.closed_by_peer(now, slot),
-                Frame::Forward { to, datagram } if space.members.contains_key(&to) => {
-                    self.links.forward(now, slot, to, datagram);
-                }
-                Frame::Forward { to, .. } => self.links.refuse_to_forward(now, slot, to),
+                Frame::Close => return self.post.links.closed_by_peer(now, slot),
                 Frame::Account { serial, account } => {
                     self.events.push(Event::Account { visit: from, serial, account })
                 }
-                frame => space.handle_frame(now, &mut self.links, from, frame),
+                frame => space.handle_frame(now, &mut self.post, slot, frame),
             }
         }
     }
 
     /// Ends the visits whose links have ended, and sends whatever cannot wait for a tick.
     fn settle(&mut self, now: Time) {
-        while let Some(ended) = self.links.poll_ended() {
-            if self.links.find(ended.peer).is_none() {
+        while let Some(ended) = self.post.links.poll_ended() {
+            if self.post.links.find(ended.peer).is_none() {
                 let parting =
                     if ended.how == Ending::Closed { Parting::Closed } else { Parting::TimedOut };
                 self.log_out(now, ended.peer, parting);
             }
         }
-        self.links.flush(now, &self.spaces);
+        self.post.links.flush(now, &self.spaces);
     }
 }
 

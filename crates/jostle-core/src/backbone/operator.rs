@@ -1,5 +1,7 @@
 //! What an operator can ask of a backbone, and have it do.
 
+use serde::{Deserialize, Serialize};
+
 use super::member::Member;
 use super::space::Space;
 use super::{Backbone, Ban, BanError};
@@ -29,7 +31,7 @@ pub struct Census {
 }
 
 /// What the backbone knows of one visit.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Presence {
     /// Its id.
     pub visit: VisitId,
@@ -63,7 +65,7 @@ impl Backbone {
         Census {
             spaces: self.spaces.iter().filter(|space| !space.members.is_empty()).count(),
             visits: members().count(),
-            reporting: self.spaces.iter().map(|space| space.reporters.len()).sum(),
+            reporting: members().filter(|member| member.reporting).count(),
             leaves: members().filter(|member| member.is_leaf() || member.tally.leaf).count(),
             streams: members().filter(|member| member.login.address.udp().is_none()).count(),
             direct_links: members().map(|member| usize::from(member.tally.direct)).sum(),
@@ -96,7 +98,7 @@ impl Backbone {
     /// Asks `visit` where it is, and what it makes of the avatar `about`. If it answers, that comes
     /// as an [`Event::Account`](super::Event::Account) with the same `serial`.
     pub fn inquire(&mut self, now: Time, serial: u32, visit: VisitId, about: VisitId) {
-        if let Some(link) = self.links.to(visit) {
+        if let Some(link) = self.post.links.to(visit) {
             link.send(&Frame::Inquiry { serial, about }, AT_ONCE);
         }
         self.settle(now);
@@ -145,7 +147,7 @@ impl Backbone {
     /// Stops taking logins, and tells every peer to look for the next backbone. Their visits go on.
     pub fn drain(&mut self, now: Time) {
         self.draining = true;
-        self.links.close_all(now);
+        self.post.links.close_all(now);
         self.settle(now);
     }
 
@@ -156,12 +158,12 @@ impl Backbone {
 
     /// Whether it is draining, and every peer has heard so or been given up on.
     pub fn is_drained(&self) -> bool {
-        self.draining && self.links.is_quiet()
+        self.draining && self.post.links.is_quiet()
     }
 
-    fn broadcast(&mut self, now: Time, name: Option<&str>, frame: &Frame) -> usize {
+    pub(super) fn broadcast(&mut self, now: Time, name: Option<&str>, frame: &Frame) -> usize {
         let members = self.spaces.chosen(name).flat_map(|space| space.members.keys());
-        members.filter_map(|&id| self.links.to(id).map(|link| link.send(frame, now))).count()
+        members.filter_map(|&id| self.post.links.to(id).map(|link| link.send(frame, now))).count()
     }
 }
 
@@ -175,9 +177,9 @@ fn presence(space: &Space, member: &Member) -> Presence {
         since: member.since,
         reporting: member.reporting,
         last_reported: member
-            .record
+            .report
             .as_ref()
-            .map(|(record, dated)| (record.position_after(0.0), *dated)),
+            .map(|report| (report.record.position_after(0.0), report.dated)),
         tally: Tally { leaf: member.tally.leaf || member.is_leaf(), ..member.tally },
     }
 }

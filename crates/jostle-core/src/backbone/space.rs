@@ -5,23 +5,28 @@ use std::time::Duration;
 use indexmap::map::Entry;
 use rand_chacha::ChaCha20Rng;
 
+use super::federation::{Lookout, NodeId, SpaceKey};
 use super::ground::Ground;
-use super::member::{Login, Member};
+use super::guests::Guest;
+use super::member::{Login, Member, Report};
+use super::post::Post;
 use crate::haste::Haste;
 use crate::id::{IdMap, IdSet};
-use crate::link::{AT_ONCE, Links};
-use crate::parcels::{Content, Parcels};
+use crate::link::{AT_ONCE, Slot};
+use crate::parcels::Parcels;
 use crate::range::Range;
 use crate::scheme::Service;
-use crate::time::Clock;
+use crate::time::Periodic;
 use crate::trust::Gate;
-use crate::wire::{Frame, Hello, Parcel, Record, Status};
+use crate::wire::{Frame, Hello, Record, Routed, Status};
 use crate::{Scheme, Stamp, Time, VisitId};
 
 /// The end of a visit is kept this long, for links that must resend it.
 const ENDING_KEPT: Duration = Duration::from_secs(5);
 /// A newcomer's place in the overlay is first checked after this long, in case its walks failed.
 const FIRST_CHECK: Duration = Duration::from_millis(1200);
+/// How often guests are moved in the index. The search allows for what they walk meanwhile.
+const GUEST_REVIEW: Duration = Duration::from_secs(1);
 
 pub(super) struct Space {
     pub(super) scheme: Scheme,
@@ -29,23 +34,36 @@ pub(super) struct Space {
     pub(super) range: Range,
     pub(super) gate: Gate,
     pub(super) members: IdMap<Member>,
-    /// The reporting members, where they are.
+    pub(super) key: SpaceKey,
+    pub(super) guests: IdMap<Guest>,
+    pub(super) lookout: Lookout,
+    /// How many members each other node has, and when it said so.
+    pub(super) counts: Vec<(NodeId, u32, Time)>,
+    guest_review: Periodic,
+    /// The reporting members and the guests, where they are.
     pub(super) reporters: Ground,
     /// The covered members, where they last reported.
     pub(super) covered: Ground,
-    /// The members whom everyone sees.
+    /// The members and guests whom everyone sees.
     pub(super) speakers: IdSet,
     /// The visits that have just ended, oldest first: the record that says so, and when.
     endings: IdMap<(Option<Record>, Time)>,
-    parcels: Parcels,
+    pub(super) parcels: Parcels,
 }
 
 impl Space {
     pub(super) fn new(scheme: Scheme, view_distance_m: f64, gate: Gate) -> Self {
+        let (key, range) =
+            (SpaceKey::of(gate.suite(), gate.space(), scheme), Range::new(view_distance_m));
         Self {
+            key,
+            guests: IdMap::default(),
+            lookout: Lookout::new(key, range),
+            counts: Vec::new(),
+            guest_review: Periodic::new(GUEST_REVIEW),
             scheme,
             service: scheme.service(),
-            range: Range::new(view_distance_m),
+            range,
             gate,
             members: IdMap::default(),
             reporters: Ground::default(),
@@ -61,17 +79,33 @@ impl Space {
         self.members.is_empty() && self.endings.is_empty()
     }
 
-    pub(super) fn latest(&self, id: VisitId) -> Option<&Record> {
+    /// The latest record of a member or a guest.
+    pub(super) fn report_of(&self, id: VisitId) -> Option<&Report> {
         match self.members.get(&id) {
-            Some(member) => member.record.as_ref().map(|(record, _)| record),
-            None => self.endings.get(&id)?.0.as_ref(),
+            Some(member) => member.report.as_ref(),
+            None => self.guests.get(&id).map(|guest| &guest.report),
+        }
+    }
+
+    /// The same, or the record that has just ended a member's visit.
+    pub(super) fn latest(&self, id: VisitId) -> Option<&Record> {
+        self.report_of(id)
+            .map(|report| &report.record)
+            .or_else(|| self.endings.get(&id)?.0.as_ref())
+    }
+
+    pub(super) fn is_leaf(&self, id: VisitId) -> bool {
+        match self.members.get(&id) {
+            Some(member) => member.is_leaf(),
+            None => self.guests.get(&id).is_some_and(|guest| guest.leaf),
         }
     }
 
     /// Starts a visit, or resumes one over a new link.
-    pub(super) fn log_in(&mut self, now: Time, links: &mut Links, login: Login, hello: &Hello) {
+    pub(super) fn log_in(&mut self, now: Time, post: &mut Post, login: Login, hello: &Hello) {
         let id = login.claims.visit();
         self.endings.shift_remove(&id);
+        self.forget_guest(id);
         let member = match self.members.entry(id) {
             Entry::Vacant(entry) => entry.insert(Member::new(now, login)),
             Entry::Occupied(entry) => {
@@ -86,35 +120,41 @@ impl Space {
             true => self.speakers.insert(id),
             false => self.speakers.swap_remove(&id),
         };
-        self.set_mode(now, links, id, hello.serial, hello.reporting);
+        self.set_mode(now, post, id, hello.serial, hello.reporting);
         if let Some(record) = hello.record.clone().filter(|record| record.id == id) {
             // The peer had no clock to date it by, so it stands only until the peer's own arrives.
             self.take_record(
                 now,
-                links,
+                post,
                 Record { status: Status::Hint, stamp: Stamp::of(now), ..record },
             );
         }
     }
 
-    /// Ends a visit, and tells those who were being sent it.
+    /// Takes a member off the books. If its visit is over, with this `status`, tells those who were
+    /// being sent it.
     pub(super) fn log_out(
         &mut self,
         now: Time,
-        links: &mut Links,
+        post: &mut Post,
         id: VisitId,
-        status: Status,
+        status: Option<Status>,
     ) -> Option<Member> {
-        let place = self.members.get(&id)?.place(now);
-        self.stream(now, links, id, place.as_slice(), Haste::Urgent);
-        let member = self.members.swap_remove(&id)?;
+        let member = self.members.get(&id)?;
+        let (place, last) =
+            (member.place(now), member.report.as_ref().map(|report| &report.record));
+        let ending = last
+            .zip(status)
+            .map(|(last, status)| last.restated(status, Stamp::of(now).after(last.stamp)));
+        if let Some(ending) = &ending {
+            self.publish_ending(post, member, ending.clone());
+            self.stream(now, post, id, place.as_slice(), Haste::Urgent);
+        }
         self.speakers.swap_remove(&id);
         self.reporters.remove(id);
         self.covered.remove(id);
-        let last = member.record.as_ref().map(|(record, _)| record);
-        let ending = last.map(|record| record.restated(status, Stamp::of(now).after(record.stamp)));
         self.endings.insert(id, (ending, now));
-        Some(member)
+        self.members.swap_remove(&id)
     }
 
     /// Forgets the visits that ended a while ago, and returns them.
@@ -125,47 +165,42 @@ impl Space {
     }
 
     /// Takes a member's own record.
-    pub(super) fn report(&mut self, now: Time, links: &mut Links, record: Record) {
-        let held = self.members.get(&record.id).and_then(|member| member.record.as_ref());
-        let is_news =
-            held.is_none_or(|(old, dated)| now - *dated > old.lifetime() || record.supersedes(old));
-        if is_news && record.status == Status::Present {
-            self.take_record(now, links, record);
+    pub(super) fn report(&mut self, now: Time, post: &mut Post, record: Record) {
+        let held = self.report_of(record.id);
+        if record.status == Status::Present && held.is_none_or(|held| held.yields_to(now, &record))
+        {
+            self.take_record(now, post, record);
         }
     }
 
-    fn take_record(&mut self, now: Time, links: &mut Links, record: Record) {
+    fn take_record(&mut self, now: Time, post: &mut Post, record: Record) {
         let id = record.id;
         let Some(member) = self.members.get_mut(&id) else { return };
         let haste =
-            member.record.as_ref().map_or(Haste::Urgent, |(old, _)| Haste::of(old, &record));
+            member.report.as_ref().map_or(Haste::Urgent, |old| Haste::of(&old.record, &record));
         let before = member.place(now);
-        let dated = Clock::default().date(record.stamp, now);
-        member.record = Some((record, dated));
+        member.report = Some(Report::new(now, record));
         if haste == Haste::Urgent {
             member.next_scan = now;
         }
         let places: Vec<_> = member.place(now).into_iter().chain(before).collect();
         self.pin(now, id);
-        self.stream(now, links, id, &places, haste);
+        self.stream(now, post, id, &places, haste);
+        self.publish(now, post, id);
     }
 
-    fn set_mode(
-        &mut self,
-        now: Time,
-        links: &mut Links,
-        id: VisitId,
-        serial: u32,
-        reporting: bool,
-    ) {
+    fn set_mode(&mut self, now: Time, post: &mut Post, id: VisitId, serial: u32, reporting: bool) {
         let Some(member) = self.members.get_mut(&id).filter(|member| member.serial < serial) else {
             return;
         };
         (member.serial, member.reporting) = (serial, reporting);
-        if let Some(slot) = links.find(id) {
-            links.set_patience(slot, member.patience());
+        if let Some(slot) = post.links.find(id) {
+            post.links.set_patience(slot, member.patience());
         }
         self.pin(now, id);
+        if !reporting {
+            self.publish(now, post, id);
+        }
     }
 
     /// Brings a member's place in the indexes up to date.
@@ -180,69 +215,42 @@ impl Space {
         here.put(id, place.now, self.range.offer - self.range.view);
     }
 
-    pub(super) fn handle_frame(
-        &mut self,
-        now: Time,
-        links: &mut Links,
-        from: VisitId,
-        frame: Frame,
-    ) {
-        let answer = match frame {
-            Frame::Mode { serial, reporting } => {
-                return self.set_mode(now, links, from, serial, reporting);
-            }
+    /// Handles a frame that came over the link in `slot`.
+    pub(super) fn handle_frame(&mut self, now: Time, post: &mut Post, slot: Slot, frame: Frame) {
+        let from = post.links[slot].peer();
+        match frame {
+            Frame::Mode { serial, reporting } => self.set_mode(now, post, from, serial, reporting),
             Frame::Enter(hint) if hint.id == from && self.service.entry => {
-                self.take_record(now, links, Record { status: Status::Hint, ..hint });
-                return self.usher(now, links, from);
+                self.take_record(now, post, Record { status: Status::Hint, ..hint });
+                self.usher(now, post, from);
             }
             Frame::Tally(tally) => {
-                return self
-                    .members
-                    .get_mut(&from)
-                    .into_iter()
-                    .for_each(|member| member.tally = tally);
+                self.members.get_mut(&from).into_iter().for_each(|member| member.tally = tally)
             }
-            Frame::Parcel(parcel) => return self.take_parcel(now, links, parcel),
-            Frame::Routed(routed) if self.members.contains_key(&routed.to) => {
-                (routed.to, Frame::Routed(routed))
+            Frame::AskTime { sent } => {
+                post.links.at(slot).send(&Frame::Time { sent, now }, AT_ONCE)
             }
-            Frame::AskTime { sent } => (from, Frame::Time { sent, now }),
-            Frame::Ask { author, item } if self.members.contains_key(&author) => {
-                match self.parcels.ask(now, author, item, from) {
-                    Some(answer) => (from, answer),
-                    None => return self.pursue_parcels(now, links),
-                }
+            Frame::Parcel(parcel) => self.take_parcel(now, post, parcel),
+            Frame::Forward { to, datagram } => self.forward(now, post, slot, to, datagram),
+            Frame::Routed(Routed { to, .. }) | Frame::Ask { author: to, .. } => {
+                self.deliver(now, post, (from, to), frame)
             }
-            _ => return,
-        };
-        if let Some(link) = links.to(answer.0) {
-            link.send(&answer.1, AT_ONCE);
+            _ => {}
         }
     }
 
-    fn take_parcel(&mut self, now: Time, links: &mut Links, parcel: Parcel) {
-        if self.parcels.awaits(&parcel)
-            && let Some((claims, content)) = Content::verify(&parcel, &self.gate, now)
-        {
-            let frame = Frame::Parcel(parcel.clone());
-            for asker in self.parcels.stock(now, claims, content, parcel) {
-                links.to(asker).into_iter().for_each(|link| link.send(&frame, now));
-            }
-        }
-    }
-
-    fn pursue_parcels(&mut self, now: Time, links: &mut Links) {
-        self.parcels.pursue(now, links, |_, author, _| Some(author));
-    }
-
-    pub(super) fn tick(&mut self, now: Time, links: &mut Links, rng: &mut ChaCha20Rng) {
+    pub(super) fn tick(&mut self, now: Time, post: &mut Post, rng: &mut ChaCha20Rng) {
         let due =
             self.members.iter().filter(|(_, member)| member.reporting && now >= member.next_scan);
         for id in due.map(|(&id, _)| id).collect::<Vec<VisitId>>() {
-            self.scan(now, links, id);
-            self.check_overlay(now, links, id, rng);
+            self.scan(now, post, id);
+            self.check_overlay(now, post, id, rng);
+            self.federate(now, post, id);
         }
-        self.pursue_parcels(now, links);
+        self.pursue_parcels(now, post);
         self.parcels.tidy(now, |author| self.members.contains_key(&author));
+        if let Some(bus) = post.bus.as_mut().filter(|_| self.guest_review.fires(now)) {
+            self.tend_guests(now, bus);
+        }
     }
 }

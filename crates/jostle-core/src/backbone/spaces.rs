@@ -6,9 +6,11 @@ use rand_chacha::ChaCha20Rng;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
+use super::federation::SpaceKey;
 use super::member::Member;
+use super::post::Post;
 use super::space::Space;
-use crate::link::{Links, Records};
+use crate::link::Records;
 use crate::wire::Record;
 use crate::{Time, VisitId};
 
@@ -16,6 +18,7 @@ use crate::{Time, VisitId};
 pub(super) struct Spaces {
     all: Slab<Space>,
     by_name: FxHashMap<String, usize>,
+    by_key: FxHashMap<SpaceKey, usize>,
     /// Members, and visits that have only just ended.
     by_visit: FxHashMap<VisitId, usize>,
     /// Each user's one visit.
@@ -38,6 +41,10 @@ impl Spaces {
         self.all.get(*self.by_name.get(name)?)
     }
 
+    pub(super) fn keyed(&mut self, key: SpaceKey) -> Option<&mut Space> {
+        self.all.get_mut(*self.by_key.get(&key)?)
+    }
+
     pub(super) fn of(&self, visit: VisitId) -> Option<&Space> {
         self.all.get(*self.by_visit.get(&visit)?)
     }
@@ -58,6 +65,7 @@ impl Spaces {
         made: impl FnOnce() -> Space,
     ) -> &mut Space {
         let index = *self.by_name.entry(name.into()).or_insert_with(|| self.all.insert(made()));
+        self.by_key.insert(self.all[index].key, index);
         self.by_visit.insert(visit, index);
         &mut self.all[index]
     }
@@ -79,21 +87,26 @@ impl Spaces {
     }
 
     /// Does every space's work of a tick, and forgets those that are deserted.
-    pub(super) fn tick(&mut self, now: Time, links: &mut Links, rng: &mut ChaCha20Rng) {
+    pub(super) fn tick(&mut self, now: Time, post: &mut Post, rng: &mut ChaCha20Rng) {
         self.all.retain(|index, space| {
-            space.tick(now, links, rng);
+            space.tick(now, post, rng);
             for visit in space.forget_endings(now) {
                 if self.by_visit.get(&visit) == Some(&index) {
                     self.by_visit.remove(&visit);
                 }
             }
-            !(space.is_deserted() && self.by_name.remove(space.gate.space()).is_some())
+            if space.is_deserted() {
+                self.by_name.remove(space.gate.space());
+                self.by_key.remove(&space.key);
+                post.bus.iter_mut().for_each(|bus| space.close(bus));
+            }
+            !space.is_deserted()
         });
     }
 }
 
 impl Records for Spaces {
-    fn latest(&self, id: VisitId) -> Option<&Record> {
-        self.of(id)?.latest(id)
+    fn latest(&self, id: VisitId, receiver: VisitId) -> Option<&Record> {
+        self.of(receiver)?.latest(id)
     }
 }

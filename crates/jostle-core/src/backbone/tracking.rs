@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
-use super::member::Member;
+use super::federation::{Introduction, Note, Tidings, Topic};
+use super::post::Post;
 use super::space::Space;
 use crate::haste::Haste;
-use crate::link::{AT_ONCE, Links};
+use crate::link::AT_ONCE;
 use crate::range::Place;
 use crate::scheme::Tracking;
 use crate::wire::Frame;
@@ -33,23 +34,22 @@ impl Space {
         let reach = distance * SEARCH_SLACK + place.now.distance(place.soon);
         let others = self.reporters.within(place.now, reach).filter(move |&other| other != id);
         others
-            .filter_map(move |other| Some((other, self.members.get(&other)?.place(now)?)))
+            .filter_map(move |other| Some((other, self.report_of(other)?.place(now))))
             .filter(move |(_, there)| there.is_within(distance, &place))
     }
 
     /// Whether the backbone carries the records of two members between them, while they are near.
     /// Leaves link to no other leaves, and where both report there may be nobody to pass them on.
     fn streams_between(&self, a: VisitId, b: VisitId) -> bool {
-        let is_leaf = |id: VisitId| self.members.get(&id).is_some_and(Member::is_leaf);
         matches!(self.service.tracking, Tracking::Stream)
-            || self.service.tends_overlay && is_leaf(a) && is_leaf(b)
+            || self.service.tends_overlay && self.is_leaf(a) && self.is_leaf(b)
     }
 
     /// Owes the new record of `id` to those who are streamed it, around where it is and where it was.
     pub(super) fn stream(
         &mut self,
         now: Time,
-        links: &mut Links,
+        post: &mut Post,
         id: VisitId,
         places: &[Place],
         haste: Haste,
@@ -66,32 +66,53 @@ impl Space {
         audience.sort_unstable();
         audience.dedup();
         for other in audience {
-            if let (Some(link), Some(member)) = (links.to(other), self.members.get_mut(&other)) {
+            if let (Some(link), Some(member)) = (post.links.to(other), self.members.get_mut(&other))
+            {
                 haste.owe(link, id, now);
                 member.told.insert(id);
             }
         }
     }
 
-    /// Tells two members how to dial each other.
-    fn connect(&mut self, now: Time, links: &mut Links, a: VisitId, b: VisitId) -> Option<()> {
-        for (listener, subject) in [(a, b), (b, a)] {
-            let link = &links[links.find(subject)?];
-            let seek = self.members.get(&subject)?.seek(link, false)?;
-            links.to(listener)?.send(&Frame::Seek(seek), now);
-            self.members.get_mut(&listener)?.told.insert(subject);
+    /// Has `listener` told of `subject`, by the node that has the subject.
+    fn introduce(
+        &mut self,
+        now: Time,
+        post: &mut Post,
+        (listener, subject): (VisitId, VisitId),
+        how: Introduction,
+    ) -> Option<()> {
+        if self.members.contains_key(&subject) {
+            return self.introduce_member(now, post, (listener, subject), how);
         }
+        let (bus, tidings) = (post.bus.as_mut()?, Tidings::Introduce { listener, subject, how });
+        bus.tell_at_once(Topic::Node(bus.home(subject)?), &Note::Space(self.key, tidings));
+        Some(())
+    }
+
+    pub(super) fn introduce_member(
+        &mut self,
+        now: Time,
+        post: &mut Post,
+        (listener, subject): (VisitId, VisitId),
+        how: Introduction,
+    ) -> Option<()> {
+        let seek =
+            self.members.get(&subject)?.seek(&post.links[post.links.find(subject)?], false)?;
+        let frame =
+            if how == Introduction::Hint { Frame::Nearby(seek.hint) } else { Frame::Seek(seek) };
+        self.deliver(now, post, (subject, listener), frame);
         Some(())
     }
 
     /// Tells a reporting member of those that have come into its range since its last scan.
-    pub(super) fn scan(&mut self, now: Time, links: &mut Links, id: VisitId) -> Option<()> {
+    pub(super) fn scan(&mut self, now: Time, post: &mut Post, id: VisitId) -> Option<()> {
         self.pin(now, id);
         let member = self.members.get(&id)?;
         let place = member.place(now)?;
         let mut in_range: Vec<(VisitId, Place)> =
             self.reporters_around(now, id, place, self.range.offer).collect();
-        let slot = links.find(id)?;
+        let slot = post.links.find(id)?;
         let mut told = FxHashSet::default();
         told.extend(
             in_range.iter().map(|&(other, _)| other).filter(|other| member.told.contains(other)),
@@ -103,30 +124,28 @@ impl Space {
             .filter(|&other| self.streams_between(id, other));
         for other in near.chain(speakers) {
             if told.insert(other) && !member.told.contains(&other) {
-                links.at(slot).owe(other, if member.told.is_empty() { AT_ONCE } else { now });
+                post.links.at(slot).owe(other, if member.told.is_empty() { AT_ONCE } else { now });
             }
         }
         let interval = match self.service.tracking {
             Tracking::Stream => STREAM_SCAN,
             Tracking::Connect => {
                 for &(other, _) in in_range.iter().filter(|&&(other, _)| told.insert(other)) {
-                    self.connect(now, links, id, other);
+                    self.introduce(now, post, (id, other), Introduction::Card);
+                    if self.members.get_mut(&other).is_some_and(|other| other.told.insert(id)) {
+                        self.introduce(now, post, (other, id), Introduction::Card);
+                    }
                 }
                 INTRODUCTION_SCAN
             }
             Tracking::Introduce { nearest } => {
                 let distance = |there: &Place| there.now.distance_squared(place.now);
-                in_range.retain(|(other, _)| {
-                    self.members.get(other).is_some_and(|other| !other.is_leaf())
-                });
+                in_range.retain(|&(other, _)| !self.is_leaf(other));
                 in_range.sort_by(|a, b| distance(&a.1).total_cmp(&distance(&b.1)));
-                let untold =
-                    in_range.iter().take(nearest).filter(|&&(other, _)| told.insert(other));
-                let hint = |&(other, _): &(VisitId, Place)| {
-                    self.members.get(&other)?.hint(links[links.find(other)?].heard())
-                };
-                for hint in untold.filter_map(hint).collect::<Vec<_>>() {
-                    links.at(slot).send_lazily(&Frame::Nearby(hint), now);
+                for &(other, _) in
+                    in_range.iter().take(nearest).filter(|&&(other, _)| told.insert(other))
+                {
+                    self.introduce(now, post, (id, other), Introduction::Hint);
                 }
                 INTRODUCTION_SCAN
             }

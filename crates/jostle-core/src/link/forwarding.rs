@@ -34,6 +34,16 @@ impl Links {
 
     /// Passes on a datagram that came over the link in `from`, or tells that link that it cannot.
     pub(crate) fn forward(&mut self, now: Time, from: Slot, to: VisitId, datagram: Vec<u8>) {
+        let is_reached =
+            self.carrier(to).is_some_and(|slot| slot != from && to != VisitId::BACKBONE);
+        match self.may_forward(now, from, &datagram) && is_reached {
+            true => self.pass_on(to, datagram),
+            false => self.refuse_to_forward(now, from, to),
+        }
+    }
+
+    /// Whether the link in `from` is within its limits with this datagram, which is charged to it.
+    pub(crate) fn may_forward(&mut self, now: Time, from: Slot, datagram: &[u8]) -> bool {
         let (rate, sender) = (self.limits.forwarded_bytes_per_peer, &mut self.slots[from]);
         let allowed = datagram.len() <= MAX_FORWARDED
             && sender.path.address().is_some()
@@ -41,11 +51,13 @@ impl Links {
         if !allowed {
             self.traffic.count_dropped(Dropped::Limited);
         }
-        match self.carrier(to).filter(|&slot| allowed && slot != from && to != VisitId::BACKBONE) {
-            Some(slot) => {
-                self.at(slot).outbox.queue_once(&Frame::Forward { to, datagram }, AT_ONCE)
-            }
-            None => self.refuse_to_forward(now, from, to),
+        allowed
+    }
+
+    /// Gives `to` a datagram that someone else has sent it.
+    pub(crate) fn pass_on(&mut self, to: VisitId, datagram: Vec<u8>) {
+        if let Some(slot) = self.carrier(to) {
+            self.at(slot).outbox.queue_once(&Frame::Forward { to, datagram }, AT_ONCE);
         }
     }
 

@@ -48,7 +48,8 @@ pub(crate) const AT_ONCE: Time = Time::LONG_AGO;
 
 /// Where links find the record to send when an owed avatar's turn comes.
 pub(crate) trait Records {
-    fn latest(&self, id: VisitId) -> Option<&Record>;
+    /// The record of `id`, for the link to `receiver`.
+    fn latest(&self, id: VisitId, receiver: VisitId) -> Option<&Record>;
 }
 
 /// The number by which an endpoint knows one of its links. Freed numbers are reused.

@@ -4,10 +4,9 @@ use std::collections::VecDeque;
 
 use smallvec::SmallVec;
 
-use super::Records;
 use super::fragments::Fragmenter;
 use crate::traffic::{Purpose, Traffic};
-use crate::wire::{Frame, Urgency};
+use crate::wire::{Frame, Record, Urgency};
 use crate::{Time, VisitId};
 
 /// Frames beyond this many are dropped; everything that sends one can do without it, or retries.
@@ -120,12 +119,12 @@ impl Outbox {
     }
 
     /// Appends as much as fits in `room` bytes to `packet`: frames, then the most pressing records.
-    pub(super) fn pack(
+    pub(super) fn pack<'a>(
         &mut self,
         now: Time,
         packet: &mut Vec<u8>,
         room: usize,
-        records: &impl Records,
+        latest: impl Fn(VisitId) -> Option<&'a Record>,
         traffic: &mut Traffic,
     ) -> (Load, Urgency) {
         let limit = packet.len() + room;
@@ -144,7 +143,7 @@ impl Outbox {
         self.tidy();
         let mut settled = 0;
         for owed in &self.owed {
-            if let Some(record) = records.latest(owed.id) {
+            if let Some(record) = latest(owed.id) {
                 let start = packet.len();
                 record.write_piece(packet);
                 if packet.len() > limit {

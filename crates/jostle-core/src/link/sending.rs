@@ -148,7 +148,7 @@ impl Links {
         let loaded = load <= now && room >= link.outbox.least_room(LEAST_ROOM);
         (loaded || upkeep <= now && self.budget.affords(header)).then(|| {
             traffic.count_sent(Purpose::Headers, header);
-            session.seal(now, &mut link.outbox, room, records, traffic)
+            session.seal(now, &mut link.outbox, room, |id| records.latest(id, link.peer), traffic)
         })
     }
 

@@ -9,9 +9,9 @@ use super::liveness::Liveness;
 use super::outbox::{Load, Outbox};
 use super::received::{Ack, Received};
 use super::{Budget, Records};
-use crate::Time;
 use crate::traffic::{Dropped, Traffic};
-use crate::wire::{Datagram, Urgency};
+use crate::wire::{Datagram, Record, Urgency};
+use crate::{Time, VisitId};
 
 const TAG: usize = 16;
 /// More than any record takes, since one is written before it is known to fit.
@@ -55,17 +55,17 @@ impl Session {
     }
 
     /// Makes the next packet, with up to `room` bytes from the outbox.
-    pub(super) fn seal(
+    pub(super) fn seal<'a>(
         &mut self,
         now: Time,
         outbox: &mut Outbox,
         room: usize,
-        records: &impl Records,
+        latest: impl Fn(VisitId) -> Option<&'a Record>,
         traffic: &mut Traffic,
     ) -> Vec<u8> {
         let mut plain = Vec::with_capacity(Ack::SIZE + room + MAX_RECORD);
         plain.extend(self.received.take_ack().to_bytes());
-        let (load, mut urgency) = outbox.pack(now, &mut plain, room, records, traffic);
+        let (load, mut urgency) = outbox.pack(now, &mut plain, room, latest, traffic);
         if now >= self.liveness.probe_due() {
             self.liveness.probed(now, self.flight.round_trip());
             urgency = Urgency::Probe;

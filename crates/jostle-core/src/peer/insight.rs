@@ -1,5 +1,7 @@
 //! A look inside a peer, for maps and for finding out why it does not see someone.
 
+use std::net::SocketAddr;
+
 use super::Peer;
 use super::moderation::Regard;
 use super::view::Known;
@@ -46,6 +48,11 @@ impl Peer {
         });
         let outline = self.view_distance().map(|limit| cell.outline(limit));
         Insight { cell: outline.unwrap_or_default(), links: links.collect() }
+    }
+
+    /// The address of the node that it is logged in at, or is trying.
+    pub fn node(&self) -> SocketAddr {
+        self.parts.uplink.addresses.current()
     }
 
     /// Why it does or does not show the avatar `about`, and how it stands itself.

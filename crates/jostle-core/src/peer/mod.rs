@@ -4,6 +4,7 @@
 //! uplink to the backbone, the mail, and the scheme's strategy. This file holds what the game and
 //! the timers set off; `opening` holds what handshakes do, and `receiving` what packets do.
 
+mod addresses;
 mod config;
 mod detours;
 mod dialling;
@@ -29,6 +30,7 @@ use std::time::Duration;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 
+pub(crate) use self::addresses::MAX_FALLBACKS;
 pub use self::config::*;
 use self::detours::Detours;
 pub(crate) use self::dialling::Errand;

@@ -140,7 +140,7 @@ struct Latest<'a> {
 }
 
 impl Records for Latest<'_> {
-    fn latest(&self, id: VisitId) -> Option<&Record> {
+    fn latest(&self, id: VisitId, _: VisitId) -> Option<&Record> {
         match id == self.own.id() {
             true => Some(self.own.record()),
             false => self.view.get(id).map(|known| &known.record),

@@ -123,6 +123,9 @@ impl Peer {
     fn obey(&mut self, slot: Slot, frame: Frame) {
         match frame {
             Frame::Time { sent, now } => self.set_clock(sent, now),
+            Frame::Redirect(node) => self.parts.uplink.redirect(self.parts.now, node),
+            Frame::Fallbacks(nodes) => self.parts.uplink.addresses.learn(&nodes),
+            Frame::Outage => self.parts.tell_everyone(&Frame::Outage),
             Frame::Dismiss(refusal) => self.refused(refusal),
             Frame::Announcement { sent, bytes } => self.parts.uplink.announced(sent, bytes),
             Frame::Observed(address) => {

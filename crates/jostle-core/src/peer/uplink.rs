@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rand::Rng;
 
+use super::addresses::Addresses;
 use super::own::Own;
 use super::reach::Reach;
 use super::timekeeper::Timekeeper;
@@ -21,7 +22,8 @@ use crate::{Scheme, Stamp, Time, VisitId};
 
 /// How long a covered peer leaves the backbone alone: just short of when NATs forget a mapping.
 pub(crate) const COVERED_PATIENCE: Duration = Duration::from_secs(25);
-/// Peers spread their return to a restarted backbone over this long.
+/// Peers spread their return to a restarted backbone over this long, or twice that once every
+/// address has failed.
 const RETURN_SPREAD: Duration = Duration::from_millis(1500);
 /// How long the likelier of UDP and WebSocket has to answer, before the other is tried as well.
 const HEAD_START: Duration = Duration::from_millis(600);
@@ -44,10 +46,8 @@ pub(crate) struct Admission {
 }
 
 pub(crate) struct Uplink {
-    addresses: Vec<SocketAddr>,
+    pub(super) addresses: Addresses,
     has_stream: bool,
-    /// Which of them is in use.
-    current: usize,
     /// How many logins have failed since the last that did not.
     failures: usize,
     next_attempt: Time,
@@ -78,9 +78,9 @@ pub(crate) struct Uplink {
 impl Uplink {
     pub(super) fn new(now: Time, config: &PeerConfig) -> Self {
         Self {
-            addresses: config.backbones.clone(),
+            addresses: Addresses::new(&config.backbones),
             has_stream: config.has_stream,
-            current: 0,
+
             failures: 0,
             next_attempt: now,
             udp_retry: Periodic::new(UDP_RETRY),
@@ -220,13 +220,13 @@ impl Uplink {
     /// Whichever of UDP and WebSocket last worked goes first, and after a round of failures the other.
     /// The backbone answers only the first that it hears, which may be one that works one way.
     fn attempts(&self, reach: &Reach) -> Vec<Attempt> {
-        let socket = self.addresses[self.current];
+        let socket = self.addresses.current();
         let [udp, stream] =
             [Address::Udp(socket), Address::Stream(socket)].map(|to| Attempt::on(Path::Direct(to)));
         let was_streaming = matches!(reach.observed(), Some(Address::Stream(_)));
         match self.has_stream {
             false => vec![udp],
-            true if was_streaming == (self.failures / self.addresses.len()).is_multiple_of(2) => {
+            true if was_streaming == (self.failures / self.addresses.count()).is_multiple_of(2) => {
                 vec![stream, udp.after(HEAD_START)]
             }
             true => vec![udp, stream.after(HEAD_START)],
@@ -287,6 +287,13 @@ impl Uplink {
         self.hurry();
     }
 
+    /// Moves to another node, unless that has lately failed to answer.
+    pub(super) fn redirect(&mut self, now: Time, node: SocketAddr) {
+        if self.addresses.choose(now, node) {
+            self.refresh();
+        }
+    }
+
     /// Makes sure that the backbone is still there, and knows where this peer is.
     pub(super) fn check(&self, now: Time, links: &mut Links) {
         if let Some(link) =
@@ -326,9 +333,11 @@ impl Uplink {
 
     /// The link has ended, or never opened: tries the next address in a while.
     pub(super) fn lost(&mut self, now: Time, rng: &mut impl Rng) {
-        self.current = (self.current + 1) % self.addresses.len();
+        self.addresses.fail(now);
         self.failures += usize::from(self.connection != Connection::Connected);
-        self.next_attempt = now + RETURN_SPREAD.mul_f64(rng.random());
+        let spread =
+            if self.failures > self.addresses.count() { 2 * RETURN_SPREAD } else { RETURN_SPREAD };
+        self.next_attempt = now + spread.mul_f64(rng.random());
         self.change_to(match self.admission {
             Some(_) => Connection::Reconnecting,
             None => Connection::Unreachable(self.complaint),

@@ -1,5 +1,7 @@
 //! What a packet holds once it is decrypted: records and frames, each with its length.
 
+use std::net::SocketAddr;
+
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -62,7 +64,7 @@ pub enum Frame {
     Reach(Card),
     /// The address from which the receiver's datagrams come.
     Observed(Address),
-    /// The sender has lost the backbone, so the receiver may have too.
+    /// The sender has lost the backbone, or a node has died, so the receiver may have lost it too.
     Outage,
     /// To the backbone: the peer's links, for its metrics.
     Tally(Tally),
@@ -74,6 +76,10 @@ pub enum Frame {
     Inquiry { serial: u32, about: VisitId },
     /// The answer to an `Inquiry`.
     Account { serial: u32, account: Account },
+    /// From the backbone: the node at this address should serve the peer from now on.
+    Redirect(SocketAddr),
+    /// From the backbone: other nodes, for when this one fails.
+    Fallbacks(Vec<SocketAddr>),
 }
 
 /// How a peer is linked.

@@ -187,7 +187,7 @@ impl Machine {
         let size = transmit.wire_size();
         self.weigh(self.clock.read(now), size);
         let Some(to) = Host::at(transmit.to.ip()) else { return };
-        if self.host == Host::BACKBONE || to == Host::BACKBONE {
+        if self.host.is_node() || to.is_node() {
             self.backbone_bytes += size as u64;
         }
         let Some(departure) = self.departure(now, size, weather) else { return };
@@ -212,7 +212,7 @@ impl Machine {
 
     /// When a WebSocket's message arrives: after it has opened, and after those sent before.
     fn stream(&mut self, to: Host, now: Duration, weather: &Weather) -> Option<Duration> {
-        let round_trips = if self.host == Host::BACKBONE { 0 } else { STREAM_SETUP };
+        let round_trips = if self.host.is_node() { 0 } else { STREAM_SETUP };
         let opened = now + 2 * round_trips * weather.latency(self.host, to);
         let (opened, latest) = self.streams.entry(to).or_insert((opened, opened));
         let arrival = weather.stream_arrival(self.host, to, now.max(*opened), &mut self.rng)?;

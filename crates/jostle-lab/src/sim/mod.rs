@@ -1,5 +1,6 @@
 //! The simulator: the peers and the backbone that ship, on a network made of a seed.
 
+mod bus;
 mod ideal;
 mod machine;
 mod network;
@@ -37,13 +38,16 @@ pub struct Simulation {
     /// What goes wrong, and when.
     #[serde(skip)]
     pub faults: Vec<Fault>,
+    /// How many nodes the backbone has. The bytes between them are not counted.
+    #[serde(skip)]
+    pub nodes: usize,
     /// Whether to use the real cryptography. It costs time, and changes no size.
     pub encrypt: bool,
 }
 
 impl Default for Simulation {
     fn default() -> Self {
-        Self { seed: 1, network: Network::default(), faults: Vec::new(), encrypt: false }
+        Self { seed: 1, network: Network::default(), faults: Vec::new(), nodes: 1, encrypt: false }
     }
 }
 
@@ -81,7 +85,7 @@ impl Simulation {
         let door = Arc::new(OpenDoor { view_distance_m: script.settings().view });
         let suite: &dyn Suite = if self.encrypt { &Standard } else { &NullSuite };
         let backbone = BackboneConfig { door, ..BackboneConfig::development(suite, [0; 32]) };
-        let mut world = World::new(self.seed, self.network.clone(), backbone);
+        let mut world = World::federated(self.seed, self.network.clone(), backbone, self.nodes);
         self.faults.iter().cloned().for_each(|fault| world.inject(fault));
         let mut run = Run {
             script,

@@ -26,8 +26,19 @@ pub struct Host(pub usize);
 impl Host {
     /// The backbone's machine.
     pub const BACKBONE: Self = Self(0xff_fffe);
+    /// The most nodes of a federation.
+    pub const MAX_NODES: usize = 16;
     /// Public addresses come from a block that the real internet reserves.
     const NETWORK: u32 = 240 << 24;
+
+    /// The machine of the backbone's `n`th node, of which [`BACKBONE`](Self::BACKBONE) is the first.
+    pub fn node(n: usize) -> Self {
+        Self(Self::BACKBONE.0 - n % Self::MAX_NODES)
+    }
+
+    pub(super) fn is_node(self) -> bool {
+        self.0 > Self::BACKBONE.0 - Self::MAX_NODES
+    }
 
     /// Its address until it is [renumbered](FaultKind::Renumbered).
     pub fn address(self) -> SocketAddr {
@@ -107,6 +118,10 @@ pub enum FaultKind {
     Renumbered(Host),
     /// The backbone dies, and then restarts with only its key.
     BackboneDown,
+    /// The same for this one node.
+    NodeDown(Host),
+    /// Nothing gets from one node to another.
+    BusDown,
 }
 
 /// The network and its faults, for one seed.
@@ -161,7 +176,9 @@ impl Weather {
                 FaultKind::Stall(_)
                 | FaultKind::Uplink(..)
                 | FaultKind::Renumbered(_)
-                | FaultKind::BackboneDown => {}
+                | FaultKind::BackboneDown
+                | FaultKind::NodeDown(_)
+                | FaultKind::BusDown => {}
             }
         }
         if lost { [None; 2] } else { [Some(arrival), echo.map(|later| arrival + later)] }

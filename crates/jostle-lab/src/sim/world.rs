@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use jostle_core::backbone::BackboneConfig;
+use jostle_core::backbone::{BackboneConfig, FederationConfig};
 use jostle_core::peer::{ConfigError, Connection, PeerConfig};
 use jostle_core::pose::Pose;
 use jostle_core::traffic::Traffic;
@@ -17,6 +17,7 @@ use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::bus::Bus;
 use super::machine::{Clock, InFlight, Machine, Peaks, Process};
 use super::network::{Fault, FaultKind, Host, Network, Weather};
 use super::router::{Router, RouterKind};
@@ -40,6 +41,9 @@ pub struct World {
     now: Duration,
     weather: Weather,
     backbone: BackboneConfig,
+    /// How many nodes it has. More than one make a federation.
+    nodes: usize,
+    bus: Bus,
     machines: Vec<Machine>,
     /// Where each running host is in `machines`.
     places: FxHashMap<Host, usize>,
@@ -53,10 +57,17 @@ pub struct World {
 impl World {
     /// A world with a backbone and no peers. Every random choice in it follows from `seed`.
     pub fn new(seed: u64, network: Network, backbone: BackboneConfig) -> Self {
+        Self::federated(seed, network, backbone, 1)
+    }
+
+    /// The same with a backbone of so many `nodes`.
+    pub fn federated(seed: u64, network: Network, backbone: BackboneConfig, nodes: usize) -> Self {
         let mut world = Self {
             now: Duration::ZERO,
             weather: Weather { network, seed, faults: Vec::new() },
             backbone,
+            nodes,
+            bus: Bus::default(),
             machines: Vec::new(),
             places: FxHashMap::default(),
             rng: ChaCha8Rng::seed_from_u64(seed),
@@ -82,7 +93,10 @@ impl World {
     pub fn peer_config(&mut self) -> PeerConfig {
         let suite = self.backbone.suite;
         let backbone_key = suite.public_key(&self.backbone.secret);
+        let mut backbones: Vec<_> = (0..self.nodes).map(|n| Host::node(n).address()).collect();
+        backbones.rotate_left(self.machines.len() % self.nodes);
         PeerConfig {
+            backbones,
             backbone_key,
             has_stream: true,
             ..PeerConfig::new(suite, self.rng.random(), Host::BACKBONE.address())
@@ -139,9 +153,13 @@ impl World {
         Some(result)
     }
 
-    /// Makes a call on the backbone as its operator would, unless it is down.
-    pub fn operate<T>(&mut self, call: impl FnOnce(&mut Backbone, Time) -> T) -> Option<T> {
-        let machine = &mut self.machines[*self.places.get(&Host::BACKBONE)?];
+    /// Makes a call on a node as its operator would, unless it is down.
+    pub fn operate<T>(
+        &mut self,
+        node: Host,
+        call: impl FnOnce(&mut Backbone, Time) -> T,
+    ) -> Option<T> {
+        let machine = &mut self.machines[*self.places.get(&node)?];
         let Process::Backbone(backbone) = &mut machine.process else { return None };
         let result = call(backbone, machine.clock.read(self.now));
         machine.collect(self.now, &self.weather);
@@ -174,6 +192,7 @@ impl World {
     pub fn run_until(&mut self, end: Duration) {
         while self.now < end {
             self.tend_backbone();
+            self.run_bus();
             self.exchange();
             let (start, weather) = (self.now, &self.weather);
             self.now = end.min(start + weather.least_delay());
@@ -217,19 +236,39 @@ impl World {
         self.machines.push(machine);
     }
 
-    /// Stops or starts the backbone, as the faults say.
+    /// Stops or starts the backbone's nodes, as the faults say.
     fn tend_backbone(&mut self) {
-        if self.weather.faults_at(self.now).any(|fault| *fault == FaultKind::BackboneDown) {
-            self.stop(Host::BACKBONE);
-        } else if !self.places.contains_key(&Host::BACKBONE) {
-            let backbone =
-                Backbone::new(BackboneConfig { seed: self.rng.random(), ..self.backbone.clone() });
-            self.start(
-                Host::BACKBONE,
-                Process::Backbone(backbone.into()),
-                Clock::BACKBONE,
-                Router::new(RouterKind::Open),
-            );
+        for node in (0..self.nodes).map(Host::node) {
+            let kills = |fault: &FaultKind| {
+                [FaultKind::BackboneDown, FaultKind::NodeDown(node)].contains(fault)
+            };
+            if self.weather.faults_at(self.now).any(kills) {
+                self.stop(node);
+                self.bus.disconnect(node);
+            } else if !self.places.contains_key(&node) {
+                let federation = (self.nodes > 1)
+                    .then(|| FederationConfig { address: node.address(), settings: Vec::new() });
+                let config =
+                    BackboneConfig { seed: self.rng.random(), federation, ..self.backbone.clone() };
+                let process = Process::Backbone(Backbone::new(config).into());
+                self.start(node, process, Clock::BACKBONE, Router::new(RouterKind::Open));
+            }
+        }
+    }
+
+    /// Gives each node what the others have published. That takes a window, whatever the latency.
+    fn run_bus(&mut self) {
+        let is_up = self.weather.faults_at(self.now).all(|fault| *fault != FaultKind::BusDown);
+        let mut messages = Vec::new();
+        for node in (0..self.nodes).map(Host::node) {
+            while let Some(command) =
+                self.operate(node, |backbone, _| backbone.poll_command()).flatten()
+            {
+                messages.extend(self.bus.obey(node, command).into_iter().filter(|_| is_up));
+            }
+        }
+        for (node, message) in messages {
+            self.operate(node, |backbone, now| backbone.handle_note(now, &message));
         }
     }
 
@@ -251,7 +290,7 @@ impl World {
         sent.append(&mut machine.outbox);
         let bytes = machine.backbone_bytes
             - std::mem::replace(&mut machine.accounted, machine.backbone_bytes);
-        if machine.host == Host::BACKBONE {
+        if machine.host.is_node() {
             backbone_bytes.0 += bytes;
         } else {
             backbone_bytes.1 += bytes;

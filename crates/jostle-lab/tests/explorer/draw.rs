@@ -39,10 +39,10 @@ struct Crowd {
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Settings { max_links, upload, crash, .. } = self.settings;
-        let Simulation { network, faults, .. } = &self.simulation;
+        let Simulation { network, faults, nodes, .. } = &self.simulation;
         write!(
             f,
-            "{:?}, {max_links} links, {upload} kbit/s, crash {crash}, {network:?}, {faults:?}",
+            "{:?}, {max_links} links, {upload} kbit/s, crash {crash}, {nodes} nodes, {network:?}, {faults:?}",
             self.crowd
         )
     }
@@ -91,10 +91,18 @@ pub fn case(seed: u64) -> Case {
     if faults.iter().all(|fault| fault.during.end < Duration::MAX) && rng.random_bool(0.5) {
         (network.nat, network.udp_blocked) = (Nat::Typical, pick(rng, &[0.0, 0.1, 0.5]));
     }
+    let nodes = pick(rng, &[1, 1, 2, 4]);
+    for fault in faults.iter_mut().filter(|fault| nodes > 1 && fault.during.end < Duration::MAX) {
+        if fault.kind == FaultKind::BackboneDown {
+            let one = FaultKind::NodeDown(Host::node(rng.random_range(0..nodes)));
+            fault.kind =
+                [one, FaultKind::BusDown, FaultKind::BackboneDown].choose(rng).unwrap().clone();
+        }
+    }
     Case {
         trace,
         settings,
-        simulation: Simulation { seed, network, faults, ..Simulation::default() },
+        simulation: Simulation { seed, network, faults, nodes, ..Simulation::default() },
         recovered,
         crowd,
     }

@@ -14,8 +14,8 @@ use crate::stage::Stage;
 use crate::story::{Spot, grid};
 
 /// A token is its user's id, unless it says that it is stale. A speaker's begins with a star.
-struct Porter {
-    capacity: usize,
+pub struct Porter {
+    pub capacity: usize,
 }
 
 impl Door for Porter {

@@ -1,6 +1,7 @@
 //! Stories on the simulated network: who stands where, what happens, who must see whom by when.
 
 mod borders;
+mod federation;
 mod field;
 mod hostile;
 mod load;

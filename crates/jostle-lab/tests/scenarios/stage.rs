@@ -29,9 +29,16 @@ impl Stage {
     }
 
     pub fn with(adjust: impl FnOnce(&mut BackboneConfig)) -> Self {
+        Self::federated(1, adjust)
+    }
+
+    pub fn federated(nodes: usize, adjust: impl FnOnce(&mut BackboneConfig)) -> Self {
         let mut backbone = BackboneConfig::development(&Standard, [0; 32]);
         adjust(&mut backbone);
-        Self { world: World::new(1, Network::default(), backbone), ids: HashMap::new() }
+        Self {
+            world: World::federated(1, Network::default(), backbone, nodes),
+            ids: HashMap::new(),
+        }
     }
 
     pub fn join(&mut self, spot: Spot) -> Host {
@@ -60,7 +67,7 @@ impl Stage {
     }
 
     pub fn operate<T>(&mut self, call: impl FnOnce(&mut Backbone, Time) -> T) -> T {
-        self.world.operate(call).unwrap()
+        self.world.operate(Host::BACKBONE, call).unwrap()
     }
 
     pub fn id(&self, host: Host) -> VisitId {

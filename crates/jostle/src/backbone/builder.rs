@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jostle_core::backbone::BackboneConfig;
+use jostle_core::backbone::{BackboneConfig, FederationConfig};
 use jostle_core::trust::Standard;
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
@@ -17,7 +17,7 @@ use super::door::Door;
 use super::http::{Access, HttpServer, Office};
 use super::ledger::Ledger;
 use super::node::Node;
-use super::{Backbone, Limits, SecretKey, Tokens};
+use super::{Backbone, Limits, Nats, SecretKey, Tokens};
 use crate::net::{self, Clock, Endpoint, Reactor, Socket};
 
 /// Holds the logins of a few thousand peers that arrive together. Linux caps it at `rmem_max`.
@@ -40,6 +40,7 @@ pub struct BackboneBuilder {
     pass_lifetime: Duration,
     admin_token: Option<String>,
     bans_file: Option<PathBuf>,
+    nats: Option<Nats>,
     /// The certificates and their key, in PEM.
     tls: Option<(Vec<u8>, Vec<u8>)>,
 }
@@ -72,6 +73,9 @@ pub enum StartError {
         /// What is wrong with it.
         source: io::Error,
     },
+    /// NATS cannot be reached, refuses the login or has no JetStream; the text says which.
+    #[error("{0}")]
+    Nats(String),
     /// The system gave no thread, or no randomness.
     #[error("cannot start the backbone")]
     System(#[source] io::Error),
@@ -80,7 +84,7 @@ pub enum StartError {
 impl BackboneBuilder {
     pub(super) fn new(address: String, key: SecretKey, tokens: Option<Tokens>) -> Self {
         let pass_lifetime = BackboneConfig::development(&Standard, [0; 32]).pass_lifetime;
-        let (limits, admin_token, bans_file, tls) = Default::default();
+        let (limits, admin_token, bans_file, nats, tls) = Default::default();
         Self {
             address,
             key,
@@ -89,6 +93,7 @@ impl BackboneBuilder {
             pass_lifetime,
             admin_token,
             bans_file,
+            nats,
             tls,
         }
     }
@@ -153,6 +158,13 @@ impl BackboneBuilder {
         self
     }
 
+    /// Makes it one node of a federation: that of all nodes on the same NATS with the same key and
+    /// the same settings for spaces and passes.
+    pub fn nats(mut self, nats: Nats) -> Self {
+        self.nats = Some(nats);
+        self
+    }
+
     /// Binds the address and starts serving.
     pub fn start(self) -> Result<Backbone, StartError> {
         self.check()?;
@@ -168,6 +180,8 @@ impl BackboneBuilder {
             _ => unusable(error),
         })?;
 
+        let address =
+            self.nats.as_ref().and_then(|nats| nats.advertised).unwrap_or(socket.address());
         let (clock, is_development) = (Clock::start(), self.door.tokens.is_none());
         let limits = self.limits.into_core(is_development);
         let mut core = jostle_core::Backbone::new(BackboneConfig {
@@ -178,6 +192,7 @@ impl BackboneBuilder {
             capacity: self.limits.visits as usize,
             pass_lifetime: self.pass_lifetime,
             limits,
+            federation: self.federation(address)?,
         });
         let ledger = self.restore_bans(&mut core, clock)?;
         // The first tick sets the schedule by which `/healthz` judges.
@@ -187,14 +202,26 @@ impl BackboneBuilder {
             None if is_development => Access::Loopback,
             None => Access::Closed,
         };
-        let serve = || {
-            let node = Node { core, streams: Default::default() };
-            let node = Endpoint::start(&Reactor::spawn("jostle-backbone")?, node, socket, clock)?;
-            let office = Office::new(node.clone(), ledger, access, limits);
-            let http = HttpServer::start(listener, tls, office).inspect_err(|_| node.close())?;
-            Ok(Backbone { node, key: self.key.public(), _http: http })
-        };
-        serve().map_err(StartError::System)
+        let node = Node { core, streams: Default::default(), bell: Arc::default() };
+        let node = Reactor::spawn("jostle-backbone")
+            .and_then(|reactor| Endpoint::start(&reactor, node, socket, clock))
+            .map_err(StartError::System)?;
+        let office =
+            Office::new(node.clone(), (address, self.key.public()), ledger, access, limits);
+        let (http, office) =
+            HttpServer::start(listener, tls, self.nats, office).inspect_err(|_| node.close())?;
+        Ok(Backbone { office, _http: http })
+    }
+
+    fn federation(&self, address: SocketAddr) -> Result<Option<FederationConfig>, StartError> {
+        if self.nats.is_some() && address.ip().is_unspecified() {
+            let complaint = format!(
+                "peers cannot be redirected to {address}; listen on one address, or advertise one"
+            );
+            return Err(StartError::Setting(complaint));
+        }
+        let settings = format!("{} {}", self.pass_lifetime.as_secs(), self.door).into_bytes();
+        Ok(self.nats.is_some().then_some(FederationConfig { address, settings }))
     }
 
     fn check(&self) -> Result<(), StartError> {

@@ -1,6 +1,7 @@
 //! Who may enter which space, and on what terms.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use jostle_core::backbone::{self as core, Terms};
 use jostle_core::peer::MAX_SPACE_NAME;
@@ -35,6 +36,14 @@ impl Door {
         Self { tokens, usual, spaces: BTreeMap::new() }
     }
 
+    fn terms_of(&self, space: &str) -> Terms {
+        let own = self.spaces.get(space).copied().unwrap_or_default();
+        Terms {
+            view_distance_m: own.view_distance_m.unwrap_or(self.usual.view_distance_m),
+            capacity: own.capacity.unwrap_or(self.usual.capacity),
+        }
+    }
+
     pub(super) fn check(&self) -> Result<(), StartError> {
         let views = self.spaces.values().filter_map(|space| space.view_distance_m);
         let mut views = views.chain([self.usual.view_distance_m]);
@@ -55,13 +64,20 @@ impl Door {
     }
 }
 
+/// The terms of every space, in the form by which the nodes of a federation compare them.
+impl fmt::Display for Door {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spaces = self.spaces.keys().map(|name| (Some(name), self.terms_of(name)));
+        [(None, self.usual)].into_iter().chain(spaces).try_for_each(|(name, terms)| {
+            let name = name.map(hex::encode).unwrap_or_default();
+            write!(f, "{name}:{}:{};", terms.view_distance_m, terms.capacity.min(u32::MAX as usize))
+        })
+    }
+}
+
 impl core::Door for Door {
     fn terms(&self, space: &str) -> Result<Terms, Refusal> {
-        let own = self.spaces.get(space).copied().unwrap_or_default();
-        Ok(Terms {
-            view_distance_m: own.view_distance_m.unwrap_or(self.usual.view_distance_m),
-            capacity: own.capacity.unwrap_or(self.usual.capacity),
-        })
+        Ok(self.terms_of(space))
     }
 
     fn user(&self, space: &str, token: Option<&str>, _: Time) -> Result<Option<User>, Refusal> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use jostle_core::TICK;
 use jostle_core::backbone::{Event, Parting};
-use tracing::info;
+use tracing::{info, warn};
 
 use super::http::Office;
 
@@ -31,11 +31,15 @@ fn enter(office: &Office, event: Event) {
         Event::LoggedOut { visit, space, user, parting } => {
             let reason = match &parting {
                 Parting::Closed => "closed",
+                Parting::Moved => "moved to another node",
                 Parting::TimedOut => "timed out",
                 Parting::Dismissed(refusal) => &refusal.reason,
             };
             info!(%visit, space, user, reason, "logged out");
         }
+        Event::NodeJoined(node) => info!(%node, "a node has joined"),
+        Event::NodeLost(node) => warn!(%node, "a node has fallen silent"),
+        Event::Stranger(node, mismatch) => warn!(%node, "not mixing with a node: {mismatch}"),
         Event::Account { visit, serial, account } => {
             _ = office.accounts.send((visit, serial, account))
         }

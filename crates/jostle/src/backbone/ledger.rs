@@ -1,10 +1,10 @@
 //! Bans, kept in a file so that they survive a restart.
 
 use std::collections::HashMap;
-use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, mem};
 
 use jostle_core::backbone::Ban;
 use jostle_core::trust::Party;
@@ -92,6 +92,7 @@ pub(super) struct Ledger {
     file: Option<PathBuf>,
     pass_lifetime: Duration,
     bans: HashMap<Party, Ban>,
+    version: u64,
 }
 
 impl Ledger {
@@ -103,7 +104,7 @@ impl Ledger {
     ) -> io::Result<Self> {
         let bans = file.as_deref().map(read).transpose()?.unwrap_or_default();
         let bans = bans.into_iter().map(|ban| (ban.party.clone(), ban)).collect();
-        let mut ledger = Self { file, pass_lifetime, bans };
+        let mut ledger = Self { file, pass_lifetime, bans, version: 0 };
         ledger.save(now)?;
         Ok(ledger)
     }
@@ -115,23 +116,45 @@ impl Ledger {
         bans
     }
 
-    /// Notes a ban. A kick does not cut short one that is in force.
-    pub(super) fn note(&mut self, now: Time, ban: Ban) -> io::Result<()> {
-        if now < ban.until || self.bans.get(&ban.party).is_none_or(|held| now >= held.until) {
-            self.bans.insert(ban.party.clone(), ban);
-        }
-        self.save(now)
+    /// Counts the changes.
+    pub(super) fn version(&self) -> u64 {
+        self.version
     }
 
-    /// Makes a kick of a party's ban.
-    pub(super) fn lift(&mut self, now: Time, party: &Party) -> io::Result<()> {
-        self.bans.get_mut(party).into_iter().for_each(|ban| ban.until = ban.issued);
-        self.save(now)
+    pub(super) fn has(&self, party: &Party) -> bool {
+        self.bans.contains_key(party)
+    }
+
+    /// Whether a ban still keeps its party out, or its passes void.
+    pub(super) fn matters(&self, now: Time, ban: &Ban) -> bool {
+        now < ban.until.max(ban.issued + self.pass_lifetime)
+    }
+
+    /// Notes a new ban. A kick does not cut short one that is in force.
+    pub(super) fn note(&mut self, ban: &Ban) {
+        if ban.issued < ban.until
+            || self.bans.get(&ban.party).is_none_or(|held| ban.issued >= held.until)
+        {
+            self.merge(ban);
+        }
+    }
+
+    /// Takes a ban if it [overrides] the one held, and returns whether it did.
+    pub(super) fn merge(&mut self, ban: &Ban) -> bool {
+        let is_news = self.bans.get(&ban.party).is_none_or(|held| overrides(ban, held));
+        if is_news {
+            self.bans.insert(ban.party.clone(), ban.clone());
+            self.version += 1;
+        }
+        is_news
     }
 
     /// Replaces the file in one step, so that a crash leaves either the old or the new.
-    fn save(&mut self, now: Time) -> io::Result<()> {
-        self.bans.retain(|_, ban| now < ban.until.max(ban.issued + self.pass_lifetime));
+    pub(super) fn save(&mut self, now: Time) -> io::Result<()> {
+        self.bans = mem::take(&mut self.bans)
+            .into_iter()
+            .filter(|(_, ban)| self.matters(now, ban))
+            .collect();
         let Some(file) = &self.file else { return Ok(()) };
         let stored =
             Stored { version: VERSION, bans: self.bans().into_iter().map(Entry::from).collect() };
@@ -142,6 +165,11 @@ impl Ledger {
         draft.persist(file)?;
         Ok(())
     }
+}
+
+/// The later of two decisions holds. A pardon is the same ban, cut short.
+pub(super) fn overrides(ban: &Ban, other: &Ban) -> bool {
+    (millis(ban.issued), millis(other.until)) > (millis(other.issued), millis(ban.until))
 }
 
 fn read(file: &Path) -> io::Result<Vec<Ban>> {

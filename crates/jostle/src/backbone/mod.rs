@@ -6,7 +6,9 @@ mod http;
 mod journal;
 mod ledger;
 mod limits;
+mod nats;
 mod node;
+mod questions;
 mod secret;
 mod tokens;
 
@@ -18,12 +20,11 @@ use std::{fmt, thread};
 use jostle_core::TICK;
 
 pub use self::builder::{BackboneBuilder, StartError};
-use self::http::HttpServer;
+use self::http::{HttpServer, Office};
 pub use self::limits::Limits;
-use self::node::Node;
+pub use self::nats::Nats;
 pub use self::secret::SecretKey;
 pub use self::tokens::Tokens;
-use crate::net::Endpoint;
 use crate::{BackboneKey, Traffic};
 
 /// Links give up on a peer sooner than this, so the limit only guards against a bug.
@@ -45,8 +46,7 @@ const LONGEST_DRAIN: Duration = Duration::from_secs(3);
 /// ```
 #[must_use = "dropping a backbone stops it"]
 pub struct Backbone {
-    node: Arc<Endpoint<Node>>,
-    key: BackboneKey,
+    office: Arc<Office>,
     _http: HttpServer,
 }
 
@@ -65,30 +65,31 @@ impl Backbone {
 
     /// Where it listens, for both UDP and HTTP.
     pub fn address(&self) -> SocketAddr {
-        self.node.address()
+        self.office.node.address()
     }
 
     /// The key that peers must be given.
     pub fn key(&self) -> BackboneKey {
-        self.key
+        self.office.key
     }
 
     /// What it has sent, received and dropped.
     pub fn traffic(&self) -> Traffic {
-        Traffic { counters: self.node.look(|node, _| node.core.traffic()), ..Traffic::default() }
+        self.office.traffic()
     }
 
     /// How many spaces and visits it has.
     pub fn census(&self) -> Census {
-        Census(self.node.look(|node, _| node.core.census()))
+        Census(self.office.node.look(|node, _| node.core.census()))
     }
 
     /// Stops taking logins, and tells every peer to look for the next backbone. Returns when they
     /// have heard, in two seconds at most. Their visits go on.
     pub fn drain(&self) {
-        self.node.act(|node, now| node.core.drain(now));
+        self.office.node.act(|node, now| node.core.drain(now));
         let deadline = Instant::now() + LONGEST_DRAIN;
-        while !self.node.look(|node, _| node.core.is_drained()) && Instant::now() < deadline {
+        while !self.office.node.look(|node, _| node.core.is_drained()) && Instant::now() < deadline
+        {
             thread::sleep(TICK);
         }
     }
@@ -96,7 +97,7 @@ impl Backbone {
 
 impl Drop for Backbone {
     fn drop(&mut self) {
-        self.node.close();
+        self.office.node.close();
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use jostle_core::wire::Address;
 use jostle_core::{Time, Transmit};
-use tokio::sync::mpsc;
+use tokio::sync::{Notify, mpsc};
 
 use crate::net::Machine;
 
@@ -13,6 +14,8 @@ pub(super) struct Node {
     pub(super) core: jostle_core::Backbone,
     /// The queue of each open WebSocket, by its other end.
     pub(super) streams: HashMap<SocketAddr, mpsc::Sender<Vec<u8>>>,
+    /// Rings when the core has commands for the bus.
+    pub(super) bell: Arc<Notify>,
 }
 
 impl Machine for Node {
@@ -29,6 +32,9 @@ impl Machine for Node {
     }
 
     fn poll_transmit(&mut self) -> Option<(SocketAddr, Vec<u8>)> {
+        if self.core.has_commands() {
+            self.bell.notify_one();
+        }
         loop {
             match self.core.poll_transmit()? {
                 Transmit { to: Address::Udp(to), bytes } => return Some((to, bytes)),

@@ -179,7 +179,10 @@ fn config() -> WebSocketConfig {
 }
 
 /// Trusts the system's certificates. The provider is named, since the game may link in another.
-#[allow(deprecated, reason = "the other provider takes minutes to build; links have their own encryption")]
+#[allow(
+    deprecated,
+    reason = "the other provider takes minutes to build; links have their own encryption"
+)]
 static TLS: LazyLock<Result<Arc<ClientConfig>, rustls::Error>> = LazyLock::new(|| {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);

@@ -57,14 +57,18 @@ impl Visit {
 
     pub(super) fn traffic(&self) -> Traffic {
         let Self { to_backbone, from_backbone, .. } = *self;
-        Traffic { counters: self.core.traffic(), to_backbone, from_backbone }
+        Traffic { counters: self.core.traffic(), to_backbone, from_backbone, nats: (0, 0) }
     }
 
     /// The size of a datagram on the wire if `other_end` is the backbone, and otherwise zero.
     fn backbone_share(&self, other_end: Address, payload: &[u8]) -> u64 {
         let size = payload.len() + other_end.overhead();
 
-        if self.ways.lead_to(other_end.socket()) { size as u64 } else { 0 }
+        if other_end.socket() == self.core.node() || self.ways.lead_to(other_end.socket()) {
+            size as u64
+        } else {
+            0
+        }
     }
 }
 

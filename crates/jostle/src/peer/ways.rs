@@ -72,7 +72,12 @@ impl Ways {
     }
 
     fn open(&mut self, to: SocketAddr) -> Option<Stream> {
-        let (_, url) = self.backbones.iter().find(|(backbone, _)| *backbone == to)?;
+        // A node that the game did not name is taken to have the same certificate as the first that it did.
+        let (_, url) = self
+            .backbones
+            .iter()
+            .find(|(backbone, _)| *backbone == to)
+            .or(self.backbones.first())?;
         let endpoint = self.endpoint.clone();
         let deliver = move |bytes: &[u8]| {
             if let Some(endpoint) = endpoint.upgrade() {

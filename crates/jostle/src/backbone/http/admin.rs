@@ -1,7 +1,6 @@
 //! `/admin`: who may call it, and the routes that act.
 
 use std::fmt::Display;
-use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,6 +13,7 @@ use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use jostle_core::Time;
 use jostle_core::backbone::Ban;
+use jostle_core::peer::MAX_MESSAGE;
 use jostle_core::trust::Party;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -21,7 +21,8 @@ use subtle::ConstantTimeEq;
 use tracing::info;
 
 use super::{Caller, Office, inquiries};
-use crate::backbone::ledger::{Entry, Ledger, Named};
+use crate::backbone::ledger::{Entry, Named};
+use crate::backbone::questions::Question;
 
 /// Who may call the admin API.
 pub(in crate::backbone) enum Access {
@@ -112,9 +113,14 @@ async fn announce(
     body: Result<Json<Announcement>, JsonRejection>,
 ) -> Answer {
     let Json(Announcement { text, space }) = body?;
-    let sent =
-        office.node.act(|node, now| node.core.announce(now, space.as_deref(), text.as_bytes()));
-    let visits = sent.map_err(Failure::invalid)?;
+    if text.len() > MAX_MESSAGE {
+        return Err(Failure::invalid(format!(
+            "the text has {} bytes; the limit is {MAX_MESSAGE}",
+            text.len()
+        )));
+    }
+    let replies = office.ask(Question::Announce { space: space.clone(), text: text.clone() }).await;
+    let visits: usize = replies.iter().map(|reply| reply.reached).sum();
     info!(space, text, visits, "announced");
     Ok(Json(json!({ "visits": visits })))
 }
@@ -157,20 +163,22 @@ async fn ban(
 
 async fn impose(office: &Office, sanction: Sanction) -> Answer {
     let party = sanction.party()?;
-    let (ban, online) = office.node.act(|node, now| {
-        // Voiding a visit alone would let its user straight back in.
-        let found = node.core.find(&party);
-        let user = found.as_ref().and_then(|found| found.user.as_ref());
-        let party = user.map_or(party, |user| Party::User(user.id.clone()));
+    let found = office.find(party.clone()).await;
+    // Voiding a visit alone would let its user straight back in.
+    let user = found.as_ref().and_then(|found| found.visits[0].user.as_ref());
+    let (party, online) =
+        (user.map_or(party, |user| Party::User(user.id.clone())), found.is_some());
+    let ban = office.node.act(|node, now| {
         let until = sanction
             .seconds
             .map_or(Time::NEVER, |seconds| now + Duration::from_secs(seconds.into()));
         let ban = Ban { party, issued: now, until, reason: sanction.reason };
-        node.core.enforce(now, &ban).map(|()| (ban, found.is_some())).map_err(Failure::invalid)
+        node.core.enforce(now, &ban).map(|()| ban).map_err(Failure::invalid)
     })?;
     info!(party = ?ban.party, reason = ban.reason, seconds = sanction.seconds, online, "expelled");
     let answer = json!({ "ban": Entry::from(&ban), "was_online": online });
-    write(office, move |ledger, now| ledger.note(now, ban)).await?;
+    office.ledger.lock().await.note(&ban);
+    save(office).await?;
     Ok(Json(answer))
 }
 
@@ -183,7 +191,8 @@ async fn pardon(
     let lifted =
         lifted.ok_or_else(|| Failure(StatusCode::NOT_FOUND, "there is no such ban".into()))?;
     info!(?party, "pardoned");
-    write(&office, move |ledger, now| ledger.lift(now, &party)).await?;
+    office.ledger.lock().await.merge(&Ban { until: lifted.issued, ..lifted.clone() });
+    save(&office).await?;
     Ok(Json(json!({ "ban": Entry::from(&lifted) })))
 }
 
@@ -193,18 +202,10 @@ async fn bans(State(office): State<Arc<Office>>) -> Json<Value> {
     Json(json!({ "bans": bans.iter().map(Entry::from).collect::<Vec<_>>() }))
 }
 
-/// Changes the ledger on a thread that may wait for the disk.
-async fn write(
-    office: &Office,
-    change: impl FnOnce(&mut Ledger, Time) -> io::Result<()> + Send + 'static,
-) -> Result<(), Failure> {
-    let (mut ledger, now) =
-        (office.ledger.clone().lock_owned().await, office.node.look(|_, now| now));
-    let written = tokio::task::spawn_blocking(move || change(&mut ledger, now)).await;
-    written.unwrap_or_else(|panic| Err(panic.into())).map_err(|cause| {
-        Failure(
-            StatusCode::INTERNAL_SERVER_ERROR,
-            format!("done, but not saved, so a restart will undo it: {cause}"),
-        )
-    })
+async fn save(office: &Office) -> Result<(), Failure> {
+    let unsaved = |cause| format!("done, but not saved, so a restart may undo it: {cause}");
+    office
+        .save_bans()
+        .await
+        .map_err(|cause| Failure(StatusCode::INTERNAL_SERVER_ERROR, unsaved(cause)))
 }

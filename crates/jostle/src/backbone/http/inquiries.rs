@@ -1,8 +1,7 @@
 //! The admin routes that only look: the roster, `locate` and `why`.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
-use std::time::Duration;
 
 use axum::Json;
 use axum::extract::rejection::QueryRejection;
@@ -14,16 +13,18 @@ use jostle_core::trust::{Party, Role};
 use jostle_core::wire::{Account, Sighting, Tally};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::broadcast::error::RecvError;
 
 use super::Office;
 use super::admin::{Answer, Failure};
 use crate::backbone::ledger::millis;
+use crate::backbone::questions::{PAGE, Question};
 
-/// Long enough for a lost packet or two.
-const ANSWER_WITHIN: Duration = Duration::from_secs(2);
-/// The most visits in one page of the roster, which is made while the protocol waits.
-const PAGE: usize = 1000;
+/// A visit, as its node and perhaps its peer have told of it.
+struct Found {
+    node: Option<SocketAddr>,
+    presence: Presence,
+    account: Option<Account>,
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -38,13 +39,16 @@ pub(super) async fn roster(
     query: Result<Query<Page>, QueryRejection>,
 ) -> Answer {
     let Query(Page { space, offset }) = query?;
-    let mut page: Vec<Presence> = office
-        .node
-        .look(|node, _| node.core.roster(space.as_deref(), offset).take(PAGE + 1).collect());
-    let next_offset = (page.len() > PAGE).then_some(offset.saturating_add(PAGE));
-    page.truncate(PAGE);
+    let replies = office.ask(Question::Roster { space, offset }).await;
+    let next_offset = replies
+        .iter()
+        .any(|reply| reply.visits.len() == PAGE)
+        .then_some(offset.saturating_add(PAGE));
+    let visits = replies
+        .iter()
+        .flat_map(|reply| reply.visits.iter().map(|presence| describe(reply.node, presence)));
     Ok(Json(
-        json!({ "visits": page.iter().map(describe).collect::<Vec<_>>(), "next_offset": next_offset }),
+        json!({ "visits": visits.collect::<Vec<_>>(), "next_offset": next_offset, "nodes": replies.len() }),
     ))
 }
 
@@ -59,9 +63,9 @@ pub(super) async fn locate(
     State(office): State<Arc<Office>>,
     query: Result<Query<Who>, QueryRejection>,
 ) -> Answer {
-    let presence = find(&office, &query?.who)?;
-    let account = ask(&office, presence.visit, presence.visit).await;
-    Ok(Json(describe_afresh(&office, presence, account.as_ref())))
+    let mut found = Found::named(&office, &query?.who).await?;
+    found.ask(&office, found.presence.visit).await;
+    Ok(Json(found.describe()))
 }
 
 #[derive(Deserialize)]
@@ -76,80 +80,85 @@ pub(super) async fn why(
     query: Result<Query<Pair>, QueryRejection>,
 ) -> Answer {
     let Query(pair) = query?;
-    let (a, b) = (find(&office, &pair.a)?, find(&office, &pair.b)?);
-    if a.visit == b.visit {
+    let (mut a, mut b) =
+        tokio::try_join!(Found::named(&office, &pair.a), Found::named(&office, &pair.b))?;
+    let visits = (a.presence.visit, b.presence.visit);
+    if visits.0 == visits.1 {
         return Err(Failure(StatusCode::BAD_REQUEST, "those are one and the same visit".into()));
     }
-    let (of_b, of_a) = tokio::join!(ask(&office, a.visit, b.visit), ask(&office, b.visit, a.visit));
-    let distance_m = of_a
-        .as_ref()
-        .zip(of_b.as_ref())
-        .map(|(b, a)| (a.position[0] - b.position[0]).hypot(a.position[1] - b.position[1]));
-    let verdict = verdict([&a, &b], [&of_b, &of_a], distance_m);
-    let side = |presence: Presence, account: Option<Account>| {
-        let mut side = describe_afresh(&office, presence, account.as_ref());
-        side["sees"] = account.as_ref().map(|account| account.sighting == Sighting::Shown).into();
-        side["account"] = account.map(|account| account.to_string()).into();
+    tokio::join!(a.ask(&office, visits.1), b.ask(&office, visits.0));
+    let positions =
+        a.account.as_ref().zip(b.account.as_ref()).map(|(a, b)| (a.position, b.position));
+    let distance_m = positions.map(|(a, b)| (a[0] - b[0]).hypot(a[1] - b[1]));
+    let side = |found: &Found| {
+        let mut side = found.describe();
+        side["sees"] = found.sees().into();
+        side["account"] = found.account.as_ref().map(Account::to_string).into();
         side
     };
     Ok(Json(
-        json!({ "verdict": verdict, "distance_m": distance_m, "a": side(a, of_b), "b": side(b, of_a) }),
+        json!({ "verdict": verdict(&a, &b, distance_m), "distance_m": distance_m, "a": side(&a), "b": side(&b) }),
     ))
 }
 
-fn verdict(
-    [a, b]: [&Presence; 2],
-    accounts: [&Option<Account>; 2],
-    distance_m: Option<f64>,
-) -> String {
-    let view = a.view_distance_m;
-    let sees =
-        accounts.map(|account| account.as_ref().map(|account| account.sighting == Sighting::Shown));
-    match (sees, distance_m) {
-        _ if a.space != b.space => {
+fn verdict(a: &Found, b: &Found, distance_m: Option<f64>) -> String {
+    let view = a.presence.view_distance_m;
+    match (a.sees().zip(b.sees()), distance_m) {
+        _ if a.presence.space != b.presence.space => {
             "they are in different spaces, which never see each other".into()
         }
-        ([Some(true), Some(true)], _) => "they see each other".into(),
-        ([Some(false), Some(false)], Some(distance)) if distance > view => {
+        (Some((true, true)), _) => "they see each other".into(),
+        (Some((false, false)), Some(distance)) if distance > view => {
             format!("they are {distance:.1} m apart, and the view distance is {view} m")
         }
-        ([Some(false), Some(false)], _) => {
-            "they are within view, yet neither sees the other".into()
+        (Some((false, false)), _) => "they are within view, yet neither sees the other".into(),
+        (Some(_), _) => "only one sees the other".into(),
+        (None, _) => {
+            "not both answered: a silent peer is stalled, has crashed or has lost its network"
+                .into()
         }
-        ([Some(_), Some(_)], _) => "only one sees the other".into(),
-        _ => "not both answered: a silent peer is stalled, has crashed or has lost its network"
-            .into(),
     }
 }
 
-/// The visit of the user with this id, or else the visit with this id.
-fn find(office: &Office, who: &str) -> Result<Presence, Failure> {
-    let mut parties =
-        [Party::User(who.into())].into_iter().chain(VisitId::parse(who).map(Party::Visit));
-    let found = office.node.look(|node, _| parties.find_map(|party| node.core.find(&party)));
-    found.ok_or_else(|| Failure(StatusCode::NOT_FOUND, format!("{who:?} is not logged in")))
-}
-
-/// What `visit` makes of the avatar `about`, if it answers in time.
-async fn ask(office: &Office, visit: VisitId, about: VisitId) -> Option<Account> {
-    let (serial, mut accounts) =
-        (office.inquiries.fetch_add(1, Ordering::Relaxed), office.accounts.subscribe());
-    office.node.act(|node, now| node.core.inquire(now, serial, visit, about));
-    let answer = async {
-        loop {
-            match accounts.recv().await {
-                Ok((from, answered, account)) if (from, answered) == (visit, serial) => {
-                    return Some(account);
-                }
-                Err(RecvError::Closed) => return None,
-                _ => {}
+impl Found {
+    /// The visit of the user with this id, or else the visit with this id.
+    async fn named(office: &Office, who: &str) -> Result<Self, Failure> {
+        for party in
+            [Party::User(who.into())].into_iter().chain(VisitId::parse(who).map(Party::Visit))
+        {
+            if let Some(mut reply) = office.find(party).await {
+                return Ok(Self {
+                    node: reply.node,
+                    presence: reply.visits.remove(0),
+                    account: None,
+                });
             }
         }
-    };
-    tokio::time::timeout(ANSWER_WITHIN, answer).await.ok()?
+        Err(Failure(StatusCode::NOT_FOUND, format!("{who:?} is not logged in")))
+    }
+
+    /// Asks its peer where it is, and what it makes of the avatar `about`.
+    async fn ask(&mut self, office: &Office, about: VisitId) {
+        let replies = office.ask(Question::Inquire { visit: self.presence.visit, about }).await;
+        self.account = replies.into_iter().find_map(|reply| reply.account);
+        if let Some(account) = &self.account {
+            (self.presence.reporting, self.presence.tally) = (account.reporting, account.tally);
+            self.presence.last_reported = Some((account.position, office.node.look(|_, now| now)));
+        }
+    }
+
+    fn sees(&self) -> Option<bool> {
+        self.account.as_ref().map(|account| account.sighting == Sighting::Shown)
+    }
+
+    fn describe(&self) -> Value {
+        let mut description = describe(self.node, &self.presence);
+        description["answered"] = self.account.is_some().into();
+        description
+    }
 }
 
-fn describe(presence: &Presence) -> Value {
+fn describe(node: Option<SocketAddr>, presence: &Presence) -> Value {
     let (user, Tally { direct, forwarded, leaf }) = (presence.user.as_ref(), presence.tally);
     json!({
         "visit": presence.visit.to_string(),
@@ -157,7 +166,8 @@ fn describe(presence: &Presence) -> Value {
         "user": user.map(|user| &user.id),
         "name": user.and_then(|user| user.name.as_ref()),
         "speaker": user.is_some_and(|user| user.role == Role::Speaker),
-        "address": presence.address.socket().to_string(),
+        "node": node,
+        "address": presence.address.socket(),
         "transport": if presence.address.udp().is_some() { "udp" } else { "websocket" },
         "since_ms": millis(presence.since),
         "reporting": presence.reporting,
@@ -167,15 +177,4 @@ fn describe(presence: &Presence) -> Value {
         "position": presence.last_reported.map(|(position, _)| position),
         "position_ms": presence.last_reported.map(|(_, dated)| millis(dated)),
     })
-}
-
-/// The same, by the peer's own `account` if it gave one.
-fn describe_afresh(office: &Office, mut presence: Presence, account: Option<&Account>) -> Value {
-    if let Some(account) = account {
-        (presence.reporting, presence.tally) = (account.reporting, account.tally);
-        presence.last_reported = Some((account.position, office.node.look(|_, now| now)));
-    }
-    let mut description = describe(&presence);
-    description["answered"] = account.is_some().into();
-    description
 }

@@ -12,8 +12,10 @@ use super::Office;
 use crate::Traffic;
 
 pub(super) async fn scrape(State(office): State<Arc<Office>>) -> impl IntoResponse {
-    let (counters, census) = office.node.look(|node, _| (node.core.traffic(), node.core.census()));
-    let text = render(&Traffic { counters, ..Traffic::default() }, &census);
+    let (census, nodes) =
+        office.node.look(|node, _| (node.core.census(), 1 + node.core.fellows().count()));
+    let text = render(&office.traffic(), &census)
+        + &gauge("nodes", "Nodes of the federation that this one hears, itself included.", nodes);
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
 }
 

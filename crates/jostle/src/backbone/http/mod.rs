@@ -3,13 +3,13 @@
 mod admin;
 mod inquiries;
 mod metrics;
+mod office;
 mod places;
 mod websocket;
 
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -22,65 +22,23 @@ use axum::{Extension, Router};
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
-use jostle_core::wire::Account;
-use jostle_core::{Limits, VisitId};
 use rustls::ServerConfig;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
-use tokio::sync::{Mutex, broadcast, oneshot};
+use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
 pub(super) use self::admin::Access;
-use self::places::Places;
-use super::journal;
-use super::ledger::Ledger;
-use super::node::Node;
-use crate::net::Endpoint;
+pub(super) use self::office::Office;
+use super::{Nats, StartError, journal};
 
-/// Requests in progress: in all, and from one address.
-const MAX_REQUESTS: (usize, usize) = (2048, 256);
-/// WebSockets in all. Each takes a descriptor, and about 20 kB.
-const MAX_STREAMS: usize = 20_000;
 /// A connection carries one small request, so a longer one only holds a place.
-const REQUEST_LIFETIME: Duration = Duration::from_secs(5);
+const REQUEST_LIFETIME: Duration = Duration::from_secs(9);
 /// Accepting fails when descriptors run out, and would then spin.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// A backbone whose tick is this late is losing its peers.
 const STALLED: Duration = Duration::from_secs(2);
-/// Accounts that may wait for whoever asked for them.
-const MAX_ACCOUNTS: usize = 256;
-
-/// What the routes share.
-pub(super) struct Office {
-    pub(super) node: Arc<Endpoint<Node>>,
-    /// Each peer's answer, with the serial of the inquiry.
-    pub(super) accounts: broadcast::Sender<(VisitId, u32, Account)>,
-    inquiries: AtomicU32,
-    ledger: Arc<Mutex<Ledger>>,
-    access: Access,
-    requests: Arc<Places>,
-    streams: Arc<Places>,
-}
-
-impl Office {
-    pub(super) fn new(
-        node: Arc<Endpoint<Node>>,
-        ledger: Ledger,
-        access: Access,
-        limits: Limits,
-    ) -> Self {
-        Self {
-            node,
-            accounts: broadcast::Sender::new(MAX_ACCOUNTS),
-            inquiries: AtomicU32::new(0),
-            ledger: Arc::new(Mutex::new(ledger)),
-            access,
-            requests: Places::new(MAX_REQUESTS, limits),
-            streams: Places::new((MAX_STREAMS, limits.visits_per_address as usize), limits),
-        }
-    }
-}
 
 /// The other end of a request's connection.
 #[derive(Debug, Clone, Copy)]
@@ -90,34 +48,44 @@ struct Caller(SocketAddr);
 pub(super) struct HttpServer(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
 
 impl HttpServer {
+    /// Connects to `nats` first, and returns the office with that connection in it.
     pub(super) fn start(
         listener: std::net::TcpListener,
         tls: Option<ServerConfig>,
-        office: Office,
-    ) -> io::Result<Self> {
-        listener.set_nonblocking(true)?;
-        let (office, tls) =
-            (Arc::new(office), tls.map(|config| TlsAcceptor::from(Arc::new(config))));
-        let (stop, stopped) = oneshot::channel();
-        let (report, reported) = std::sync::mpsc::sync_channel::<io::Result<()>>(1);
-        // The runtime lives and dies on this thread, since the caller's may belong to another.
-        let thread = thread::Builder::new().name("jostle-http".into()).spawn(move || {
-            let run = || -> io::Result<()> {
-                let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-                runtime.block_on(async {
-                    tokio::spawn(journal::keep(office.clone()));
-                    tokio::spawn(accept(TcpListener::from_std(listener)?, tls, office));
-                    let _ = report.send(Ok(()));
-                    let _ = stopped.await;
-                    Ok(())
-                })
-            };
-            if let Err(error) = run() {
-                let _ = report.send(Err(error));
+        nats: Option<Nats>,
+        mut office: Office,
+    ) -> Result<(Self, Arc<Office>), StartError> {
+        let tls = tls.map(|config| TlsAcceptor::from(Arc::new(config)));
+        let open = async move {
+            let listener = listener
+                .set_nonblocking(true)
+                .and_then(|()| TcpListener::from_std(listener))
+                .map_err(StartError::System)?;
+            if let Some(nats) = nats {
+                office.nats = Some(nats.connect().await?);
             }
-        })?;
-        reported.recv().map_err(io::Error::other)??;
-        Ok(Self(Some((stop, thread))))
+            let office = Arc::new(office);
+            office.nats.iter().for_each(|nats| nats.serve(&office));
+            tokio::spawn(journal::keep(office.clone()));
+            tokio::spawn(accept(listener, tls, office.clone()));
+            Ok(office)
+        };
+        let (stop, stopped) = oneshot::channel();
+        let (report, reported) = std::sync::mpsc::sync_channel(1);
+        // The runtime lives and dies on this thread, since the caller's may belong to another.
+        let run = move || match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+            Ok(runtime) => runtime.block_on(async {
+                let _ = report.send(open.await);
+                let _ = stopped.await;
+            }),
+            Err(error) => _ = report.send(Err(StartError::System(error))),
+        };
+        let thread = thread::Builder::new()
+            .name("jostle-http".into())
+            .spawn(run)
+            .map_err(StartError::System)?;
+        let server = Self(Some((stop, thread)));
+        Ok((server, reported.recv().map_err(|error| StartError::System(io::Error::other(error)))??))
     }
 }
 
@@ -174,10 +142,21 @@ async fn close_afterwards(mut response: Response) -> Response {
     response
 }
 
-async fn health(State(office): State<Arc<Office>>) -> (StatusCode, &'static str) {
-    match office.node.look(|node, now| (node.core.is_draining(), now - node.core.poll_timeout())) {
-        (true, _) => (StatusCode::SERVICE_UNAVAILABLE, "draining\n"),
-        (_, late) if late >= STALLED => (StatusCode::SERVICE_UNAVAILABLE, "stalled\n"),
-        _ => (StatusCode::OK, "ok\n"),
-    }
+/// A node without NATS, or with strangers on it, still serves its peers, and so stays in rotation.
+async fn health(State(office): State<Arc<Office>>) -> (StatusCode, String) {
+    let is_alone = office.nats.as_ref().is_some_and(|nats| !nats.is_connected());
+    office.node.look(|node, now| match node.core.strangers().next() {
+        _ if node.core.is_draining() => (StatusCode::SERVICE_UNAVAILABLE, "draining\n".into()),
+        _ if now - node.core.poll_timeout() >= STALLED => {
+            (StatusCode::SERVICE_UNAVAILABLE, "stalled\n".into())
+        }
+        _ if is_alone => (
+            StatusCode::OK,
+            "degraded: NATS is unreachable, so this node serves its own peers alone\n".into(),
+        ),
+        Some((node, mismatch)) => {
+            (StatusCode::OK, format!("degraded: not mixing with the node at {node}: {mismatch}\n"))
+        }
+        None => (StatusCode::OK, "ok\n".into()),
+    })
 }

@@ -1,0 +1,158 @@
+//! What a node does with what the others tell it, and with their silence.
+
+use std::iter;
+use std::net::SocketAddr;
+
+use super::note::Heartbeat;
+use super::{Command, Mismatch, NodeId, Note, SpaceKey, Tidings, Topic};
+use crate::backbone::login::replaced;
+use crate::backbone::{Backbone, Event, Parting};
+use crate::wire::{Frame, codec};
+use crate::{Time, VisitId};
+
+impl Backbone {
+    /// Takes in a message from the bus. Notes from a later version are skipped.
+    pub fn handle_note(&mut self, now: Time, mut message: &[u8]) {
+        let Some(from) = codec::take(&mut message) else { return };
+        for note in iter::from_fn(|| codec::take::<&[u8]>(&mut message)).filter_map(codec::decode) {
+            self.hear(now, from, note);
+        }
+        self.settle(now);
+    }
+
+    /// The next thing to do on the bus.
+    pub fn poll_command(&mut self) -> Option<Command> {
+        self.post.bus.as_mut()?.commands.pop_front()
+    }
+
+    /// Whether [`poll_command`](Self::poll_command) has any.
+    pub fn has_commands(&self) -> bool {
+        self.post.bus.as_ref().is_some_and(|bus| !bus.commands.is_empty())
+    }
+
+    /// What the nodes of this federation have in common, and no others. It begins their subjects.
+    pub fn realm(&self) -> Option<u32> {
+        self.post.bus.as_ref().map(|bus| bus.realm)
+    }
+
+    /// The addresses of the other nodes that are alive.
+    pub fn fellows(&self) -> impl Iterator<Item = SocketAddr> {
+        self.post.bus.iter().flat_map(|bus| bus.nodes.fellows())
+    }
+
+    /// The nodes that are on the same bus, but that this one does not mix with.
+    pub fn strangers(&self) -> impl Iterator<Item = (SocketAddr, Mismatch)> {
+        self.post.bus.iter().flat_map(|bus| bus.nodes.strangers())
+    }
+
+    fn hear(&mut self, now: Time, from: NodeId, note: Note) -> Option<()> {
+        let bus = self.post.bus.as_mut().filter(|bus| bus.id != from)?;
+        match note {
+            Note::Heartbeat(heartbeat @ Heartbeat { address, .. }) => {
+                match bus.nodes.hear(now, from, heartbeat)? {
+                    Ok(()) => {
+                        // It may have missed anything, if it was the bus that was gone.
+                        self.spaces.iter().for_each(|space| space.answer_watch(now, bus, |_| true));
+                        self.events.push(Event::NodeJoined(address));
+                    }
+                    Err(mismatch) => self.events.push(Event::Stranger(address, mismatch)),
+                }
+            }
+            Note::Login { visit, serial, user, issued } => {
+                bus.note_home(visit, from);
+                self.logged_in_elsewhere(now, (visit, serial), user, issued);
+            }
+            Note::Home(visit) => bus.note_home(visit, from),
+            Note::Space(space, tidings) => self.hear_of_space(now, from, space, tidings)?,
+        }
+        Some(())
+    }
+
+    fn logged_in_elsewhere(
+        &mut self,
+        now: Time,
+        (visit, serial): (VisitId, u32),
+        user: Option<String>,
+        issued: Time,
+    ) {
+        if self.spaces.member(visit).is_some_and(|member| member.serial < serial) {
+            self.post.links.find(visit).map(|slot| self.post.links.abandon(slot));
+            self.log_out(now, visit, Parting::Moved);
+        }
+        let other = user
+            .and_then(|user| self.spaces.by_user.get(&user).copied())
+            .filter(|&other| other != visit);
+        let Some(claims) =
+            other.and_then(|other| self.spaces.member(other)).map(|member| &member.login.claims)
+        else {
+            return;
+        };
+        // Each node decides alike: the later token wins, and the loser's own node dismisses it.
+        match (claims.issued, claims.visit()) < (issued, visit) {
+            true => self.dismiss(now, claims.visit(), replaced()),
+            false => self.proclaim(claims.visit()),
+        }
+    }
+
+    /// Tells the other nodes that a visit is here.
+    pub(in crate::backbone) fn proclaim(&mut self, visit: VisitId) {
+        if let Some((bus, member)) = self.post.bus.as_mut().zip(self.spaces.member(visit)) {
+            let (user, issued) =
+                (member.user().map(|user| user.id.clone()), member.login.claims.issued);
+            bus.tell(Topic::All, &Note::Login { visit, serial: member.serial, user, issued });
+        }
+    }
+
+    fn hear_of_space(
+        &mut self,
+        now: Time,
+        node: NodeId,
+        key: SpaceKey,
+        tidings: Tidings,
+    ) -> Option<()> {
+        let (space, post) = (self.spaces.keyed(key)?, &mut self.post);
+        let bus = post.bus.as_mut()?;
+        match tidings {
+            Tidings::Report { record, leaf, speaker } => {
+                bus.note_home(record.id, node);
+                space.take_guest(now, post, record, leaf, speaker);
+            }
+            Tidings::Covered(id) => space.forget_guest(id),
+            Tidings::Watch(tile) => space.answer_watch(now, bus, |member| member == tile),
+            Tidings::Count(members) => space.note_count(now, node, members),
+            Tidings::Usher(seek) => {
+                bus.note_home(seek.hint.id, node);
+                space.usher_guest(now, post, &seek);
+            }
+            Tidings::Frame { to, from, frame, astray } if space.members.contains_key(&to) => {
+                bus.note_home(from, node);
+                if astray {
+                    bus.tell(Topic::All, &Note::Home(to));
+                }
+                space.hand_over(now, post, (from, to), frame);
+            }
+            // It has moved on from here.
+            Tidings::Frame { to, from, frame, astray: false } => {
+                bus.tell_at_once(
+                    Topic::Space(key),
+                    &Note::Space(key, Tidings::Frame { to, from, frame, astray: true }),
+                );
+            }
+            Tidings::Frame { .. } => {}
+            Tidings::Introduce { listener, subject, how } => {
+                bus.note_home(listener, node);
+                space.introduce_member(now, post, (listener, subject), how)?;
+            }
+        }
+        Some(())
+    }
+
+    /// Notices the nodes that have died. Their covered peers would take half a minute to.
+    pub(in crate::backbone) fn call_roll(&mut self, now: Time) {
+        let gone = self.post.bus.as_mut().map(|bus| bus.nodes.expire(now)).unwrap_or_default();
+        if !gone.is_empty() {
+            self.broadcast(now, None, &Frame::Outage);
+        }
+        gone.into_iter().for_each(|address| self.events.push(Event::NodeLost(address)));
+    }
+}

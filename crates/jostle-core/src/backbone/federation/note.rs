@@ -1,0 +1,111 @@
+//! What nodes tell each other, and on which subjects.
+
+use std::net::SocketAddr;
+
+use serde::{Deserialize, Serialize};
+
+use super::{NodeId, Tile};
+use crate::trust::Suite;
+use crate::wire::{Frame, Record, Seek};
+use crate::{Scheme, Time, VisitId};
+
+/// Stands for a space's name, which users choose, and which must not get into a subject.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(in crate::backbone) struct SpaceKey([u8; 8]);
+
+impl SpaceKey {
+    pub(in crate::backbone) fn of(suite: &dyn Suite, name: &str, scheme: Scheme) -> Self {
+        Self(fingerprint(suite, &[b"jostle space", &[scheme as u8], name.as_bytes()]))
+    }
+
+    pub(super) fn to_bits(self) -> u64 {
+        u64::from_be_bytes(self.0)
+    }
+}
+
+pub(super) fn fingerprint(suite: &dyn Suite, parts: &[&[u8]]) -> [u8; 8] {
+    let digest = suite.digest(parts);
+    std::array::from_fn(|byte| digest[byte])
+}
+
+/// Who hears a note.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::backbone) enum Topic {
+    /// Every node on the bus, whatever its key and settings.
+    Roll,
+    /// Every node of the federation.
+    All,
+    Node(NodeId),
+    /// The nodes that have someone in a space.
+    Space(SpaceKey),
+    /// Those that have someone reporting on or near a tile.
+    Tile(SpaceKey, Tile),
+}
+
+impl Topic {
+    /// Nodes with another key or other settings are in another `realm`, and hear only the roll.
+    pub(super) fn subject(self, realm: u32) -> String {
+        match self {
+            Self::Roll => "roll".into(),
+            Self::All => format!("{realm:x}.all"),
+            Self::Node(node) => format!("{realm:x}.n{node}"),
+            Self::Space(space) => format!("{realm:x}.s{:x}", space.to_bits()),
+            Self::Tile(space, Tile(x, y)) => format!("{realm:x}.s{:x}.{x}.{y}", space.to_bits()),
+        }
+    }
+}
+
+/// A message is its sender's id, and then notes, each with its length. Kinds are numbered by
+/// position: append, and never reorder.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(in crate::backbone) enum Note {
+    Heartbeat(Heartbeat),
+    /// A visit is now at the sender. Whoever had it, or another visit of its user, gives that up.
+    Login {
+        visit: VisitId,
+        serial: u32,
+        user: Option<String>,
+        issued: Time,
+    },
+    /// The answer to something for a visit that was not sent to its node.
+    Home(VisitId),
+    Space(SpaceKey, Tidings),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(in crate::backbone) struct Heartbeat {
+    pub(super) address: SocketAddr,
+    /// Fingerprints.
+    pub(super) key: [u8; 8],
+    pub(super) settings: [u8; 8],
+    pub(super) draining: bool,
+}
+
+/// A note about one space.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(in crate::backbone) enum Tidings {
+    /// A reporting member's latest record, or the one that ends its visit.
+    Report { record: Record, leaf: bool, speaker: bool },
+    /// A member has stopped reporting.
+    Covered(VisitId),
+    /// The sender has begun to listen to a tile or, without one, to the speakers.
+    Watch(Option<Tile>),
+    /// How many members the sender has.
+    Count(u32),
+    /// Someone is looking for its place, and any node may know a peer that is near it.
+    Usher(Seek),
+    /// A frame for a visit, or an `Ask` about one. It is `astray` if it was sent to the whole
+    /// space, for want of knowing the node.
+    Frame { to: VisitId, from: VisitId, frame: Frame, astray: bool },
+    /// Asks the node of `subject`, which alone knows when it last heard it, to tell `listener` of it.
+    Introduce { listener: VisitId, subject: VisitId, how: Introduction },
+}
+
+/// What one peer is told of another.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::backbone) enum Introduction {
+    /// Where it is.
+    Hint,
+    /// That, and how to dial it.
+    Card,
+}

@@ -1,0 +1,123 @@
+//! Bans in JetStream's key-value store.
+//!
+//! Each node merges the store into its ledger, and puts back whatever its ledger has that is newer.
+//! So the nodes agree again after any outage, even one in which the store was lost.
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use async_nats::jetstream::{self, kv};
+use futures_util::StreamExt;
+use jostle_core::backbone::Ban;
+use jostle_core::trust::Party;
+use tokio::time::{self, Instant};
+use tracing::warn;
+
+use super::Fellowship;
+use crate::backbone::http::Office;
+use crate::backbone::ledger::{Entry, overrides};
+
+/// How often the ledger is looked over, and a store that has failed is tried again.
+const REVIEW: Duration = Duration::from_millis(250);
+/// How long the store has to tell what it holds, before anything is put into it.
+const CATCHING_UP: Duration = Duration::from_secs(1);
+/// How long JetStream has to answer. A cluster that is choosing a leader does not.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Enough to survive the loss of one server, where there is a cluster.
+const REPLICAS: usize = 3;
+
+type Failure = Box<dyn Error + Send + Sync>;
+
+pub(super) async fn share(nats: Fellowship, office: Arc<Office>) {
+    let mut has_warned = false;
+    loop {
+        if nats.is_connected() {
+            match keep_in_step(&nats, &office).await {
+                Err(cause) if !has_warned => {
+                    has_warned = true;
+                    warn!(%cause, "cannot share bans through JetStream; trying again");
+                }
+                outcome => has_warned = outcome.is_err(),
+            }
+        }
+        time::sleep(REVIEW).await;
+    }
+}
+
+/// Returns when the connection has been lost, since the store may be another by the next.
+async fn keep_in_step(nats: &Fellowship, office: &Office) -> Result<(), Failure> {
+    let connections = || nats.client.statistics().connects.load(Ordering::Relaxed);
+    let (connection, store) = (connections(), open(nats, office).await?);
+    let mut changes = store.watch_with_history(">").await?;
+    let mut reviews = time::interval_at(Instant::now() + CATCHING_UP, REVIEW);
+    let (mut stored, mut reviewed) = (HashMap::<Party, Ban>::new(), None);
+    while connections() == connection {
+        tokio::select! {
+            change = changes.next() => {
+                let entry = serde_json::from_slice::<Entry>(&change.ok_or("the watch has ended")??.value);
+                if let Some(ban) = entry.ok().and_then(|entry| Ban::try_from(entry).ok()) {
+                    office.adopt(&ban).await;
+                    stored.insert(ban.party.clone(), ban);
+                    reviewed = None;
+                }
+            }
+            _ = reviews.tick() => {
+                let version = office.ledger.lock().await.version();
+                if reviewed.replace(version) != Some(version) {
+                    review(office, &store, &mut stored).await?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Saves what has been adopted, puts what the store lacks, and takes out what no longer matters.
+async fn review(
+    office: &Office,
+    store: &kv::Store,
+    stored: &mut HashMap<Party, Ban>,
+) -> Result<(), Failure> {
+    if let Err(cause) = office.save_bans().await {
+        warn!(%cause, "cannot save the bans");
+    }
+    let (now, ledger) = (office.node.look(|_, now| now), office.ledger.lock().await);
+    let is_news = |ban: &&Ban| stored.get(&ban.party).is_none_or(|held| overrides(ban, held));
+    let news: Vec<Ban> = ledger.bans().into_iter().filter(is_news).cloned().collect();
+    let spent: Vec<(Party, Ban)> =
+        stored.extract_if(|party, ban| !ledger.matters(now, ban) && !ledger.has(party)).collect();
+    drop(ledger);
+    for ban in news {
+        store.put(key(&ban.party), serde_json::to_vec(&Entry::from(&ban))?.into()).await?;
+        stored.insert(ban.party.clone(), ban);
+    }
+    for (party, _) in spent {
+        store.purge(key(&party)).await?;
+    }
+    Ok(())
+}
+
+/// Each backbone key has a store of its own.
+async fn open(nats: &Fellowship, office: &Office) -> Result<kv::Store, Failure> {
+    let mut context = jetstream::new(nats.client.clone());
+    context.set_timeout(PATIENCE);
+    let bucket = format!("jostle-bans-{:.16}", office.key.to_string());
+    if let Ok(store) = context.get_key_value(&bucket).await {
+        return Ok(store);
+    }
+    let num_replicas = nats.client.server_info().connect_urls.len().clamp(1, REPLICAS);
+    Ok(context
+        .create_key_value(kv::Config { bucket, history: 1, num_replicas, ..Default::default() })
+        .await?)
+}
+
+/// A user's id may hold anything, and a key is part of a subject.
+fn key(party: &Party) -> String {
+    match party {
+        Party::User(id) => format!("user.x{}", hex::encode(id)),
+        Party::Visit(id) => format!("visit.{id}"),
+    }
+}

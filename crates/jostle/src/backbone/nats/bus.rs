@@ -1,0 +1,58 @@
+//! Carries out the core's commands on NATS, and hands it what comes.
+
+use std::collections::HashMap;
+use std::iter;
+use std::sync::Arc;
+
+use futures_util::StreamExt;
+use jostle_core::TICK;
+use jostle_core::backbone::Command;
+use tokio::task::{self, AbortHandle};
+use tokio::time::timeout;
+
+use super::{Fellowship, subject};
+use crate::backbone::http::Office;
+
+pub(super) async fn run(nats: Fellowship, office: Arc<Office>) {
+    let bell = office.node.look(|node, _| node.bell.clone());
+    let mut listeners: HashMap<String, AbortHandle> = HashMap::new();
+    loop {
+        let commands: Vec<Command> =
+            office.node.act(|node, _| iter::from_fn(|| node.core.poll_command()).collect());
+        // What cannot go now would be stale by the time that it could.
+        let mut is_flowing = nats.is_connected();
+        for command in commands {
+            match command {
+                Command::Publish(suffix, bytes) if is_flowing => {
+                    nats.count_sent(&subject(&suffix), bytes.len());
+                    is_flowing = timeout(TICK, nats.client.publish(subject(&suffix), bytes.into()))
+                        .await
+                        .is_ok();
+                }
+                Command::Publish(..) => {}
+                Command::Subscribe(suffix) => {
+                    // This, and its end.
+                    nats.count_sent(&subject(&suffix), 0);
+                    nats.count_sent("", 0);
+                    let listener =
+                        tokio::spawn(listen(nats.clone(), subject(&suffix), office.clone()));
+                    listeners.insert(suffix, listener.abort_handle()).inspect(AbortHandle::abort);
+                    // It must be listening before the request for what it has missed goes out.
+                    task::yield_now().await;
+                }
+                Command::Unsubscribe(suffix) => {
+                    _ = listeners.remove(&suffix).inspect(AbortHandle::abort)
+                }
+            }
+        }
+        bell.notified().await;
+    }
+}
+
+async fn listen(nats: Fellowship, subject: String, office: Arc<Office>) -> Option<()> {
+    let mut messages = nats.client.subscribe(subject).await.ok()?;
+    loop {
+        let message = messages.next().await?;
+        office.node.act(|node, now| node.core.handle_note(now, &message.payload));
+    }
+}
