@@ -8,6 +8,7 @@ mod generate;
 mod interrupt;
 mod opensim;
 mod keygen;
+mod load;
 mod out_dir;
 mod replay;
 mod reproduce;
@@ -46,6 +47,8 @@ enum Command {
     Token(token::Args),
     /// Ask two peers why they do or do not see each other
     Why(why::Args),
+    /// Put a backbone under the load of many reporting peers
+    Load(load::Args),
     /// Play a trace with one peer per visit, on real sockets and in real time
     Replay(replay::Args),
     /// Play a trace with one peer per visit, on a simulated network
@@ -72,6 +75,7 @@ fn main() -> ExitCode {
         Command::Keygen(args) => keygen::run(&args),
         Command::Token(args) => token::run(&args),
         Command::Why(args) => why::run(&args),
+        Command::Load(args) => load::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Simulate(args) => simulate::run(&args),
         Command::Compare(args) => compare::run(&args),

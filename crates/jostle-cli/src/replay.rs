@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let trace = args.trace.load()?;
     let script = Script::new(&trace, &args.run.settings(&trace, args.scheme)?, CRASH_SEED)?;
     let venue = Venue::open(&args.backbone, script.settings().view)?;
-    let mut views = args.output.prepare()?;
+    let mut views = args.output.prepare(&args.trace)?;
     let views = views.as_mut().map(|file| file as &mut dyn Write);
     let progress = Progress::new(&script);
     let (outcome, punctuality) = replay(&script, &venue, views, |news| match news {

@@ -108,7 +108,12 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let trace = args.trace.load()?;
     let script = Script::new(&trace, &args.run.settings(&trace, args.scheme)?, args.seed)?;
     let simulation = args.network.simulation(&script, args.seed);
-    let mut views = args.output.prepare()?;
+    let (first, last) = (script.trace_time(Duration::ZERO), script.trace_time(script.length()));
+    anyhow::ensure!(
+        args.network.backbone_down.is_none_or(|(from, to)| from < last && to > first),
+        "--backbone-down lies outside the run, which is from {first} to {last} in the trace's own time"
+    );
+    let mut views = args.output.prepare(&args.trace)?;
     let views = views.as_mut().map(|file| file as &mut dyn Write);
     let progress = Progress::new(&script);
     let outcome = simulation.watch(&script, views, |world| progress.reach(world.now()))?;

@@ -3,6 +3,7 @@
 mod demo;
 #[cfg(target_os = "linux")]
 mod endurance;
+mod federation;
 #[cfg(target_os = "linux")]
 mod nat;
 mod operating;

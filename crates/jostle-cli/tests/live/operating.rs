@@ -9,7 +9,7 @@ use crate::studio::{ADMIN_TOKEN, Studio};
 const ANY_PORT: &str = "127.0.0.1:0";
 
 #[track_caller]
-fn refusal(peer: &Peer) -> Refusal {
+pub fn refusal(peer: &Peer) -> Refusal {
     until("a refusal", || match peer.connection() {
         Connection::Refused(refusal) => Some(refusal),
         _ => None,
@@ -17,13 +17,13 @@ fn refusal(peer: &Peer) -> Refusal {
 }
 
 #[track_caller]
-fn meet(a: &Peer, b: &Peer) {
+pub fn meet(a: &Peer, b: &Peer) {
     let sees = |a: &Peer, b: &Peer| a.why(b.id()).sighting() == Sighting::Shown;
     until("two to meet", || (sees(a, b) && sees(b, a)).then_some(()));
 }
 
 #[track_caller]
-fn admin(server: &Server, request: &str, body: &str) -> Value {
+pub fn admin(server: &Server, request: &str, body: &str) -> Value {
     let (status, answer) = server.request(request, ADMIN_TOKEN, body);
     assert_eq!(status, 200, "{answer}");
     serde_json::from_str(&answer).unwrap()

@@ -86,9 +86,9 @@ impl Space {
             let owner = self.lookout.owner(now, bus, point);
             member.next_redirect =
                 now + if owner.is_some() { 2 * SETTLING } else { REDIRECT_REVIEW };
-            owner
-                .zip(post.links.to(id))
-                .map(|(owner, link)| link.send(&Frame::Redirect(owner), now));
+            if let Some(owner) = owner {
+                post.links.to(id)?.send(&Frame::Redirect(owner), now);
+            }
         }
         if member.tile != Some(self.lookout.tile(point)) {
             self.publish(now, post, id);

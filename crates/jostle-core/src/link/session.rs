@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use snow::StatelessTransportState;
 
+use super::Budget;
 use super::flight::Flight;
 use super::liveness::Liveness;
 use super::outbox::{Load, Outbox};
 use super::received::{Ack, Received};
-use super::{Budget, Records};
 use crate::traffic::{Dropped, Traffic};
 use crate::wire::{Datagram, Record, Urgency};
 use crate::{Time, VisitId};

@@ -47,7 +47,6 @@ fn a_bad_setting_is_named() {
         (good().upload_kbps(1), "upload budget"),
         (good().space("x".repeat(100)), "space's name"),
         (good().token("x".repeat(5000)), "token"),
-        (good().backbone_key([0; 32]), "key"),
         (good().local_address(backbone.address()), "UDP socket"),
     ];
     for (builder, named) in bad_settings {

@@ -178,9 +178,9 @@ impl Fellowship {
     /// The bytes received and sent, with an estimate for TCP and IP.
     pub(super) fn bytes(&self) -> (u64, u64) {
         let counts = self.client.statistics();
-        let [bytes, messages, sent] = [&counts.in_bytes, &counts.in_messages, &*self.sent]
-            .map(|count| count.load(Ordering::Relaxed));
-        (bytes + TCP_OVERHEAD * messages, sent)
+        let [bytes, messages] =
+            [&counts.in_bytes, &counts.in_messages].map(|count| count.load(Ordering::Relaxed));
+        (bytes + TCP_OVERHEAD * messages, self.sent.load(Ordering::Relaxed))
     }
 
     /// Counts something sent. The client's own count takes each payload twice.
