@@ -29,6 +29,11 @@ const SPEECH_LIFETIME: Duration = Duration::from_secs(15);
 pub(crate) const MAX_SPEECH: usize = 96;
 /// The most requests outstanding: a whole view's profiles at once.
 const MAX_WANTS: usize = 4096;
+/// A parcel of more bytes than this can outlast [`ASK_AGAIN`] on its way, and a second copy would
+/// only slow the first. So it is not given to the same link again for a while.
+const LONG_PARCEL: usize = 1000;
+const UNDER_WAY: Duration = Duration::from_secs(2);
+const MAX_GIVEN: usize = 256;
 
 /// What an author signs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -117,6 +122,8 @@ struct Want {
 pub(crate) struct Parcels {
     shelves: IdMap<Shelf>,
     wants: IndexMap<(VisitId, Item), Want, FxBuildHasher>,
+    /// The long parcels that links have lately been given, and when. They may still be on their way.
+    given: Vec<(VisitId, VisitId, Item, Time)>,
     /// Whether avatars must prove their user before they are shown.
     pub(crate) users_required: bool,
 }
@@ -184,11 +191,28 @@ impl Parcels {
         asker: VisitId,
     ) -> Option<Frame> {
         let held = self.held(author, item).filter(|held| now < held.expiry);
-        let answer = held.map(|held| Frame::Parcel(held.parcel.clone()));
-        if answer.is_none() {
+        let Some(parcel) = held.map(|held| held.parcel.clone()) else {
             self.want(now, author, item, Some(asker));
+            return None;
+        };
+        let is_repeat =
+            self.given.iter().any(|&(to, by, what, _)| (to, by, what) == (asker, author, item));
+        (!is_repeat).then(|| {
+            self.note_given(now, asker, (author, item), &parcel);
+            Frame::Parcel(parcel)
+        })
+    }
+
+    fn note_given(
+        &mut self,
+        now: Time,
+        to: VisitId,
+        (author, item): (VisitId, Item),
+        parcel: &Parcel,
+    ) {
+        if parcel.content.len() > LONG_PARCEL && self.given.len() < MAX_GIVEN {
+            self.given.push((to, author, item, now));
         }
-        answer
     }
 
     /// Whether `parcel` claims to be something that is wanted. Nothing else is worth verifying.
@@ -206,12 +230,14 @@ impl Parcels {
         parcel: Parcel,
     ) -> Vec<VisitId> {
         let author = claims.visit();
+        let answered = self
+            .wants
+            .extract_if(.., |&(wanted, item), _| wanted == author && content.answers(item));
         let mut askers = Vec::new();
-        self.wants.retain(|&(wanted, item), want| {
-            let answered = wanted == author && content.answers(item);
-            askers.extend(want.askers.iter().filter(|_| answered));
-            !answered
-        });
+        for (wanted, want) in answered.collect::<Vec<_>>() {
+            want.askers.iter().for_each(|&asker| self.note_given(now, asker, wanted, &parcel));
+            askers.extend(want.askers);
+        }
         let newest = self.profile(author).map_or(0, |profile| profile.version);
         let empty = || Shelf {
             claims: claims.clone(),
@@ -256,6 +282,7 @@ impl Parcels {
 
     /// Forgets old speech, and the shelves of authors that no longer `matter`.
     pub(crate) fn tidy(&mut self, now: Time, matter: impl Fn(VisitId) -> bool) {
+        self.given.retain(|&(.., given)| now - given < UNDER_WAY);
         self.shelves.retain(|&author, shelf| {
             shelf.speech.retain(|held| now < held.expiry);
             now - shelf.stocked < SPEECH_LIFETIME || matter(author)

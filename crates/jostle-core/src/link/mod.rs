@@ -20,8 +20,6 @@ mod sending;
 mod session;
 mod table;
 
-use std::time::Duration;
-
 pub(crate) use self::budget::Budget;
 use self::fragments::Assembler;
 pub(crate) use self::handshake::Knock;

@@ -91,7 +91,8 @@ impl Links {
         }
 
         let (opened, path) = (link.confirm(now, by), link.path);
-        if packet.is_newest {
+        // A call for help takes a detour, so the probes that it follows may overtake it.
+        if packet.is_newest || header.1 == Urgency::Distress {
             link.came_by(now, by, header.1, &mut self.rng);
         }
         link.state.session().into_iter().for_each(|session| session.liveness.hear(now));

@@ -86,9 +86,12 @@ impl Detours {
         }
     }
 
-    /// This peer's address has changed, so what failed before may work now.
-    pub(super) fn start_afresh(&mut self) {
+    /// This peer's address has changed, so what failed before may work now, and what worked may not.
+    pub(super) fn start_afresh(&mut self, parts: &mut Parts) {
         self.0.clear();
+        for slot in parts.links.peers().map(|(slot, _)| slot).collect::<Vec<Slot>>() {
+            parts.links.at(slot).probe(parts.now);
+        }
     }
 }
 

@@ -194,7 +194,7 @@ impl Peer {
     pub fn set_local_addresses(&mut self, addresses: &[SocketAddr]) {
         if self.parts.reach.set_local(addresses) {
             self.parts.uplink.refresh();
-            self.detours.start_afresh();
+            self.detours.start_afresh(&mut self.parts);
         }
     }
 

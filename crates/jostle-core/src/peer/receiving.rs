@@ -130,7 +130,7 @@ impl Peer {
             Frame::Announcement { sent, bytes } => self.parts.uplink.announced(sent, bytes),
             Frame::Observed(address) => {
                 self.parts.reach.observe(address);
-                self.detours.start_afresh();
+                self.detours.start_afresh(&mut self.parts);
             }
             Frame::Inquiry { serial, about } => {
                 let account = self.account_of(self.parts.now, about);

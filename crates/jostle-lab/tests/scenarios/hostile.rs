@@ -1,10 +1,10 @@
 //! Peers that hold a good pass, and misbehave.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use jostle_core::Scheme;
 use jostle_core::peer::Event;
+use jostle_core::pose::Pose;
 use jostle_core::traffic::Dropped;
 use jostle_core::trust::Suite;
 use jostle_core::wire::{Frame, Piece};
@@ -16,32 +16,34 @@ use crate::stage::Stage;
 use crate::story::{Spot, grid};
 use crate::tampering::{dropping, rewriting};
 
-/// A line on which each can link only to its nearest few, with a modified client in the middle.
-fn line_through(suite: &'static dyn Suite) -> (Stage, Vec<Host>, Host) {
+/// A crowd with few links each, and a modified client in the middle.
+fn crowd_around(suite: &'static dyn Suite) -> (Stage, Vec<(Host, Spot)>, Host) {
     let mut stage = Stage::with(|backbone| backbone.suite = &NullSuite);
-    let mut join = |x: i32| {
-        stage.join_with((f64::from(x) * 3.0, 0.0), |config| {
-            (config.max_links, config.profile) = (5, b"honest".into());
-            config.suite = if x == 0 { suite } else { config.suite };
-        })
+    let join = |spot: Spot| {
+        let host = stage.join_with(spot, |config| {
+            (config.max_links, config.profile) = (12, b"honest".into());
+            config.suite = if spot == (0.0, 0.0) { suite } else { config.suite };
+        });
+        (host, spot)
     };
-    let mut line: Vec<Host> = (-4..=4).map(&mut join).collect();
-    let middle = line.remove(4);
-    (stage, line, middle)
+    let mut crowd: Vec<(Host, Spot)> = grid(5, 5.0).map(join).collect();
+    let (middle, _) = crowd.remove(12);
+    stage.wait(8.0);
+    (stage, crowd, middle)
 }
 
 #[test]
 fn a_forwarder_that_alters_messages_and_profiles_is_found_out() {
-    let (mut stage, line, _) = line_through(rewriting(|_, plain| {
-        if let Some(at) = plain.windows(6).position(|bytes| bytes == b"honest") {
+    let (mut stage, crowd, _) = crowd_around(rewriting(|_, plain| {
+        while let Some(at) = plain.windows(6).position(|bytes| bytes == b"honest") {
             plain[at..][..6].copy_from_slice(b"forged");
         }
     }));
-    stage.wait(8.0);
-    stage.all_see_each_other(&line);
-    stage.call(line[0], |peer, now| peer.send(now, None, b"honest")).unwrap();
+    let crowd: Vec<Host> = crowd.into_iter().map(|(host, _)| host).collect();
+    stage.all_see_each_other(&crowd);
+    stage.call(crowd[6], |peer, now| peer.send(now, None, b"honest")).unwrap();
     stage.wait(5.0);
-    for &host in &line[1..] {
+    for &host in &crowd[7..] {
         let events = stage.events(host);
         let texts = events.iter().filter_map(|event| match event {
             Event::Entered { profile: text, .. } | Event::Message { bytes: text, .. } => {
@@ -49,38 +51,43 @@ fn a_forwarder_that_alters_messages_and_profiles_is_found_out() {
             }
             _ => None,
         });
-        assert_eq!(texts.collect::<Vec<_>>(), [b"honest"; 8], "seven profiles and the message");
+        assert_eq!(texts.collect::<Vec<_>>(), [b"honest"; 24], "23 profiles and the message");
     }
-    assert!(line.iter().any(|&host| stage.peer(host).traffic().dropped(Dropped::Forged) > 0));
+    assert!(crowd.iter().any(|&host| stage.peer(host).traffic().dropped(Dropped::Forged) > 0));
 }
 
 #[test]
 fn a_forwarder_that_keeps_its_links_but_drops_everything_is_routed_around_in_five_seconds() {
-    let (own, turned) = (Arc::new(OnceLock::new()), Arc::new(AtomicBool::new(false)));
-    let (id, has_turned) = (own.clone(), turned.clone());
-    let (mut stage, line, middle) = line_through(dropping(move |piece| match piece {
-        _ if !has_turned.load(Ordering::Relaxed) => true,
-        Piece::Record(record) => Some(&record.id) == id.get(),
-        Piece::Frame(frame) => matches!(**frame, Frame::Advert(_) | Frame::Close),
-    }));
-    own.set(stage.id(middle)).unwrap();
-    stage.wait(8.0);
-    turned.store(true, Ordering::Relaxed);
-    let wrong = |stage: &Stage, y: f64| {
-        line[1..]
+    let turncoat = Arc::new(OnceLock::new());
+    let turned = turncoat.clone();
+    let (mut stage, crowd, middle) =
+        crowd_around(dropping(move |piece| match (turned.get(), piece) {
+            (None, _) => true,
+            (Some(own), Piece::Record(record)) => record.id == *own,
+            (Some(_), Piece::Frame(frame)) => matches!(**frame, Frame::Advert(_) | Frame::Close),
+        }));
+    turncoat.set(stage.id(middle)).unwrap();
+    // Everyone steps aside, and after a while the wrong sights are counted.
+    let mut wrong_after = |seconds: f64, step: f64| {
+        for &(host, (x, y)) in &crowd {
+            let pose = Pose { velocity: Some([0.0; 3]), ..Pose::at([x + step, y, 0.0]) };
+            stage.call(host, |peer, now| peer.set_pose(now, pose)).unwrap();
+        }
+        stage.wait(seconds);
+        let pairs = crowd
             .iter()
-            .filter(|&&host| stage.sight(host, line[0]).is_none_or(|at| (at.1 - y).abs() > 0.1))
+            .flat_map(|a| crowd.iter().map(move |b| (a.0, *b)))
+            .filter(|(a, b)| *a != b.0);
+        pairs
+            .filter(|&(a, (b, (x, _)))| {
+                stage.sight(a, b).is_none_or(|at| (at.0 - x - step).abs() > 0.2)
+            })
             .count()
     };
-    stage.teleport(line[0], (-12.0, 2.0));
-    stage.wait(1.0);
-    assert!(wrong(&stage, 2.0) > 0, "the middle one was relied on");
-    stage.wait(4.0);
-    assert_eq!(wrong(&stage, 2.0), 0);
-    for y in (3..20).map(|step| f64::from(step % 4)) {
-        stage.teleport(line[0], (-12.0, y));
-        stage.wait(1.0);
-        assert_eq!(wrong(&stage, y), 0);
+    assert!(wrong_after(1.5, 0.5) > 0, "the middle one was relied on");
+    assert_eq!(wrong_after(3.5, 0.5), 0);
+    for step in [0.0, 0.5].repeat(2) {
+        assert_eq!(wrong_after(5.0, step), 0);
     }
 }
 
@@ -119,8 +126,7 @@ fn a_peer_that_garbles_what_it_sends_makes_nobody_panic() {
         for step in 0..200 {
             let (host, to) = (crowd[step % 16], stage.id(crowd[step % 7]));
             stage.world.call(host, |peer, now| {
-                let pose =
-                    jostle_core::pose::Pose::at([step as f64 % 40.0, step as f64 % 13.0, 0.0]);
+                let pose = Pose::at([step as f64 % 40.0, step as f64 % 13.0, 0.0]);
                 let _ =
                     if step % 5 == 0 { peer.teleport(now, pose) } else { peer.set_pose(now, pose) };
                 let _ = peer.send(now, (step % 2 == 0).then_some(to), &vec![1; step * 9]);

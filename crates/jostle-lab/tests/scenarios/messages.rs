@@ -55,7 +55,7 @@ fn messages_arrive_once_and_in_order_through_forwarders_on_a_bad_network() {
             );
         }
         assert_eq!(heard(&mut stage, stranger), [b"from afar"]);
-        assert_eq!(stage.events(speaker), []);
+        assert_eq!(stage.events(speaker), [], "{scheme}");
     }
 }
 

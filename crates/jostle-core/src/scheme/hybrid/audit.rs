@@ -1,8 +1,8 @@
 //! Finding a link that is alive, but passes nothing on.
 //!
-//! A link that has long been quiet is asked for one avatar in its cell. That exchange takes the
-//! place of a keep-alive. One that does not answer is treated as a leaf, so the others take over its
-//! cell, until it passes something on again.
+//! A link that has nothing new to pass on says so, with an offer in its keep-alives. One that does
+//! not is asked for an avatar in its cell. If it does not answer either, it is treated as a leaf, so
+//! that the others take over its cell, until it passes something on again.
 
 use std::time::Duration;
 
@@ -13,9 +13,9 @@ use crate::wire::Frame;
 use crate::{Time, VisitId};
 
 /// A link that has passed nothing on for this long is asked.
-const QUIET: Duration = Duration::from_millis(1300);
+const QUIET: Duration = Duration::from_millis(1900);
 /// The time between two questions.
-const REPEAT: Duration = Duration::from_millis(800);
+const REPEAT: Duration = Duration::from_millis(600);
 /// After this many in vain, it is no longer relied on.
 const MOST_QUESTIONS: u8 = 2;
 /// It is given another chance this long after its link has ended.
@@ -32,7 +32,7 @@ struct Standing {
 pub(super) struct Audit(IdMap<Standing>);
 
 impl Audit {
-    /// The link to `via` has passed on someone else's record.
+    /// The link to `via` has passed on someone else's record, or offered one that is held.
     pub(super) fn note_service(&mut self, now: Time, via: VisitId) {
         if let Some(standing) = self.0.get_mut(&via) {
             *standing = Standing { next: now + QUIET, unanswered: 0 };

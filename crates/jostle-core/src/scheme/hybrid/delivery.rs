@@ -10,7 +10,7 @@ use std::time::Duration;
 use smallvec::SmallVec;
 
 use super::chart::{Chart, NEAR, OWED, Wall};
-use super::offers::Offer;
+use super::offers::{self, Offer, VOUCHING};
 use super::overlay::Overlay;
 use crate::haste::Haste;
 use crate::link::Slot;
@@ -39,6 +39,8 @@ struct Duty {
     receiver: VisitId,
     /// Its latest advert; without one it has no cell.
     advert: Option<Advert>,
+    /// When it was last sent or offered a record.
+    served: Time,
     /// The rest is as of the last sweep.
     place: Option<Place>,
     walls: SmallVec<[Wall; 8]>,
@@ -114,8 +116,14 @@ impl Delivery {
     pub(super) fn link_opened(&mut self, slot: Slot, receiver: VisitId, newcomer: bool) {
         self.duties.resize_with(self.duties.len().max(slot + 1), || None);
         let advert = newcomer.then(Advert::default);
-        self.duties[slot] =
-            Some(Duty { receiver, advert, place: None, walls: SmallVec::new(), flanks: [None; 2] });
+        self.duties[slot] = Some(Duty {
+            receiver,
+            advert,
+            served: Time::LONG_AGO,
+            place: None,
+            walls: SmallVec::new(),
+            flanks: [None; 2],
+        });
         self.told.iter_mut().for_each(|told| told.remove(1 << slot));
     }
 
@@ -176,6 +184,7 @@ impl Delivery {
                     || inward == Some(duty.receiver))
             {
                 told.insert(1 << slot);
+                duty.served = parts.now;
                 let delay = delay(pressure, view, receiver, &known.place);
                 haste.owe_after(parts.links.at(slot), id, parts.now, delay);
             }
@@ -212,6 +221,7 @@ impl Delivery {
         duty.flanks = flanks;
         let untold = self.departed.iter().filter(|&&entry| self.told[entry].sent & link == 0);
         owed.extend(untold.copied().filter(|&entry| duty.covers(view, &receiver, &view[entry], 0)));
+        let mut sample = None;
         if duty.advert.is_some() {
             let standings = self.chart.standings(view, &receiver, &duty.walls);
             for (entry, (&standing, told)) in standings.iter().zip(&mut self.told).enumerate() {
@@ -220,6 +230,11 @@ impl Delivery {
                     && link & if standing & NEAR == 0 { told.sent } else { told.believing } == 0
                 {
                     owed.push(entry);
+                } else if standing == OWED | NEAR
+                    && sample.is_none()
+                    && view[entry].record.id != duty.receiver
+                {
+                    sample = Some(entry);
                 }
             }
         }
@@ -242,6 +257,10 @@ impl Delivery {
             }
         }
         offer.send(parts, slot);
+        if let Some(entry) = sample.filter(|_| parts.now - duty.served >= VOUCHING) {
+            duty.served = parts.now;
+            offers::vouch(parts, slot, entry);
+        }
     }
 }
 

@@ -150,7 +150,12 @@ impl Strategy for Hybrid {
                 self.delivery.sweep(parts, slot, &self.overlay, Haste::NEXT_TICK);
             }
             Frame::Query(id) => doubts::answer(parts, slot, id),
-            Frame::Offer(marks) => offers::consider(parts, slot, marks),
+            Frame::Offer(marks) => {
+                let holds_all = offers::consider(parts, slot, marks);
+                if holds_all {
+                    self.audit.note_service(parts.now, parts.links[slot].peer());
+                }
+            }
             Frame::Request(marks) => offers::fulfil(parts, slot, &marks),
             _ => {}
         }

@@ -10,13 +10,16 @@ use smallvec::SmallVec;
 
 use crate::Time;
 use crate::link::Slot;
-use crate::peer::{Known, Parts};
+use crate::peer::{Entry, Known, Parts};
 use crate::wire::{Frame, Mark};
 
 /// A change this new may have fallen between the two owners, so its offer goes with the next tick.
 const FRESH: Duration = Duration::from_millis(600);
 /// Any other offer waits this long for a packet to ride on.
 const UNHURRIED: Duration = Duration::from_millis(300);
+/// A link that is owed avatars, but has been sent none for this long, is offered one. That waits
+/// for the next keep-alive.
+pub(super) const VOUCHING: Duration = Duration::from_millis(800);
 /// So that an offer fits one fragment.
 const MOST_MARKS: usize = 200;
 
@@ -41,14 +44,23 @@ impl Offer {
 }
 
 /// Requests the offered records that this peer does not hold, or no longer believes.
-pub(super) fn consider(parts: &mut Parts, slot: Slot, mut marks: Vec<Mark>) {
+/// Returns whether it held them all.
+pub(super) fn consider(parts: &mut Parts, slot: Slot, mut marks: Vec<Mark>) -> bool {
     marks.retain(|&mark| {
         let held = parts.view.find_mark(mark).filter(|&entry| !parts.view[entry].lapsed);
         held.map(|entry| parts.view[entry].heard = parts.now).is_none()
     });
-    if !marks.is_empty() {
+    let holds_all = marks.is_empty();
+    if !holds_all {
         parts.links.at(slot).send(&Frame::Request(marks), parts.now);
     }
+    holds_all
+}
+
+/// Shows a link that it is still being served, in whatever packet goes next.
+pub(super) fn vouch(parts: &mut Parts, slot: Slot, entry: Entry) {
+    let offer = Frame::Offer(vec![parts.view[entry].record.mark()]);
+    parts.links.at(slot).send_lazily(&offer, parts.now + 2 * VOUCHING);
 }
 
 /// Sends what was requested. A record that has been replaced since has gone by the usual rule.
