@@ -11,6 +11,7 @@ use jostle_lab::run::{Outcome, Scheme, Script, Settings};
 use jostle_lab::trace::Trace;
 use serde::Serialize;
 
+use crate::trace_args::TraceArgs;
 use crate::{convert, out_dir};
 
 /// How a report on a run begins.
@@ -127,11 +128,18 @@ pub struct OutputArgs {
 
 impl OutputArgs {
     /// Makes the outputs before the run, so that a bad path fails at once. Gives that of `--views`.
-    pub fn prepare(&self) -> anyhow::Result<Option<Box<dyn Write>>> {
+    pub fn prepare(&self, trace: &TraceArgs) -> anyhow::Result<Option<Box<dyn Write>>> {
         anyhow::ensure!(
             self.views.as_deref() != Some(Path::new("-")),
             "--views needs a file, since standard output has the results"
         );
+        let real = |path: &Path| path.canonicalize().ok();
+        let overwrites = self
+            .views
+            .as_deref()
+            .and_then(real)
+            .is_some_and(|views| Some(views) == real(&trace.trace));
+        anyhow::ensure!(!overwrites, "--views would overwrite the trace; name another file");
         self.out.as_deref().map(out_dir::prepare).transpose()?;
         self.views.as_deref().map(convert::create).transpose()
     }

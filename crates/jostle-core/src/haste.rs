@@ -45,6 +45,12 @@ impl Haste {
         }
     }
 
+    /// The haste of the own avatar's record. Waiting for the tick saves only headers, and a budget
+    /// under no `pressure` can spare those.
+    pub(crate) fn at_source(self, pressure: f64) -> Self {
+        if self == Self::NEXT_TICK && pressure == 0.0 { Self::Urgent } else { self }
+    }
+
     /// Owes `link` the record of `id`.
     pub(crate) fn owe(self, link: &mut Link, id: VisitId, now: Time) {
         self.owe_after(link, id, now, Duration::ZERO);

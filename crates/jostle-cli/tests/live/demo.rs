@@ -42,7 +42,7 @@ fn a_trace_plays_over_and_over_and_a_selected_avatar_shows_what_it_sees() {
 fn it_says_when_the_machine_falls_behind() {
     let demo = Server::start(&["demo", "--avatars", "3"]);
     let signal = |name: &str| {
-        let script = format!("kill -{name} {}", demo.process.id());
+        let script = format!("kill -{name} {}", demo.running.process.id());
         assert!(std::process::Command::new("sh").args(["-c", &script]).status().unwrap().success());
     };
     let behind = || snapshot(&demo, &Value::Null)["behind"].as_bool().unwrap();

@@ -65,3 +65,14 @@ fn a_backbone_that_dies_later_is_only_a_warning() {
     let warnings = String::from_utf8(output.stderr).unwrap();
     assert_eq!(warnings.matches("the backbone has stopped answering").count(), 1, "{warnings}");
 }
+
+#[test]
+fn flags_that_would_lose_the_trace_or_do_nothing_are_refused() {
+    let trace = scratch("precious.csv", "t,id,x,y\n0,a,0,0\n9,a,1,0\n");
+    assert!(
+        error_of(&["simulate", &trace, "--views", &trace]).contains("would overwrite the trace")
+    );
+    assert!(
+        error_of(&["simulate", &trace, "--backbone-down", "15-45"]).contains("outside the run")
+    );
+}

@@ -361,7 +361,7 @@ impl Peer {
         if uplink.admission.is_some()
             && let Some(haste) = own.review(*now, *uplink.clock)
         {
-            uplink.report(*now, links, own.id(), haste);
+            uplink.report(*now, links, own.id(), haste.at_source(links.budget.pressure()));
             self.strategy.published(&mut self.parts, haste);
         }
     }

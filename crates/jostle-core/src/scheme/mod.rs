@@ -144,7 +144,7 @@ pub(crate) trait Strategy: Send + Sync {
 
     /// There is a new record of the own avatar.
     fn published(&mut self, parts: &mut Parts, haste: Haste) {
-        parts.tell_links(haste);
+        parts.tell_links(haste.at_source(parts.links.budget.pressure()));
     }
 
     /// Every place in the view has just been brought up to date.

@@ -32,6 +32,9 @@ const EVENT_AGE: Duration = Duration::from_millis(500);
 /// When the budget is exhausted, a change at the edge of the receiver's view waits this long.
 /// Nearer ones wait less, in proportion.
 const MOST_DELAY: Duration = Duration::from_millis(700);
+/// Up to this pressure, a login or a teleport is also sent to the links for which the peer is only
+/// the runner-up. A goodbye gains less by that, and is sent so only with no pressure at all.
+const RACING_PRESSURE: f64 = 0.3;
 
 /// What one link is owed.
 #[derive(Debug)]
@@ -156,8 +159,9 @@ impl Delivery {
         let pressure = if known.record.is_ending() { 0.0 } else { parts.links.budget.pressure() };
         let is_event = haste == Haste::Urgent && is_event(parts.now, known);
         // An event also goes through the runner-up. It is a race, and the nearest link is often one
-        // that has just come or gone by the same door.
-        let overlap = usize::from(is_event);
+        // that has just come or gone by the same door. A busy peer leaves that to the others.
+        let bearable = if known.record.is_ending() { 0.0 } else { RACING_PRESSURE };
+        let overlap = usize::from(is_event && parts.links.budget.pressure() <= bearable);
         // What is new only to this peer, such as a newcomer's snapshot, is left for the sweep to offer.
         let is_old = haste == Haste::Urgent && !is_event && !has_departed(parts.now, known);
         let haste = if is_event && known.record.status != Status::Lost {
