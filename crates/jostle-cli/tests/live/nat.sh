@@ -14,7 +14,7 @@ machine() {
     ip netns add "$1"
     ip -n "$1" link set lo up
     outside="ip ${3:+-n $3}"
-    $outside link add "$1" type veth peer name eth0 netns "$1"
+    $outside link add name "$1" type veth peer name eth0 netns "$1"
     $outside link set dev "$1" master "$([ -n "${3:-}" ] && echo lan || echo internet)" up
     case $2 in
     *:*) ip -n "$1" address add "$2/64" dev eth0 nodad ;;

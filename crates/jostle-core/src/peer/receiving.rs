@@ -175,6 +175,9 @@ impl Peer {
             Some(Cargo::Punch(card)) => self.parts.punch(&card),
             Some(Cargo::Letter(sealed)) => self.mail.letter(&mut self.parts, &sealed),
             Some(Cargo::Receipt { from, number }) => self.mail.receipt(from, number),
+            Some(Cargo::Reminder { from, number }) => {
+                self.mail.reminder(&mut self.parts, from, number)
+            }
             None => {}
         }
     }

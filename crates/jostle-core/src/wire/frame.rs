@@ -130,6 +130,8 @@ pub enum Cargo {
     Receipt { from: VisitId, number: u32 },
     /// The holder of the card is dialling the recipient, who must open its NAT to it.
     Punch(Card),
+    /// The avatar `from` has had no receipt for message `number`.
+    Reminder { from: VisitId, number: u32 },
 }
 
 /// A peer that looks for its place in the overlay.

@@ -55,7 +55,7 @@ pub fn case(seed: u64) -> Case {
         side: pick(rng, &[10.0, 40.0, 80.0, 150.0, 400.0]),
         speed: pick(rng, &[0.0, 1.5, 3.0, 6.0]),
         churn: pick(rng, &[0.0, 0.2, 0.5]),
-        teleports: pick(rng, &[0.0, 0.0, 0.1]),
+        teleports: pick(rng, &[0.0, 0.0, 0.1, 0.4]),
     };
     let mut faults: Vec<Fault> =
         (0..rng.random_range(0..4)).map(|_| fault(rng, crowd.avatars)).collect();

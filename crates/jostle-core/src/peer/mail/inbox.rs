@@ -22,6 +22,8 @@ const EARSHOT: Duration = Duration::from_secs(2);
 struct Sender {
     /// The number of its latest message that the game was given.
     delivered: u32,
+    /// Which of the numbers up to that it was given: bit `n` is for the one `n` earlier.
+    given: u128,
     /// The index of the next thing said that has not been dealt with.
     next_speech: u32,
     heard: Time,
@@ -102,12 +104,28 @@ impl Inbox {
         }
     }
 
+    /// Sends another receipt for a message, if the game was given it.
+    pub(super) fn confirm_again(
+        &self,
+        parts: &mut Parts,
+        from: VisitId,
+        number: u32,
+    ) -> Option<()> {
+        let sender = self.senders.get(&from)?;
+        let was_given = sender.given.unbounded_shr(sender.delivered.checked_sub(number)?) & 1 == 1;
+        was_given.then(|| parts.route(from, &Cargo::Receipt { from: parts.own.id(), number }))
+    }
+
     fn sender(&mut self, now: Time, id: VisitId) -> Option<&mut Sender> {
         if self.senders.len() >= MAX_KNOWN && !self.senders.contains_key(&id) {
             return None;
         }
-        let sender =
-            self.senders.entry(id).or_insert(Sender { delivered: 0, next_speech: 0, heard: now });
+        let sender = self.senders.entry(id).or_insert(Sender {
+            delivered: 0,
+            given: 0,
+            next_speech: 0,
+            heard: now,
+        });
         sender.heard = now;
         Some(sender)
     }
@@ -128,6 +146,7 @@ impl Sender {
         direct: bool,
     ) {
         if number > self.delivered && parts.shared_now() - sent < MOST_AGE {
+            self.given = self.given.unbounded_shl(number - self.delivered) | 1;
             self.delivered = number;
             desk.events.push_back(Event::Message { from, user, bytes, direct });
         }

@@ -159,6 +159,10 @@ impl Mail {
         self.outbox.confirm(from, number);
     }
 
+    pub(super) fn reminder(&self, parts: &mut Parts, from: VisitId, number: u32) {
+        self.inbox.confirm_again(parts, from, number);
+    }
+
     /// Moves every message and request along as far as it can go.
     pub(super) fn pursue(&mut self, parts: &mut Parts) {
         self.inbox.collect_speech(parts, &mut self.desk);

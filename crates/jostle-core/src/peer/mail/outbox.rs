@@ -24,6 +24,8 @@ const MAX_OUTSTANDING: usize = 80;
 const DEADLINE: Duration = Duration::from_secs(5);
 /// Links resend what they lose, so a letter is only repeated in case one has died.
 const RESEND: Duration = Duration::from_secs(1);
+/// A receipt can be lost with a link, so those who have not confirmed speech are asked again.
+const REMIND: Duration = Duration::from_millis(1500);
 
 /// Why a message was not accepted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -126,6 +128,12 @@ impl Outbox {
                 }
                 (Some(to), sent) if sent.is_none_or(|sent| now - sent >= RESEND) => {
                     outgoing.write(to, parts, desk)
+                }
+                (None, Some(sent)) if now - sent >= REMIND => {
+                    let reminder =
+                        Cargo::Reminder { from: parts.own.id(), number: outgoing.number };
+                    outgoing.awaited.iter().for_each(|&listener| parts.route(listener, &reminder));
+                    Some(())
                 }
                 _ => None,
             };

@@ -218,7 +218,13 @@ impl Delivery {
         duty.measure(view);
         let Some(receiver) = duty.place else { return };
 
+        // A rumour that was passed on would be kept alive by those who tell it to each other.
+        let is_sure = |known: &Known| {
+            known.linked
+                || known.is_current() && known.place.is_within(view.range.lapse, &view.centre)
+        };
         let flanks = overlay.flanks(view.centre.now, duty.receiver, receiver.now);
+        let flanks = flanks.map(|flank| flank.filter(|&id| view.get(id).is_some_and(is_sure)));
         let new_flanks = flanks.into_iter().filter(|flank| !duty.flanks.contains(flank));
         let mut owed: SmallVec<[Entry; 32]> =
             new_flanks.filter_map(|flank| view.find(flank?)).collect();

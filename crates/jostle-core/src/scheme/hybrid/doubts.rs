@@ -20,26 +20,25 @@ const SURVEYS_PER_QUERY: u128 = 3;
 /// An avatar that nobody vouches for is hidden after this long.
 const UNVOUCHED: Duration = Duration::from_millis(1700);
 
-/// Since when an avatar in view has been in doubt, and whether it came into view so.
-fn doubt(known: &Known) -> Option<(Time, bool)> {
+/// Since when an avatar in view has been in doubt.
+fn doubt(known: &Known) -> Option<Time> {
     let streamed = known.via == VisitId::BACKBONE && known.record.status == Status::Present;
     let shown = known.shown.filter(|_| !known.linked && !streamed)?;
     Some(match known.heard + ANNOUNCED < shown && !known.is_speaker() {
-        true => (shown, true),
-        false => ((known.dated + known.record.refresh()).max(known.heard) + OVERDUE, false),
+        true => shown,
+        false => (known.dated + known.record.refresh()).max(known.heard) + OVERDUE,
     })
 }
 
 /// Asks the nearest link about each avatar in doubt. Call it after each survey.
 pub(super) fn raise(parts: &mut Parts) {
     let in_doubt = parts.view.iter().filter_map(|(entry, known)| Some((entry, doubt(known)?)));
-    let in_doubt: Vec<(Entry, (Time, bool))> =
-        in_doubt.filter(|&(_, (since, _))| since <= parts.now).collect();
-    for (entry, (since, unannounced)) in in_doubt {
+    let in_doubt: Vec<(Entry, Time)> = in_doubt.filter(|&(_, since)| since <= parts.now).collect();
+    for (entry, since) in in_doubt {
         let (id, point, age) =
             (parts.view[entry].record.id, parts.view[entry].place.now, parts.now - since);
         let distance = |known: &Known| known.place.now.distance_squared(point);
-        if unannounced && age >= UNVOUCHED {
+        if age >= UNVOUCHED {
             parts.view[entry].lapsed = true;
         } else if (age.as_millis() / SURVEY.as_millis()).is_multiple_of(SURVEYS_PER_QUERY)
             && let Some((slot, _)) = parts

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use async_nats::jetstream::{self, kv};
+use async_nats::jetstream::{self, kv, stream};
 use futures_util::StreamExt;
 use jostle_core::backbone::Ban;
 use jostle_core::trust::Party;
@@ -108,10 +108,19 @@ async fn open(nats: &Fellowship, office: &Office) -> Result<kv::Store, Failure> 
     if let Ok(store) = context.get_key_value(&bucket).await {
         return Ok(store);
     }
-    let num_replicas = nats.client.server_info().connect_urls.len().clamp(1, REPLICAS);
-    Ok(context
-        .create_key_value(kv::Config { bucket, history: 1, num_replicas, ..Default::default() })
-        .await?)
+    // A bucket is such a stream. The client's own call for making one fails on NATS 2.9.
+    let stream = stream::Config {
+        name: format!("KV_{bucket}"),
+        subjects: vec![format!("$KV.{bucket}.>")],
+        max_messages_per_subject: 1,
+        allow_rollup: true,
+        deny_delete: true,
+        discard: stream::DiscardPolicy::New,
+        num_replicas: nats.client.server_info().connect_urls.len().clamp(1, REPLICAS),
+        ..Default::default()
+    };
+    context.create_stream(stream).await?;
+    Ok(context.get_key_value(bucket).await?)
 }
 
 /// A user's id may hold anything, and a key is part of a subject.
