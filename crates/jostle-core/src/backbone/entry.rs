@@ -93,6 +93,13 @@ impl Space {
         Some(())
     }
 
+    /// Owes the end of a leaf's visit to the peers around it. It may have had no link left to tell.
+    pub(super) fn mourn(&self, now: Time, post: &mut Post, id: VisitId, point: Point) {
+        for entry in self.entry_peers(now, id, point) {
+            post.links.to(entry.id).into_iter().for_each(|link| link.owe(id, AT_ONCE));
+        }
+    }
+
     fn ask_other_nodes(&self, post: &mut Post, seek: &Seek) {
         if let Some(bus) = &mut post.bus {
             bus.tell_at_once(

@@ -148,6 +148,9 @@ impl Space {
             .map(|(last, status)| last.restated(status, Stamp::of(now).after(last.stamp)));
         if let Some(ending) = &ending {
             self.publish_ending(post, member, ending.clone());
+            if let Some(place) = place.filter(|_| member.is_leaf() && member.reporting) {
+                self.mourn(now, post, id, place.now);
+            }
             self.stream(now, post, id, place.as_slice(), Haste::Urgent);
         }
         self.speakers.swap_remove(&id);

@@ -38,11 +38,11 @@ impl Space {
             .filter(move |(_, there)| there.is_within(distance, &place))
     }
 
-    /// Whether the backbone carries the records of two members between them, while they are near.
-    /// Leaves link to no other leaves, and where both report there may be nobody to pass them on.
-    fn streams_between(&self, a: VisitId, b: VisitId) -> bool {
+    /// Whether a reporting member is sent every record of those who report around it. A leaf on a
+    /// rim may have no link that sees them.
+    fn is_streamed(&self, id: VisitId) -> bool {
         matches!(self.service.tracking, Tracking::Stream)
-            || self.service.tends_overlay && self.is_leaf(a) && self.is_leaf(b)
+            || self.service.tends_overlay && self.is_leaf(id)
     }
 
     /// Owes the new record of `id` to those who are streamed it, around where it is and where it was.
@@ -57,9 +57,9 @@ impl Space {
         let around = |&place: &Place| self.reporters_around(now, id, place, self.range.update);
         let mut audience: Vec<VisitId> = if self.speakers.contains(&id) {
             self.reporters.all().filter(|&other| other != id).collect()
-        } else if self.streams_between(id, id) {
+        } else if self.service.tends_overlay || self.is_streamed(id) {
             let near = places.iter().flat_map(around).map(|(other, _)| other);
-            near.filter(|&other| self.streams_between(id, other)).collect()
+            near.filter(|&other| self.is_streamed(other)).collect()
         } else {
             return;
         };
@@ -118,10 +118,8 @@ impl Space {
             in_range.iter().map(|&(other, _)| other).filter(|other| member.told.contains(other)),
         );
         let speakers = self.speakers.iter().copied().filter(|&speaker| speaker != id);
-        let near = in_range
-            .iter()
-            .map(|&(other, _)| other)
-            .filter(|&other| self.streams_between(id, other));
+        let streamed = if self.is_streamed(id) { &in_range[..] } else { &[] };
+        let near = streamed.iter().map(|&(other, _)| other);
         for other in near.chain(speakers) {
             if told.insert(other) && !member.told.contains(&other) {
                 post.links.at(slot).owe(other, if member.told.is_empty() { AT_ONCE } else { now });

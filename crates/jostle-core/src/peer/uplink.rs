@@ -68,6 +68,8 @@ pub(crate) struct Uplink {
     /// Whether the backbone takes the peer to be reporting.
     told_reporting: bool,
     told_tally: Tally,
+    /// When the backbone last stopped, or began anew, to send the peer records.
+    pub(crate) interrupted: Time,
     tally_review: Periodic,
     /// When the latest announcement was made.
     announced: Time,
@@ -96,6 +98,7 @@ impl Uplink {
             reporting: true,
             told_reporting: true,
             told_tally: Tally::default(),
+            interrupted: Time::LONG_AGO,
             tally_review: Periodic::new(TALLY_INTERVAL),
             announced: Time::LONG_AGO,
             connection: Connection::Connecting,
@@ -151,6 +154,9 @@ impl Uplink {
                 .at(slot)
                 .send(&Frame::Mode { serial: self.serial, reporting: self.reporting }, now);
             links.set_patience(slot, self.patience());
+            if !self.reporting {
+                self.interrupted = now;
+            }
             self.report(now, links, id, Haste::Urgent);
         }
         if self.clock.is_due_for_check(now) {
@@ -245,6 +251,7 @@ impl Uplink {
         links.set_patience(links.find(VisitId::BACKBONE)?, self.patience());
         (self.complaint, self.failures, self.told_tally) = (None, 0, Tally::default());
         self.udp_retry.hurry();
+        self.interrupted = now;
         self.change_to(Connection::Connected);
         let renewal = match &self.admission {
             Some(held) if !self.showing_token => held.renewal,
@@ -334,7 +341,10 @@ impl Uplink {
     /// The link has ended, or never opened: tries the next address in a while.
     pub(super) fn lost(&mut self, now: Time, rng: &mut impl Rng) {
         self.addresses.fail(now);
-        self.failures += usize::from(self.connection != Connection::Connected);
+        match self.connection {
+            Connection::Connected => self.interrupted = now,
+            _ => self.failures += 1,
+        }
         let spread =
             if self.failures > self.addresses.count() { 2 * RETURN_SPREAD } else { RETURN_SPREAD };
         self.next_attempt = now + spread.mul_f64(rng.random());

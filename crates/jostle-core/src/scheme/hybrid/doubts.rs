@@ -2,7 +2,8 @@
 //!
 //! Senders cannot always tell that a receiver still believes an old record: the link that knew may
 //! have handed the avatar over just as it turned away. So a prediction that walks into view
-//! unannounced is checked, and so is one whose refresh is overdue.
+//! unannounced is checked, and so is one whose refresh is overdue, or that came from a backbone
+//! which has since stopped sending.
 
 use std::time::Duration;
 
@@ -21,18 +22,22 @@ const SURVEYS_PER_QUERY: u128 = 3;
 const UNVOUCHED: Duration = Duration::from_millis(1700);
 
 /// Since when an avatar in view has been in doubt.
-fn doubt(known: &Known) -> Option<Time> {
+fn doubt(known: &Known, interrupted: Time) -> Option<Time> {
     let streamed = known.via == VisitId::BACKBONE && known.record.status == Status::Present;
-    let shown = known.shown.filter(|_| !known.linked && !streamed)?;
-    Some(match known.heard + ANNOUNCED < shown && !known.is_speaker() {
-        true => shown,
-        false => (known.dated + known.record.refresh()).max(known.heard) + OVERDUE,
+    let shown = known.shown.filter(|_| !known.linked)?;
+    Some(match streamed {
+        true if known.heard < interrupted => interrupted,
+        false if known.heard + ANNOUNCED < shown && !known.is_speaker() => shown,
+        _ => (known.dated + known.record.refresh()).max(known.heard) + OVERDUE,
     })
 }
 
 /// Asks the nearest link about each avatar in doubt. Call it after each survey.
 pub(super) fn raise(parts: &mut Parts) {
-    let in_doubt = parts.view.iter().filter_map(|(entry, known)| Some((entry, doubt(known)?)));
+    let in_doubt = parts
+        .view
+        .iter()
+        .filter_map(|(entry, known)| Some((entry, doubt(known, parts.uplink.interrupted)?)));
     let in_doubt: Vec<(Entry, Time)> = in_doubt.filter(|&(_, since)| since <= parts.now).collect();
     for (entry, since) in in_doubt {
         let (id, point, age) =
@@ -53,7 +58,12 @@ pub(super) fn raise(parts: &mut Parts) {
 
 /// Answers a link's query, if this peer has a record of the avatar that it believes.
 pub(super) fn answer(parts: &mut Parts, slot: Slot, id: VisitId) {
-    if parts.view.get(id).is_some_and(|known| !known.lapsed || known.record.is_ending()) {
+    // Those who doubt a record must not reassure each other.
+    let is_sure = |known: &Known| {
+        !known.lapsed
+            && (known.linked || parts.now < known.dated + known.record.refresh() + OVERDUE)
+    };
+    if parts.view.get(id).is_some_and(|known| is_sure(known) || known.record.is_ending()) {
         parts.links.at(slot).owe_lazily(id, parts.now + SURVEY / 2);
     }
 }

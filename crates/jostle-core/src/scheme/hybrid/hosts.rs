@@ -2,7 +2,8 @@
 //!
 //! Peers that cover a leaf see, between them, all that it should. So where it can it links to no
 //! more than it takes to be covered, and only to those that it reaches directly; and it keeps them
-//! for as long as they serve. On a rim nothing covers it, and it needs its Delaunay neighbours.
+//! for as long as they serve. On a rim nothing covers it. The backbone then sends it those who
+//! report, and it takes forwarded links only if its hosts are far from some of the crowd.
 
 use super::overlay::{Ring, neighbours};
 use crate::VisitId;
@@ -14,6 +15,9 @@ use crate::peer::{Known, Parts};
 const ENOUGH: f64 = 0.35;
 /// One is let go if the cell without it is within this share.
 const PLENTY: f64 = 0.25;
+/// Hosts may be missing whoever stands behind an avatar that is this far from them, as a share of
+/// the view distance.
+const FRINGE: f64 = 0.6;
 
 /// The peers that a leaf should be linked to, among the `eligible`.
 pub(super) fn choose(parts: &Parts, eligible: impl Fn(VisitId) -> bool) -> Ring {
@@ -31,12 +35,24 @@ pub(super) fn choose(parts: &Parts, eligible: impl Fn(VisitId) -> bool) -> Ring 
     }
     let (mut ring, reach) =
         neighbours(parts, view, |known| eligible(known.record.id) && is_reachable(known));
-    if reach > ENOUGH * view {
+    if reach > ENOUGH * view && !sees_enough(parts, &ring) {
         let (everyone, _) = neighbours(parts, view, |known| eligible(known.record.id));
         let unreachable: Ring = everyone.into_iter().filter(|host| !ring.contains(host)).collect();
         ring.extend(unreachable);
     }
     ring
+}
+
+/// Whether every avatar in view is well within sight of a host, or nearer to one than to the leaf.
+fn sees_enough(parts: &Parts, hosts: &Ring) -> bool {
+    let (centre, view) = (parts.view.centre.now, parts.view.range.view);
+    let is_served = |point: Point| {
+        let enough = point.distance(centre).max(FRINGE * view);
+        hosts.iter().any(|&(_, host)| host.distance(point) <= enough)
+    };
+    let shown = parts.view.iter().filter(|(_, known)| known.shown.is_some());
+    hosts.iter().any(|&(_, host)| host.distance(centre) <= FRINGE * view)
+        && shown.map(|(_, known)| known.place.now).all(is_served)
 }
 
 /// Leaves out those that add nothing, the farthest first.
