@@ -100,6 +100,11 @@ pub fn run(Command::Replay(args): &Command) -> anyhow::Result<()> {
     let script = Script::new(&trace, &args.run.settings(&trace, args.scheme)?, UNUSED_SEED)?;
     let site = Site { region: args.region.clone(), side: args.region_size, offset: args.offset };
     let plan = Plan::new(&script, site, accounts)?;
+    anyhow::ensure!(
+        !args.out.join("index.html").exists(),
+        "{} holds an earlier run, whose logs this one would overwrite as it goes; name another --out",
+        args.out.display()
+    );
     out_dir::prepare(&args.out)?;
     let venue = Venue::open(&args.backbone, script.settings().view)?;
 

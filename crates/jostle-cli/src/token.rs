@@ -64,8 +64,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         "a name has at most {MAX_USER_TEXT} bytes"
     );
     ensure!(
-        args.space.len() <= MAX_SPACE_NAME,
-        "a space's name has at most {MAX_SPACE_NAME} bytes"
+        (1..=MAX_SPACE_NAME).contains(&args.space.len()),
+        "a space's name has 1 to {MAX_SPACE_NAME} bytes"
     );
 
     let expiry =

@@ -181,7 +181,11 @@ impl Tokens {
 
 impl Nats {
     fn load(&self) -> anyhow::Result<Option<jostle::Nats>> {
-        let Some(url) = &self.url else { return Ok(None) };
+        let Some(url) = self.url.as_ref().filter(|url| !url.is_empty()) else { return Ok(None) };
+        // The client would not say which of them it cannot read.
+        for file in [&self.ca_file, &self.certificate_file, &self.key_file].into_iter().flatten() {
+            read_text(file)?;
+        }
         let credentials = self.credentials_file.as_deref().map(read_text).transpose()?;
         let nats = set(jostle::Nats::new(url), credentials, jostle::Nats::credentials);
         let nats = set(nats, self.advertise, jostle::Nats::advertise);

@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use tracing::{Level, info};
+use tracing::{Level, info, warn};
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -93,6 +93,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     match args.log {
         Log::Text => log.with_ansi(io::stderr().is_terminal()).finish().with(own).init(),
         Log::Json => log.json().flatten_event(true).finish().with(own).init(),
+    }
+    if args.dev && config.key_file.is_some() {
+        warn!("--dev uses the well-known key, not the one given, and checks no tokens");
     }
     // With fewer, the backbone still serves UDP, and as many WebSockets as fit.
     let _ = rlimit::increase_nofile_limit(DESCRIPTORS);

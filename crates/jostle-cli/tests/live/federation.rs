@@ -49,7 +49,7 @@ impl Cluster {
                 "-sd",
                 &self.studio.file(&name),
             ]);
-            command.args(["--user", "node", "--pass", "hunter2"]);
+            command.args(["--user", "node", "--pass", "a/b=c"]);
             if routes.len() > 1 {
                 command.args([
                     "--cluster_name",
@@ -67,7 +67,7 @@ impl Cluster {
 
     /// The URL of one server, or of the same again if there are too few.
     fn url(&self, n: usize) -> String {
-        format!("nats://node:hunter2@127.0.0.1:{}", self.ports[n % self.ports.len()][0])
+        format!("nats://node:a%2Fb=c@127.0.0.1:{}", self.ports[n % self.ports.len()][0])
     }
 
     fn nodes(&self, count: usize, flags: &[&str]) -> Vec<Server> {

@@ -1,6 +1,6 @@
 //! A backbone with tokens, as its operator and its players meet it.
 
-use jostle::{Connection, Event, Peer, Refusal, RefusalKind, Sighting};
+use jostle::{Connection, Departure, Event, Peer, Refusal, RefusalKind, Sighting};
 use serde_json::Value;
 
 use crate::process::{Server, error_of, line_of, until};
@@ -85,7 +85,18 @@ fn a_ban_survives_a_kill_until_it_is_lifted() {
     );
     admin(&server, "POST /admin/bans", r#"{"user":"troll","reason":"rude"}"#);
     assert_eq!(refusal(&troll).to_string(), "banned: rude");
-    until("the troll to go", || ada.nearby().is_empty().then_some(()));
+    until("the troll to go", || {
+        ada.events().find(|event| matches!(event, Event::Left { reason: Departure::Expelled, .. }))
+    });
+    for (request, body) in [
+        ("POST /admin/bans", r#"{"user":""}"#),
+        ("POST /admin/kick", r#"{"user":"ada","seconds":5}"#),
+        ("GET /admin/kick", ""),
+        ("GET /admin/nope", ""),
+    ] {
+        let (status, answer) = server.request(request, ADMIN_TOKEN, body);
+        assert!(status >= 400 && answer.starts_with(r#"{"error":"#), "{request}: {answer}");
+    }
 
     drop(server);
     let server = studio.serve(ANY_PORT);
@@ -174,4 +185,24 @@ fn a_key_is_never_overwritten() {
         error_of(&["serve", "--config", &studio.config, "--key-file", &public])
             .contains("not a backbone's secret key")
     );
+}
+
+#[test]
+fn a_private_key_is_not_taken_for_the_tokens_public_one() {
+    let pem = rcgen::KeyPair::generate().unwrap();
+    assert!(jostle::Tokens::with_public_key_pem(pem.serialize_pem()).is_err());
+    assert!(jostle::Tokens::with_public_key_pem(pem.public_key_pem()).is_ok());
+}
+
+#[test]
+fn a_ban_that_could_not_be_saved_is_saved_when_it_can_be() {
+    let studio = Studio::new("unsaved");
+    let (folder, file) = (studio.file("state"), studio.file("state/bans.json"));
+    std::fs::create_dir(&folder).unwrap();
+    let server = Server::start(&["serve", "--config", &studio.config, "--bans-file", &file]);
+    std::fs::remove_dir_all(&folder).unwrap();
+    assert_eq!(server.request("POST /admin/bans", ADMIN_TOKEN, r#"{"user":"troll"}"#).0, 500);
+    server.running.prints("cannot save the bans");
+    std::fs::create_dir(&folder).unwrap();
+    until("the file", || std::fs::read_to_string(&file).ok().filter(|text| text.contains("troll")));
 }

@@ -73,3 +73,19 @@ fn an_avatar_in_another_region_than_was_meant_logs_out_again() {
         assert!(grid.region().guests.iter().all(|guest| guest.has_logged_out));
     }
 }
+
+#[test]
+fn an_earlier_run_is_not_overwritten() {
+    let earlier = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("earlier-opensim-run");
+    std::fs::create_dir_all(&earlier).unwrap();
+    let write = |name: &str, text: &str| std::fs::write(earlier.join(name), text).unwrap();
+    write("index.html", "");
+    write("trace.csv", "t,id,x,y\n0,a,9,9\n60,a,9,9");
+    write("accounts.txt", &accounts());
+    let output = std::process::Command::new(env!("CARGO_BIN_EXE_jostle"))
+        .current_dir(&earlier)
+        .args("opensim replay trace.csv --accounts accounts.txt --out . --login-uri".split(' '))
+        .arg(&Grid::start().uri)
+        .output();
+    assert!(String::from_utf8(output.unwrap().stderr).unwrap().contains("holds an earlier run"));
+}

@@ -58,6 +58,7 @@ use crate::scheme::Strategy;
 use crate::time::Periodic;
 use crate::traffic::Traffic;
 use crate::trust::{Identity, Party};
+use crate::wire::Refusal;
 use crate::{DEFAULT_VIEW_DISTANCE_M, TICK, Time, VisitId};
 
 /// How often every avatar is moved to where it is predicted, and the overlay looked over.
@@ -414,8 +415,12 @@ impl Peer {
     fn end_visit(&mut self) {
         self.stage = Stage::Over;
         self.mail.give_up();
-        self.parts.own.say_goodbye(self.parts.now, *self.parts.uplink.clock);
-        self.parts.tell_links(Haste::Urgent);
+        // The revocation tells the others of an expulsion, and a goodbye would only pass it off as one.
+        if !matches!(self.connection(), Connection::Refused(refusal) if refusal.code == Refusal::EXPELLED)
+        {
+            self.parts.own.say_goodbye(self.parts.now, *self.parts.uplink.clock);
+            self.parts.tell_links(Haste::Urgent);
+        }
         self.parts.links.close_all(self.parts.now);
         for known in self.parts.view.iter_mut() {
             if known.shown.take().is_some() {

@@ -6,6 +6,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytes;
 use md5::{Digest, Md5};
 
 /// Room for ten thousand accounts.
@@ -46,7 +47,9 @@ impl Account {
     pub fn read_all(path: &Path) -> Result<Vec<Self>, AccountsError> {
         let (file, mut text) = (|| path.display().to_string(), String::new());
         let length = File::open(path)
-            .and_then(|opened| opened.take(MOST_BYTES + 1).read_to_string(&mut text))
+            .and_then(|opened| {
+                DecodeReaderBytes::new(opened.take(MOST_BYTES + 1)).read_to_string(&mut text)
+            })
             .map_err(|error| AccountsError::Unreadable(file(), error))?;
         if length as u64 > MOST_BYTES {
             return Err(AccountsError::TooLong(file()));

@@ -264,7 +264,8 @@ fn tls_config(certificates: &[u8], key: &[u8]) -> Result<ServerConfig, StartErro
     };
     let chain: Result<_, _> = CertificateDer::pem_slice_iter(certificates).collect();
     let chain = chain.map_err(|cause| unusable("certificates", &cause))?;
-    let key = PrivateKeyDer::from_pem_slice(key).map_err(|cause| unusable("key", &cause))?;
+    let key = PrivateKeyDer::from_pem_slice(key)
+        .map_err(|cause| unusable("key, which must be a private key in PEM", &cause))?;
     ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))

@@ -1,13 +1,16 @@
-//! Turns the core's events into log lines, and hands peers' accounts to whoever asked for them.
+//! The backbone's records: log lines from the core's events, and the file of bans.
 
 use std::iter;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jostle_core::TICK;
 use jostle_core::backbone::{Event, Parting};
 use tracing::{info, warn};
 
 use super::http::Office;
+
+const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Runs off the protocol's thread, so that a slow log delays no datagram.
 pub(super) async fn keep(office: Arc<Office>) {
@@ -16,6 +19,17 @@ pub(super) async fn keep(office: Arc<Office>) {
         let events: Vec<Event> =
             office.node.act(|node, _| iter::from_fn(|| node.core.poll_event()).collect());
         events.into_iter().for_each(|event| enter(&office, event));
+    }
+}
+
+/// Saves the bans that other nodes have decided, and those that could not be saved at once.
+pub(super) async fn keep_bans(office: Arc<Office>) {
+    loop {
+        tokio::time::sleep(SAVE_INTERVAL).await;
+        let is_saved = office.ledger.lock().await.is_saved();
+        if !is_saved && let Err(cause) = office.save_bans().await {
+            warn!(%cause, "cannot save the bans; trying again");
+        }
     }
 }
 

@@ -93,6 +93,8 @@ pub(super) struct Ledger {
     pass_lifetime: Duration,
     bans: HashMap<Party, Ban>,
     version: u64,
+    /// The version that the file holds.
+    saved: u64,
 }
 
 impl Ledger {
@@ -104,7 +106,7 @@ impl Ledger {
     ) -> io::Result<Self> {
         let bans = file.as_deref().map(read).transpose()?.unwrap_or_default();
         let bans = bans.into_iter().map(|ban| (ban.party.clone(), ban)).collect();
-        let mut ledger = Self { file, pass_lifetime, bans, version: 0 };
+        let mut ledger = Self { file, pass_lifetime, bans, version: 0, saved: 0 };
         ledger.save(now)?;
         Ok(ledger)
     }
@@ -119,6 +121,10 @@ impl Ledger {
     /// Counts the changes.
     pub(super) fn version(&self) -> u64 {
         self.version
+    }
+
+    pub(super) fn is_saved(&self) -> bool {
+        self.file.is_none() || self.saved == self.version
     }
 
     pub(super) fn has(&self, party: &Party) -> bool {
@@ -163,6 +169,7 @@ impl Ledger {
         draft.write_all(&serde_json::to_vec_pretty(&stored)?)?;
         draft.as_file().sync_all()?;
         draft.persist(file)?;
+        self.saved = self.version;
         Ok(())
     }
 }

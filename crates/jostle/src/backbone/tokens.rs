@@ -44,7 +44,10 @@ impl Tokens {
     pub fn with_public_key_pem(pem: impl AsRef<[u8]>) -> Result<Self, StartError> {
         let readers =
             [DecodingKey::from_ed_pem, DecodingKey::from_ec_pem, DecodingKey::from_rsa_pem];
-        let key = readers.into_iter().find_map(|read| read(pem.as_ref()).ok());
+        // An RSA private key would be read as a public one that verifies nothing.
+        let is_public = !String::from_utf8_lossy(pem.as_ref()).contains("PRIVATE KEY");
+        let key =
+            readers.into_iter().find_map(|read| read(pem.as_ref()).ok()).filter(|_| is_public);
         let complaint = "the tokens' key is not an RSA, ECDSA or Ed25519 public key in PEM";
         key.map(Self::new).ok_or_else(|| StartError::Setting(complaint.into()))
     }
@@ -94,7 +97,7 @@ impl Tokens {
 
 fn fault(error: &ErrorKind) -> String {
     match error {
-        ErrorKind::MissingRequiredClaim(claim) => return format!("has no `{claim}`"),
+        ErrorKind::MissingRequiredClaim(claim) => return format!("has no valid `{claim}`"),
         ErrorKind::InvalidClaimFormat(claim) => return format!("has a malformed `{claim}`"),
         ErrorKind::ExpiredSignature => "has expired",
         ErrorKind::ImmatureSignature => "is not valid yet",
@@ -104,7 +107,7 @@ fn fault(error: &ErrorKind) -> String {
         }
         ErrorKind::InvalidIssuer => "is from another issuer",
         ErrorKind::InvalidAudience => "is for another audience",
-        _ => "is not a JWT whose `sub`, `space`, `name` and `role` are strings",
+        _ => "is not a JWT, has an unknown `alg`, or has a claim that is not a string",
     }
     .into()
 }

@@ -18,7 +18,7 @@ pub(crate) use self::clock::Clock;
 pub(crate) use self::endpoint::{Endpoint, Machine};
 pub(crate) use self::reactor::Reactor;
 pub(crate) use self::socket::{Socket, local_addresses, resolve};
-pub(crate) use self::stream::Stream;
+pub(crate) use self::stream::{Stream, StreamEnd};
 pub(crate) use self::url::Url;
 
 /// The system's randomness, from which a state machine grows its keys.

@@ -29,6 +29,19 @@ const BACKLOG: usize = 64;
 
 type Failure = Box<dyn Error + Send + Sync>;
 
+/// Something answered on the TCP port, but no WebSocket came of it.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+struct Rejected(tungstenite::Error);
+
+/// Why a stream has ended.
+#[derive(Debug, Clone)]
+pub(crate) struct StreamEnd {
+    pub(crate) cause: String,
+    /// Whether it was TLS or the upgrade that failed.
+    pub(crate) was_rejected: bool,
+}
+
 /// It closes when this is dropped.
 pub(crate) struct Stream {
     outgoing: Option<SyncSender<Vec<u8>>>,
@@ -62,10 +75,12 @@ impl Stream {
     }
 
     /// Why it has ended, once, if it has.
-    pub(crate) fn poll_ended(&mut self) -> Option<String> {
+    pub(crate) fn poll_ended(&mut self) -> Option<StreamEnd> {
         Some(match self.thread.take_if(|thread| thread.is_finished())?.join() {
-            Ok(Err(failure)) => failure.to_string(),
-            _ => "it was closed".into(),
+            Ok(Err(failure)) => {
+                StreamEnd { cause: failure.to_string(), was_rejected: failure.is::<Rejected>() }
+            }
+            _ => StreamEnd { cause: "it was closed".into(), was_rejected: false },
         })
     }
 }
@@ -112,7 +127,7 @@ impl Line {
         loop {
             match attempt {
                 Ok((socket, _)) => return Ok(socket),
-                Err(HandshakeError::Failure(error)) => return Err(error.into()),
+                Err(HandshakeError::Failure(error)) => return Err(Rejected(error).into()),
                 Err(HandshakeError::Interrupted(handshake)) => {
                     self.wait(deadline)?;
                     attempt = handshake.handshake();

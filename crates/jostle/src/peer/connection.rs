@@ -43,7 +43,7 @@ impl fmt::Display for Connection {
             Self::Connecting => f.write_str("connecting to the backbone"),
             Self::Connected => f.write_str("connected to the backbone"),
             Self::Unreachable(cause) => write!(f, "the backbone is unreachable: {cause}"),
-            Self::Reconnecting => f.write_str("the backbone has fallen silent; reconnecting"),
+            Self::Reconnecting => f.write_str("lost the backbone; reconnecting"),
             Self::Refused(refusal) => write!(f, "the backbone turned this peer away: {refusal}"),
         }
     }
@@ -56,8 +56,16 @@ pub enum Unreachable {
     /// Nothing came back.
     #[error("nothing answers, by UDP or WebSocket; check the address, and that it is running")]
     NoAnswer,
+    /// UDP gets no answer, and what answers on the TCP port gives no WebSocket.
+    /// [`Diagnostics::websocket_error`](crate::Diagnostics::websocket_error) has the cause.
+    #[error(
+        "UDP gets no answer, and the WebSocket fails; check its certificate, and that the address begins with wss:// exactly if it has TLS"
+    )]
+    NoWebSocket,
     /// The backbone does not hold the key that the peer was given.
-    #[error("it has another key than the one given")]
+    #[error(
+        "it has another key than the one given; with none given, only a --dev backbone will do"
+    )]
     WrongKey,
     /// The backbone speaks this version of the wire format.
     #[error("it speaks version {0} of the protocol, and this peer {VERSION}; update the older")]

@@ -116,7 +116,9 @@ impl Peer {
     /// A game that stops reading for a while gets the net change in its view when it resumes, and
     /// never misses the [`Left`](Event::Left) of an avatar that it was told had entered.
     pub fn events(&self) -> impl Iterator<Item = Event> + '_ {
-        iter::from_fn(|| self.endpoint.act(|visit, _| visit.take_event()).map(Event::from_core))
+        iter::from_fn(|| {
+            self.endpoint.act(|visit, _| visit.take_event()).map(|event| self.translate(event))
+        })
     }
 
     /// Waits for the next event, on any async runtime. `None` means that the visit is over.
@@ -135,7 +137,7 @@ impl Peer {
     /// ```
     pub async fn next_event(&self) -> Option<Event> {
         let next = future::poll_fn(|task| self.endpoint.act(|visit, _| visit.poll_event(task)));
-        next.await.map(Event::from_core)
+        next.await.map(|event| self.translate(event))
     }
 
     /// The avatars in view, predicted and smoothed for this instant, in no particular order.
@@ -180,7 +182,11 @@ impl Peer {
 
     /// How the peer stands with the backbone. Changes also arrive as [`Event::Connection`].
     pub fn connection(&self) -> Connection {
-        self.endpoint.look(|visit, _| Connection::from_core(visit.core.connection().clone()))
+        self.endpoint.look(|visit, _| {
+            let mut connection = Connection::from_core(visit.core.connection().clone());
+            visit.ways.explain(&mut connection);
+            connection
+        })
     }
 
     /// The space's view distance in metres, known from the first login on.
@@ -225,6 +231,14 @@ impl Peer {
     /// The address of its UDP socket.
     pub fn local_address(&self) -> SocketAddr {
         self.endpoint.address()
+    }
+
+    fn translate(&self, event: jostle_core::peer::Event) -> Event {
+        let mut event = Event::from_core(event);
+        if let Event::Connection(connection) = &mut event {
+            self.endpoint.look(|visit, _| visit.ways.explain(connection));
+        }
+        event
     }
 
     fn post(&self, to: Option<VisitId>, message: &[u8]) -> Result<MessageId, SendError> {

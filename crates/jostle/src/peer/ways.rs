@@ -8,7 +8,8 @@ use jostle_core::Time;
 use jostle_core::wire::Address;
 
 use super::visit::Visit;
-use crate::net::{self, Endpoint, Machine, Stream, Url};
+use super::{Connection, Unreachable};
+use crate::net::{self, Endpoint, Machine, Stream, StreamEnd, Url};
 
 /// How often the system is asked whether the machine has changed networks. Links survive that
 /// anyway; this only lets them become direct again.
@@ -19,7 +20,7 @@ pub(super) struct Ways {
     backbones: Vec<(SocketAddr, Url)>,
     next_check: Time,
     stream: Option<(SocketAddr, Stream)>,
-    failure: Option<String>,
+    failure: Option<StreamEnd>,
     endpoint: Weak<Endpoint<Visit>>,
 }
 
@@ -46,7 +47,16 @@ impl Ways {
 
     /// Why the latest WebSocket ended.
     pub(super) fn failure(&self) -> Option<String> {
-        self.failure.clone()
+        self.failure.as_ref().map(|failure| failure.cause.clone())
+    }
+
+    /// Adds to the core's word on the connection what only the WebSocket knows.
+    pub(super) fn explain(&self, connection: &mut Connection) {
+        if let Connection::Unreachable(cause @ Unreachable::NoAnswer) = connection
+            && self.failure.as_ref().is_some_and(|failure| failure.was_rejected)
+        {
+            *cause = Unreachable::NoWebSocket;
+        }
     }
 
     /// The socket's addresses, now and then, unless the machine is on no network.
@@ -85,7 +95,9 @@ impl Ways {
             }
         };
         Stream::open(to, url.clone(), deliver)
-            .map_err(|error| self.failure = Some(error.to_string()))
+            .map_err(|error| {
+                self.failure = Some(StreamEnd { cause: error.to_string(), was_rejected: false })
+            })
             .ok()
     }
 

@@ -130,3 +130,19 @@ fn health_and_metrics_are_served_on_the_same_address() {
     assert_eq!((value("jostle_visits"), value("jostle_reporting")), (2, 2));
     assert_eq!(value("jostle_dropped_datagrams_total{cause=\"junk\"}"), 0);
 }
+
+#[test]
+fn a_websocket_that_is_turned_down_is_not_taken_for_a_dead_backbone() {
+    let silence = silence();
+    let address = silence.local_addr().unwrap();
+    let listener = TcpListener::bind(address).unwrap();
+    std::thread::spawn(move || {
+        listener
+            .incoming()
+            .flatten()
+            .for_each(|mut caller| _ = caller.write(b"HTTP/1.1 400 No\r\n\r\n"))
+    });
+    let mut ada = Player::join(builder(format!("wss://{address}")), ORIGIN);
+    ada.becomes(Connection::Unreachable(Unreachable::NoWebSocket));
+    assert!(ada.diagnostics().websocket_error().is_some());
+}

@@ -68,6 +68,10 @@ pub(super) fn routes(office: Arc<Office>) -> Router<Arc<Office>> {
         .route("/announce", post(announce))
         .route("/kick", post(kick))
         .route("/bans", get(bans).post(ban).delete(pardon))
+        .fallback(async || Failure(StatusCode::NOT_FOUND, "there is no such route".into()))
+        .method_not_allowed_fallback(async || {
+            Failure(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method".into())
+        })
         .layer(from_fn_with_state(office, guard))
 }
 
@@ -113,9 +117,9 @@ async fn announce(
     body: Result<Json<Announcement>, JsonRejection>,
 ) -> Answer {
     let Json(Announcement { text, space }) = body?;
-    if text.len() > MAX_MESSAGE {
+    if !(1..=MAX_MESSAGE).contains(&text.len()) {
         return Err(Failure::invalid(format!(
-            "the text has {} bytes; the limit is {MAX_MESSAGE}",
+            "the text has {} bytes; it must have 1 to {MAX_MESSAGE}",
             text.len()
         )));
     }
@@ -139,9 +143,11 @@ struct Sanction {
 impl Sanction {
     fn party(&self) -> Result<Party, Failure> {
         let named = match (self.user.clone(), self.visit.clone()) {
-            (Some(user), None) => Named::User(user),
+            (Some(user), None) if !user.is_empty() => Named::User(user),
             (None, Some(visit)) => Named::Visit(visit),
-            _ => return Err(Failure::invalid("give either `user` or `visit`")),
+            _ => {
+                return Err(Failure::invalid("give either `user` or `visit`, and not an empty one"));
+            }
         };
         named.try_into().map_err(Failure::invalid)
     }
@@ -151,7 +157,12 @@ async fn kick(
     State(office): State<Arc<Office>>,
     body: Result<Json<Sanction>, JsonRejection>,
 ) -> Answer {
-    impose(&office, Sanction { seconds: Some(0), ..body?.0 }).await
+    match body?.0 {
+        Sanction { seconds: Some(_), .. } => {
+            Err(Failure::invalid("a kick has no `seconds`; a ban has"))
+        }
+        kick => impose(&office, Sanction { seconds: Some(0), ..kick }).await,
+    }
 }
 
 async fn ban(
@@ -164,6 +175,9 @@ async fn ban(
 async fn impose(office: &Office, sanction: Sanction) -> Answer {
     let party = sanction.party()?;
     let found = office.find(party.clone()).await;
+    if found.is_none() && matches!(party, Party::Visit(_)) {
+        return Err(Failure(StatusCode::NOT_FOUND, "that visit is not logged in".into()));
+    }
     // Voiding a visit alone would let its user straight back in.
     let user = found.as_ref().and_then(|found| found.visits[0].user.as_ref());
     let (party, online) =
@@ -175,7 +189,8 @@ async fn impose(office: &Office, sanction: Sanction) -> Answer {
         let ban = Ban { party, issued: now, until, reason: sanction.reason };
         node.core.enforce(now, &ban).map(|()| ban).map_err(Failure::invalid)
     })?;
-    info!(party = ?ban.party, reason = ban.reason, seconds = sanction.seconds, online, "expelled");
+    let (user, visit) = names(&ban.party);
+    info!(user, visit, reason = ban.reason, seconds = sanction.seconds, online, "expelled");
     let answer = json!({ "ban": Entry::from(&ban), "was_online": online });
     office.ledger.lock().await.note(&ban);
     save(office).await?;
@@ -190,7 +205,8 @@ async fn pardon(
     let lifted = office.node.act(|node, _| node.core.pardon(&party));
     let lifted =
         lifted.ok_or_else(|| Failure(StatusCode::NOT_FOUND, "there is no such ban".into()))?;
-    info!(?party, "pardoned");
+    let (user, visit) = names(&party);
+    info!(user, visit, "pardoned");
     office.ledger.lock().await.merge(&Ban { until: lifted.issued, ..lifted.clone() });
     save(&office).await?;
     Ok(Json(json!({ "ban": Entry::from(&lifted) })))
@@ -202,8 +218,17 @@ async fn bans(State(office): State<Arc<Office>>) -> Json<Value> {
     Json(json!({ "bans": bans.iter().map(Entry::from).collect::<Vec<_>>() }))
 }
 
+/// A party as the log names it: by its user, or else its visit.
+fn names(party: &Party) -> (Option<&str>, Option<String>) {
+    match party {
+        Party::User(id) => (Some(id), None),
+        Party::Visit(id) => (None, Some(id.to_string())),
+    }
+}
+
 async fn save(office: &Office) -> Result<(), Failure> {
-    let unsaved = |cause| format!("done, but not saved, so a restart may undo it: {cause}");
+    let unsaved =
+        |cause| format!("done, but a restart may undo it until the file can be written: {cause}");
     office
         .save_bans()
         .await

@@ -134,7 +134,13 @@ impl Found {
                 });
             }
         }
-        Err(Failure(StatusCode::NOT_FOUND, format!("{who:?} is not logged in")))
+        let is_alone = office.nats.as_ref().is_some_and(|nats| !nats.is_connected());
+        let scope = if is_alone {
+            " at this node, which has lost NATS and cannot ask the others"
+        } else {
+            ""
+        };
+        Err(Failure(StatusCode::NOT_FOUND, format!("{who:?} is not logged in{scope}")))
     }
 
     /// Asks its peer where it is, and what it makes of the avatar `about`.

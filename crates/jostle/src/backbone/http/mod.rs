@@ -67,6 +67,7 @@ impl HttpServer {
             let office = Arc::new(office);
             office.nats.iter().for_each(|nats| nats.serve(&office));
             tokio::spawn(journal::keep(office.clone()));
+            tokio::spawn(journal::keep_bans(office.clone()));
             tokio::spawn(accept(listener, tls, office.clone()));
             Ok(office)
         };

@@ -75,15 +75,12 @@ async fn keep_in_step(nats: &Fellowship, office: &Office) -> Result<(), Failure>
     Ok(())
 }
 
-/// Saves what has been adopted, puts what the store lacks, and takes out what no longer matters.
+/// Puts what the store lacks, and takes out what no longer matters.
 async fn review(
     office: &Office,
     store: &kv::Store,
     stored: &mut HashMap<Party, Ban>,
 ) -> Result<(), Failure> {
-    if let Err(cause) = office.save_bans().await {
-        warn!(%cause, "cannot save the bans");
-    }
     let (now, ledger) = (office.node.look(|_, now| now), office.ledger.lock().await);
     let is_news = |ban: &&Ban| stored.get(&ban.party).is_none_or(|held| overrides(ban, held));
     let news: Vec<Ban> = ledger.bans().into_iter().filter(is_news).cloned().collect();

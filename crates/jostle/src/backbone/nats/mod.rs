@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use async_nats::connection::State;
 use async_nats::{Client, ConnectOptions, Event, ServerAddr};
+use percent_encoding::percent_decode_str;
 use tracing::{info, warn};
 
 use super::StartError;
@@ -92,8 +93,11 @@ impl Nats {
     pub(super) async fn connect(&self) -> Result<Fellowship, StartError> {
         let servers: Result<Vec<ServerAddr>, _> =
             self.urls.split(',').map(|url| url.trim().parse()).collect();
-        let servers = servers
-            .map_err(|cause| StartError::Setting(format!("cannot read the NATS URL: {cause}")))?;
+        let servers = servers.map_err(|cause| {
+            StartError::Setting(format!(
+                "cannot read the NATS URL: {cause}; in a password, write / as %2F"
+            ))
+        })?;
         let failure = |cause: &dyn fmt::Display| {
             let hosts: Vec<String> = servers
                 .iter()
@@ -129,12 +133,13 @@ impl Nats {
                     event => warn!(%event, "NATS"),
                 }
             });
+        let plain = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         options = match servers
             .iter()
             .find_map(|server| Some((server.username()?, server.password())))
         {
-            Some((user, Some(password))) => options.user_and_password(user.into(), password.into()),
-            Some((token, None)) => options.token(token.into()),
+            Some((user, Some(password))) => options.user_and_password(plain(user), plain(password)),
+            Some((token, None)) => options.token(plain(token)),
             None => options,
         };
         if let Some(file) = &self.root_certificates {
