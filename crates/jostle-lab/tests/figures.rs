@@ -2,11 +2,12 @@
 //! need recordings that may not be passed on, which they look for in `shared`, beside the repository.
 
 use std::path::Path;
+use std::time::Duration;
 
 use jostle_core::Scheme;
 use jostle_lab::models::Plaza;
 use jostle_lab::run::{Outcome, Script, Settings};
-use jostle_lab::sim::{Network, Simulation};
+use jostle_lab::sim::{Fault, FaultKind, Nat, Network, Simulation};
 use jostle_lab::trace::{ReadOptions, Trace};
 
 fn recording(name: &str) -> Trace {
@@ -57,7 +58,7 @@ fn the_match() {
 
 #[test]
 #[ignore = "slow"]
-fn a_plaza_of_a_thousand() {
+fn at_full_size_a_plaza() {
     let [hybrid, server] = hybrid_and_server(&plaza(1000), Settings::default());
     assert!(hybrid.score.inconsistency_mean <= 0.005);
     assert!(hybrid.score.blind_max_s <= 3.0 && hybrid.score.ghost_max_s <= 3.0);
@@ -69,7 +70,7 @@ fn a_plaza_of_a_thousand() {
 
 #[test]
 #[ignore = "slow"]
-fn a_plaza_on_a_quarter_of_the_budget() {
+fn at_full_size_a_plaza_on_a_quarter_of_the_budget() {
     let settings = Settings { upload: 128, ..Settings::default() };
     assert!(simulate(&plaza(1000), &settings, Network::default()).score.inconsistency_mean <= 0.03);
 }
@@ -83,4 +84,24 @@ fn a_plaza_with_loss_and_crashes() {
     );
     let score = simulate(&plaza(300), &settings, network).score;
     assert!(score.inconsistency_mean <= 0.015 && score.ghost_max_s <= 3.0);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_plaza_behind_nats_and_firewalls() {
+    let network = Network { nat: Nat::Typical, udp_blocked: 0.1, ..Network::default() };
+    assert!(simulate(&plaza(300), &Settings::default(), network).score.inconsistency_mean <= 0.01);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_plaza_whose_backbone_is_down_for_half_a_minute() {
+    let trace = Plaza { avatars: 300, duration: 60.0, churn: false, ..Plaza::default() }.trace();
+    let outage = Fault {
+        during: Duration::from_secs(15)..Duration::from_secs(45),
+        kind: FaultKind::BackboneDown,
+    };
+    let simulation = Simulation { faults: vec![outage], ..Simulation::default() };
+    let outcome = simulation.run(&Script::new(&trace, &Settings::default(), 1).unwrap()).unwrap();
+    assert!(outcome.score.inconsistency_mean <= 0.005);
 }

@@ -146,7 +146,9 @@ impl Sanction {
             (Some(user), None) if !user.is_empty() => Named::User(user),
             (None, Some(visit)) => Named::Visit(visit),
             _ => {
-                return Err(Failure::invalid("give either `user` or `visit`, and not an empty one"));
+                return Err(Failure::invalid(
+                    "give either `user` or `visit`, and not an empty one",
+                ));
             }
         };
         named.try_into().map_err(Failure::invalid)
