@@ -140,11 +140,6 @@ impl Periodic {
         self.next = Time::LONG_AGO;
     }
 
-    /// Starts a whole period from `now`.
-    pub(crate) fn postpone(&mut self, now: Time) {
-        self.next = now + self.period;
-    }
-
     pub(crate) fn next(&self) -> Time {
         self.next
     }

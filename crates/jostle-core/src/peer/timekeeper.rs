@@ -4,31 +4,29 @@ use std::ops::Deref;
 use std::time::Duration;
 
 use crate::Time;
-use crate::time::{Clock, Periodic};
+use crate::time::Clock;
 
 /// Clocks that drift by 100 parts in a million part by 12 ms in this time.
 const CHECK: Duration = Duration::from_secs(120);
-/// A reading that took longer than this may have been resent, and is checked at once.
+/// A reading that took longer than this may have been resent or held up, and is checked soon.
 const DOUBTFUL_READING: Duration = Duration::from_millis(240);
-/// On a path that is simply slow, every reading is doubtful; so there are only this many such checks.
-const RECHECKS: u8 = 6;
 
 pub(crate) struct Timekeeper {
     clock: Clock,
-    check: Periodic,
+    next_check: Time,
     /// The round trip of the reading that set the clock.
     doubt: Duration,
-    /// How many more times a doubtful reading is followed by another at once.
-    rechecks: u8,
+    /// Since when the readings have been doubtful.
+    doubted: Option<Time>,
 }
 
 impl Default for Timekeeper {
     fn default() -> Self {
         Self {
             clock: Clock::default(),
-            check: Periodic::new(CHECK),
+            next_check: Time::LONG_AGO,
             doubt: Duration::MAX,
-            rechecks: RECHECKS,
+            doubted: None,
         }
     }
 }
@@ -43,17 +41,21 @@ impl Deref for Timekeeper {
 
 impl Timekeeper {
     pub(super) fn is_due_for_check(&mut self, now: Time) -> bool {
-        self.check.fires(now)
+        let is_due = now >= self.next_check;
+        if is_due {
+            self.next_check = now + CHECK;
+        }
+        is_due
     }
 
     /// A login's reading sets the clock the first time. After that it may be from another backbone,
     /// and calls for a check.
     pub(super) fn logged_in(&mut self, dialled: Time, reading: Time, now: Time) {
         if self.doubt == Duration::MAX {
-            self.check.postpone(now);
+            self.next_check = now + CHECK;
             self.take(dialled, reading, now);
         } else {
-            self.check.hurry();
+            self.next_check = now;
         }
     }
 
@@ -64,9 +66,11 @@ impl Timekeeper {
         if now - sent <= self.doubt {
             (self.clock, self.doubt) = (Clock::from_round_trip(sent, reading, now), now - sent);
         }
-        if self.doubt > DOUBTFUL_READING && self.rechecks > 0 {
-            self.rechecks -= 1;
-            self.check.hurry();
+        self.doubted = (self.doubt > DOUBTFUL_READING).then(|| self.doubted.unwrap_or(sent));
+        if let Some(since) = self.doubted {
+            // A rush that delays one reading delays the next too, and on a path that is simply slow
+            // every reading is doubtful. So the wait grows with the doubt's age.
+            self.next_check = now + CHECK.min((now - since) / 4);
         }
     }
 }

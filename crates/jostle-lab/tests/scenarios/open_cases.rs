@@ -167,3 +167,13 @@ fn a_visit_that_crashes_before_its_links_open_leaves_no_ghost() {
     }
     story.play_well();
 }
+
+#[test]
+fn clocks_that_were_set_in_a_rush_come_right_after_it() {
+    let mut story = Story::lasting(30.0);
+    for lane in (0..12).map(f64::from) {
+        story.walker(&[(0.0, (0.0, lane)), (30.0, (300.0, lane))]);
+    }
+    story.fault(0.0..8.0, FaultKind::Reordering(std::time::Duration::from_millis(600)));
+    story.play().is_right_from(22.0);
+}
