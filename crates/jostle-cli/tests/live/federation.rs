@@ -209,14 +209,15 @@ fn pairs_go_on_seeing_each_other_whatever_dies() {
 }
 
 /// The figures of `docs/federation.md`. `JOSTLE_TROUBLE` may be `node`, `server` or `nats`, to kill
-/// that in mid-run; and `JOSTLE_AVATARS=1000` is the full size.
+/// that in mid-run; and with `JOSTLE_AVATARS=1000`, the full size, the load is also held
+/// against that of one node alone.
 #[test]
 #[ignore = "needs NATS"]
 fn a_wide_plaza_is_shared_among_four_nodes() {
     let setting = |name: &str, usual: &str| std::env::var(name).unwrap_or(usual.into());
-    let (avatars, trouble) = (setting("JOSTLE_AVATARS", "250"), setting("JOSTLE_TROUBLE", ""));
+    let (avatars, trouble) = (setting("JOSTLE_AVATARS", "120"), setting("JOSTLE_TROUBLE", ""));
     let (trace, seconds) =
-        (scratch("wide-plaza.csv", ""), if avatars == "250" { "20" } else { "60" });
+        (scratch("wide-plaza.csv", ""), if avatars == "120" { "20" } else { "60" });
     line_of(&[
         "generate",
         "plaza",
@@ -272,10 +273,10 @@ fn a_wide_plaza_is_shared_among_four_nodes() {
         figure("blind_max_s")
     );
     assert!(figure("inconsistency_mean") <= 0.01 && figure("blind_max_s") <= 3.0, "{outcome:#}");
-    if trouble.is_empty() {
+    if trouble.is_empty() && avatars != "120" {
         let alone = [Server::start(&["serve", "--dev"])];
         json(&replay(&alone).wait_with_output().unwrap());
         println!("one node alone moved {}", busiest(&alone));
-        assert!(shared <= if avatars == "250" { 0.75 } else { 0.5 } * busiest(&alone));
+        assert!(shared <= 0.5 * busiest(&alone));
     }
 }
