@@ -197,8 +197,10 @@ fn pairs_go_on_seeing_each_other_whatever_dies() {
     });
     meet(&join(&nodes[0], 9000), &join(&nodes[0], 9001));
     cluster.start();
+    until("the nodes to heal", || {
+        nodes.iter().all(|node| node.get("/healthz") == "ok\n").then_some(())
+    });
     settle(&nodes);
-    assert_eq!(nodes[0].get("/healthz"), "ok\n");
     meet(&join(&nodes[1], 9000), &join(&nodes[2], 9001));
     assert!(
         pairs
