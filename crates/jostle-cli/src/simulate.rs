@@ -62,6 +62,10 @@ pub struct NetworkArgs {
     #[arg(long, value_name = "SHARE", default_value_t = Network::default().udp_blocked)]
     udp_blocked: f64,
 
+    /// Share of peers that run in a browser: WebRTC links, at most 16, and a WebSocket
+    #[arg(long, value_name = "SHARE", default_value_t = Network::default().browsers)]
+    browsers: f64,
+
     /// The backbone dies, then restarts with only its key; in the trace's own time
     #[arg(long, value_name = "FROM-TO", value_parser = span)]
     backbone_down: Option<(f64, f64)>,
@@ -89,6 +93,7 @@ impl NetworkArgs {
                 loss: self.loss,
                 nat: self.nat,
                 udp_blocked: self.udp_blocked,
+                browsers: self.browsers,
             },
             faults: self.backbone_down.map(outage).into_iter().collect(),
             encrypt: self.encrypt,

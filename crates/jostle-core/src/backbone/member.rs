@@ -28,6 +28,8 @@ pub(super) struct Login {
     pub(super) address: Address,
     /// Its addresses on its own network, unless it shows none to other peers.
     pub(super) shown: Option<Vec<SocketAddr>>,
+    /// Whether other peers reach it by data channel, although it comes by WebSocket.
+    pub(super) browser: bool,
 }
 
 /// A visit's latest record.
@@ -104,7 +106,8 @@ impl Member {
 
     /// Whether nobody should rely on it.
     pub(super) fn is_leaf(&self) -> bool {
-        self.public().is_none() || self.report.as_ref().is_some_and(|report| report.record.leaf)
+        let is_hidden = self.public().is_none() && !self.login.browser;
+        is_hidden || self.report.as_ref().is_some_and(|report| report.record.leaf)
     }
 
     /// The address that other peers may be given.
@@ -118,6 +121,7 @@ impl Member {
             self.public(),
             self.login.shown.as_deref().unwrap_or_default(),
         )
+        .with_channels(self.login.browser)
     }
 
     pub(super) fn place(&self, now: Time) -> Option<Place> {

@@ -36,7 +36,7 @@ use crate::link::{Arrival, Budget, Ending, Links, Path, Slot, Transmit};
 use crate::time::Periodic;
 use crate::traffic::Traffic;
 use crate::trust::Identity;
-use crate::wire::{Address, Frame, Piece};
+use crate::wire::{Address, Frame, Piece, stun};
 use crate::{TICK, Time};
 
 /// A request for entry peers counts as this many messages, since it sets three walks going.
@@ -91,6 +91,10 @@ impl Backbone {
     /// Takes in a datagram. One that is junk, forged or replayed is counted and dropped.
     pub fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]) {
         self.post.links.traffic.count_received(bytes.len() + from.overhead());
+        // Like a pong, the answer is hardly longer than the question, so anyone may have it.
+        if let Some(answer) = from.udp().and_then(|socket| stun::answer(bytes, socket)) {
+            return self.post.links.send_unlinked(now, from, answer);
+        }
         match self.post.links.receive(now, Path::Direct(from), bytes) {
             Arrival::Knock(knock) if !self.draining => {
                 if let Err(cause) = self.knocked(now, from, *knock) {

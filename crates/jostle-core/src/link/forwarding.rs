@@ -68,7 +68,7 @@ impl Links {
     /// Notes that `relay` does not reach `to`.
     pub(crate) fn no_way(&mut self, relay: VisitId, to: VisitId) {
         if let Some(link) = self.to(to) {
-            link.lose_relay(Path::Via(relay));
+            link.lose_path(Path::Via(relay));
         }
     }
 }

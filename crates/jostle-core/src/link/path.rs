@@ -38,6 +38,11 @@ impl Path {
         if let Self::Direct(address) = self { Some(address) } else { None }
     }
 
+    /// Whether it is a WebRTC data channel.
+    pub fn is_channel(self) -> bool {
+        matches!(self, Self::Direct(Address::Channel(_)))
+    }
+
     /// Whether a datagram that came this way may have had its source forged.
     pub(super) fn can_be_forged(self) -> bool {
         matches!(self, Self::Direct(Address::Udp(_)))
@@ -48,7 +53,7 @@ impl Path {
         match self {
             Self::BACKBONE => 0,
             Self::Via(_) => 1,
-            Self::Direct(Address::Stream(_)) => 2,
+            Self::Direct(Address::Stream(_) | Address::Channel(_)) => 2,
             Self::Direct(Address::Udp(_)) => 3,
         }
     }

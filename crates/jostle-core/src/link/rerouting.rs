@@ -55,10 +55,10 @@ impl Link {
         None
     }
 
-    /// Stops using a relay that cannot forward this link.
-    pub(super) fn lose_relay(&mut self, relay: Path) {
-        self.trials.end(|tried| tried == relay);
-        if self.path == relay {
+    /// Stops using a relay that cannot forward this link, or a channel that has closed.
+    pub(crate) fn lose_path(&mut self, lost: Path) {
+        self.trials.end(|tried| tried == lost);
+        if self.path == lost {
             self.path = Path::BACKBONE;
         }
     }

@@ -180,6 +180,17 @@ impl Links {
         }
     }
 
+    /// Pays for what the driver's WebRTC sends of its own accord, if the budget has it to spare.
+    pub(crate) fn pay_for_channel(&mut self, now: Time, bytes: usize) -> bool {
+        self.budget.refill(now);
+        let affordable = self.budget.spare() >= bytes;
+        if affordable {
+            self.traffic.count_sent(Purpose::Handshakes, bytes);
+            self.budget.spend(bytes);
+        }
+        affordable
+    }
+
     pub(crate) fn poll_transmit(&mut self) -> Option<Transmit> {
         self.ready.pop_front()
     }

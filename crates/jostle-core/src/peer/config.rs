@@ -9,6 +9,8 @@ use crate::trust::{PublicKey, Suite};
 
 /// The link cap unless another is set.
 pub const DEFAULT_MAX_LINKS: usize = 32;
+/// The same in a browser, where each link takes a peer connection.
+pub const BROWSER_MAX_LINKS: usize = 16;
 /// The upload budget unless another is set, in kbit/s.
 pub const DEFAULT_UPLOAD_KBPS: u32 = 512;
 /// With fewer links, a peer cannot even be surrounded.
@@ -37,6 +39,10 @@ pub struct PeerConfig {
     pub backbones: Vec<SocketAddr>,
     /// Whether the driver can reach the backbone by WebSocket, where UDP does not get through.
     pub has_stream: bool,
+    /// Whether the driver has a UDP socket. A browser has none.
+    pub has_udp: bool,
+    /// Whether the driver can open WebRTC data channels.
+    pub has_channels: bool,
     /// The socket's addresses on the peer's own network, one of each family. Without them the peer
     /// is taken to be behind a NAT.
     pub local_addresses: Vec<SocketAddr>,
@@ -93,6 +99,8 @@ impl PeerConfig {
             seed,
             backbones: vec![backbone],
             has_stream: false,
+            has_udp: true,
+            has_channels: false,
             local_addresses: Vec::new(),
             leaf: false,
             private: false,
@@ -105,6 +113,12 @@ impl PeerConfig {
             upload_kbps: DEFAULT_UPLOAD_KBPS,
             update_rate: DEFAULT_UPDATE_RATE,
         }
+    }
+
+    /// The same for a peer in a browser that has WebRTC.
+    pub fn in_browser(self) -> Self {
+        let max_links = self.max_links.min(BROWSER_MAX_LINKS);
+        Self { has_stream: true, has_udp: false, has_channels: true, max_links, ..self }
     }
 
     /// Checks everything against its limit.

@@ -118,7 +118,7 @@ fn call_for_help(parts: &mut Parts, slot: Slot, calls: u8) {
 }
 
 /// The links that may well be linked to `id` too: those with no NAT, and then the nearest to it.
-fn relays(parts: &Parts, id: VisitId) -> Vec<VisitId> {
+pub(super) fn relays(parts: &Parts, id: VisitId) -> Vec<VisitId> {
     let Some(there) = parts.view.get(id).map(|known| known.place.now) else { return Vec::new() };
     let usable = parts.linked().filter(|&(slot, known)| {
         let link = &parts.links[slot];

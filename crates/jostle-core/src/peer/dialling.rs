@@ -7,6 +7,7 @@
 use std::time::Duration;
 
 use super::Parts;
+use super::detours::relays;
 use super::parts::next_hop;
 use crate::VisitId;
 use crate::link::{Attempt, Path, Slot};
@@ -16,6 +17,10 @@ use crate::wire::{Address, Arriving, Card, Cargo, Datagram, Greeting};
 const PUNCHING: Duration = Duration::from_millis(450);
 /// A forwarded handshake takes about this long.
 const FORWARDING: Duration = Duration::from_millis(300);
+
+/// When each of the links that may reach the other end is asked to, for a link that awaits a channel.
+const RELAY_TURNS: [Duration; 3] =
+    [Duration::ZERO, Duration::from_millis(150), Duration::from_millis(300)];
 
 /// Why a link is dialled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,7 +63,9 @@ impl Parts {
         if card.sheltered && !sockets.is_empty() && errand != Errand::Entry {
             self.route(id, &Cargo::Punch(self.card()));
         }
-        if errand != Errand::ShortCut {
+        if self.reach.needs_channel(card) {
+            attempts.extend(self.forwarded_starts(id, errand));
+        } else if errand != Errand::ShortCut {
             let hopeless = sockets.is_empty() || card.sheltered && self.reach.is_symmetric();
             let mut after = if hopeless { Duration::ZERO } else { PUNCHING };
             if let Some(relay) = self.relay_to(id).filter(|_| card.sockets().next().is_some()) {
@@ -68,6 +75,20 @@ impl Parts {
             attempts.push(Attempt::on(Path::BACKBONE).after(after));
         }
         self.links.dial(self.now, (id, &card.key), &attempts, &greeting)
+    }
+
+    /// The paths for a link that must be open before its direct path, a data channel, can be.
+    fn forwarded_starts(&self, id: VisitId, errand: Errand) -> Vec<Attempt> {
+        let first = self.relay_to(id);
+        let others = relays(self, id).into_iter().filter(|&relay| Some(relay) != first);
+        let turns = first.into_iter().chain(others).zip(RELAY_TURNS);
+        let mut attempts: Vec<Attempt> =
+            turns.map(|(relay, after)| Attempt::on(Path::Via(relay)).after(after)).collect();
+        if errand != Errand::ShortCut {
+            let after = if attempts.is_empty() { Duration::ZERO } else { 2 * FORWARDING };
+            attempts.push(Attempt::on(Path::BACKBONE).after(after));
+        }
+        attempts
     }
 
     /// Opens this peer's NAT to the holder of `card`, who is dialling it.
@@ -87,7 +108,7 @@ impl Parts {
             Path::Direct(Address::Udp(socket)) => {
                 self.reach.may_try(self.now, &self.links, socket, false)
             }
-            Path::Direct(Address::Stream(_)) => false,
+            Path::Direct(Address::Stream(_) | Address::Channel(_)) => false,
             Path::Via(_) => true,
         };
         if worth_trying {

@@ -5,6 +5,7 @@
 //! the timers set off; `opening` holds what handshakes do, and `receiving` what packets do.
 
 mod addresses;
+mod channels;
 mod config;
 mod detours;
 mod dialling;
@@ -31,6 +32,8 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 
 pub(crate) use self::addresses::MAX_FALLBACKS;
+use self::channels::Channels;
+pub use self::channels::{ChannelNews, ChannelOrder};
 pub use self::config::*;
 use self::detours::Detours;
 pub(crate) use self::dialling::Errand;
@@ -90,6 +93,7 @@ pub struct Peer {
     sight: Sight,
     mail: Mail,
     detours: Detours,
+    channels: Channels,
     /// Whether the game wants it to be a leaf.
     leaf: bool,
     /// Whether a forwarded datagram is being handled.
@@ -133,6 +137,7 @@ impl Peer {
             sight: Sight::default(),
             mail: Mail::new(now, identity),
             detours: Detours::default(),
+            channels: Channels::default(),
             leaf: config.leaf,
             unwrapping: false,
             tick: Periodic::new(TICK),
@@ -231,6 +236,11 @@ impl Peer {
         }
     }
 
+    /// Ends the visit without waiting for its last messages, for a driver that is about to stop.
+    pub fn leave_at_once(&mut self, now: Time) {
+        self.act(now, Self::end_visit);
+    }
+
     /// Whether the visit is over, and its goodbye is ready to transmit.
     pub fn is_over(&self) -> bool {
         self.stage == Stage::Over
@@ -263,6 +273,7 @@ impl Peer {
                 false => self.strategy.tick(&mut self.parts),
             }
             self.detours.tend(&mut self.parts);
+            self.channels.tend(&mut self.parts);
             let reporting = !self.is_admitted()
                 || self.strategy.is_reporting()
                 || self.parts.uplink.is_speaker();
@@ -313,7 +324,9 @@ impl Peer {
 
     /// Whether nobody relies on it: because the game said so, or because few can reach it.
     pub fn is_leaf(&self) -> bool {
-        self.leaf || self.parts.reach.is_hidden() || self.parts.reach.is_symmetric()
+        let reach = &self.parts.reach;
+        let is_walled_in = reach.is_browser() && self.channels.mostly_fail();
+        self.leaf || reach.is_hidden() || reach.is_symmetric() || is_walled_in
     }
 
     /// How many links to other peers it holds, those still opening included.

@@ -24,6 +24,8 @@ const MAX_STRANGERS: usize = 512;
 
 pub(crate) struct Reach {
     private: bool,
+    has_udp: bool,
+    has_channels: bool,
     /// Its addresses on its own network.
     local: Vec<SocketAddr>,
     /// Where the backbone sees it.
@@ -36,14 +38,36 @@ pub(crate) struct Reach {
 impl Reach {
     pub(super) fn new(config: &PeerConfig) -> Self {
         let (local, sightings, strangers) = Default::default();
+        let PeerConfig { private, has_udp, has_channels, .. } = *config;
         let mut reach =
-            Self { private: config.private, local, observed: None, sightings, strangers };
+            Self { private, has_udp, has_channels, local, observed: None, sightings, strangers };
         reach.set_local(&config.local_addresses);
         reach
     }
 
     pub(super) fn is_private(&self) -> bool {
         self.private
+    }
+
+    pub(super) fn has_udp(&self) -> bool {
+        self.has_udp
+    }
+
+    /// Whether it may open data channels.
+    pub(super) fn has_channels(&self) -> bool {
+        self.has_channels && !self.is_hidden()
+    }
+
+    /// Whether data channels are its only direct paths.
+    pub(super) fn is_browser(&self) -> bool {
+        self.has_channels && !self.has_udp && !self.private
+    }
+
+    /// Whether the direct path to the holder of `card` is a data channel.
+    pub(super) fn needs_channel(&self, card: &Card) -> bool {
+        self.has_channels()
+            && card.has_channels()
+            && (self.is_browser() || card.sockets().next().is_none())
     }
 
     pub(super) fn local(&self) -> &[SocketAddr] {
@@ -89,11 +113,12 @@ impl Reach {
 
     /// Whether it reaches, or may show itself to, nothing but the backbone.
     pub(crate) fn is_hidden(&self) -> bool {
-        self.private || self.observed.is_some_and(|observed| observed.udp().is_none())
+        let is_streaming = self.observed.is_some_and(|observed| observed.udp().is_none());
+        self.private || is_streaming && !self.is_browser()
     }
 
     pub(super) fn is_sheltered(&self) -> bool {
-        self.public().is_some_and(|public| !self.local.contains(&public))
+        self.is_browser() || self.public().is_some_and(|public| !self.local.contains(&public))
     }
 
     /// Whether its NAT shows each correspondent another port, so that no hole can be punched
@@ -106,7 +131,7 @@ impl Reach {
     }
 
     pub(super) fn card(&self, key: PublicKey) -> Card {
-        Card::new(key, self.public(), &self.local)
+        Card::new(key, self.public(), &self.local).with_channels(self.has_channels())
     }
 
     /// The addresses on `card` to try now.
@@ -124,16 +149,28 @@ impl Reach {
         socket: SocketAddr,
         same_router: bool,
     ) -> bool {
-        let Some(public) = self.public() else { return false };
         let ip = socket.ip().to_canonical();
-        let has_family =
-            self.local.iter().chain([&public]).any(|own| own.is_ipv4() == ip.is_ipv4());
-        let plausible = match ip {
+        self.public().is_some()
+            && self.is_plausible(socket, same_router)
+            && (links.has_heard_from(ip) || self.ration(now, ip))
+    }
+
+    /// Whether the backbone sees this peer at `ip`.
+    pub(super) fn is_seen_at(&self, ip: IpAddr) -> bool {
+        self.observed.is_some_and(|observed| observed.ip() == ip)
+    }
+
+    /// Whether another peer could be at `socket`, as seen from here.
+    pub(super) fn is_plausible(&self, socket: SocketAddr, same_router: bool) -> bool {
+        let Some(public) = self.observed.map(Address::socket) else { return false };
+        let ip = socket.ip().to_canonical();
+        let has_family = self.is_browser()
+            || self.local.iter().chain([&public]).any(|own| own.is_ipv4() == ip.is_ipv4());
+        match ip {
             _ if socket.port() == 0 || !is_unicast(ip) || !has_family => false,
             _ if ip.is_loopback() => public.ip().is_loopback(),
             _ => !is_private(ip) || same_router || is_private(public.ip()),
-        };
-        plausible && (links.has_heard_from(ip) || self.ration(now, ip))
+        }
     }
 
     fn ration(&mut self, now: Time, ip: IpAddr) -> bool {

@@ -69,7 +69,7 @@ impl Peer {
         let (now, me) = (parts.now, parts.own.id());
         let asks_for_work = matches!(
             frame,
-            Frame::Routed(_) | Frame::Seek(_) | Frame::Ask { .. } | Frame::Revocation(_)
+            Frame::Routed(_) | Frame::Seek(_) | Frame::Signal(_) | Frame::Ask { .. } | Frame::Revocation(_)
         );
         if asks_for_work && from != VisitId::BACKBONE && !parts.links.allows(now, slot, 1) {
             return;
@@ -91,7 +91,13 @@ impl Peer {
             }
             Frame::Forward { to, datagram } => parts.links.forward(now, slot, to, datagram),
             Frame::NoWay(to) => parts.links.no_way(from, to),
-            Frame::Reach(card) => self.detours.reached_for(parts, slot, &card),
+            Frame::Reach(card) => {
+                self.detours.reached_for(parts, slot, &card);
+                self.channels.shown(parts, from, &card);
+            }
+            Frame::Signal(signal) if from != VisitId::BACKBONE => {
+                self.channels.signalled(parts, slot, &signal)
+            }
             Frame::Ask { author, item } => self.mail.asked(parts, from, author, item),
             Frame::Parcel(parcel) => {
                 let author = self.mail.received(parts, parcel);
@@ -225,6 +231,7 @@ impl Peer {
     }
 
     fn link_ended(&mut self, ended: Ended) {
+        self.channels.link_ended(self.parts.now, ended.peer);
         let hearsay = self.parts.view.unlink(ended.peer);
         self.strategy.link_ended(&mut self.parts, ended);
         if let Some(record) = hearsay {

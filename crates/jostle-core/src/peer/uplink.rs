@@ -136,7 +136,7 @@ impl Uplink {
         match links.find(VisitId::BACKBONE) {
             Some(slot) if !links[slot].is_open() => {}
             Some(slot) if !self.stale && !self.is_due_for_renewal(now) => {
-                self.keep_up(now, links, slot, own.id())
+                self.keep_up(now, links, slot, own.id(), reach)
             }
             Some(slot) => {
                 links.abandon(slot);
@@ -147,7 +147,7 @@ impl Uplink {
         }
     }
 
-    fn keep_up(&mut self, now: Time, links: &mut Links, slot: Slot, id: VisitId) {
+    fn keep_up(&mut self, now: Time, links: &mut Links, slot: Slot, id: VisitId, reach: &Reach) {
         if self.reporting != self.told_reporting {
             (self.told_reporting, self.serial) = (self.reporting, self.serial + 1);
             links
@@ -163,6 +163,7 @@ impl Uplink {
             links.at(slot).send(&Frame::AskTime { sent: now }, now);
         }
         if let Path::Direct(Address::Stream(socket)) = links[slot].path()
+            && reach.has_udp()
             && self.udp_retry.fires(now)
         {
             links.try_path(now, slot, Attempt::on(Path::Direct(Address::Udp(socket))));
@@ -219,6 +220,7 @@ impl Uplink {
                 .then(|| Record { state: None, ..own.draft(now, Stamp::default()) }),
             reporting: self.reporting,
             arriving,
+            browser: reach.is_browser(),
         };
         links.dial(now, (VisitId::BACKBONE, self.gate.backbone()), &self.attempts(reach), &hello);
     }
@@ -232,6 +234,7 @@ impl Uplink {
         let was_streaming = matches!(reach.observed(), Some(Address::Stream(_)));
         match self.has_stream {
             false => vec![udp],
+            true if !reach.has_udp() => vec![stream],
             true if was_streaming == (self.failures / self.addresses.count()).is_multiple_of(2) => {
                 vec![stream, udp.after(HEAD_START)]
             }

@@ -1,7 +1,7 @@
 //! Where an endpoint is, and what it takes to dial a peer.
 
 use std::fmt;
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -13,6 +13,13 @@ use crate::trust::PublicKey;
 /// The most addresses on a card: the one that the backbone saw, and one local of each family.
 pub const MAX_ADDRESSES: usize = 3;
 
+/// What a data channel adds to a datagram: IP, UDP, DTLS, SCTP, and a share of SCTP's acknowledgements.
+const CHANNEL_OVERHEAD: usize = 147;
+
+/// The number by which a peer and its driver know one WebRTC data channel. It is never reused.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ChannelId(pub u32);
+
 /// Where the driver sends a datagram, or got one from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Address {
@@ -20,6 +27,8 @@ pub enum Address {
     Udp(SocketAddr),
     /// The other end of a WebSocket between a peer and the backbone. A message is a datagram.
     Stream(SocketAddr),
+    /// A data channel to another peer. On a card, number 0 says that the holder takes them.
+    Channel(ChannelId),
 }
 
 impl Address {
@@ -28,10 +37,12 @@ impl Address {
         self.socket().ip().to_canonical()
     }
 
-    /// The IP address and the port.
+    /// The IP address and the port. Only the driver knows a channel's, so that is unspecified.
     pub fn socket(self) -> SocketAddr {
-        let (Self::Udp(socket) | Self::Stream(socket)) = self;
-        socket
+        match self {
+            Self::Udp(socket) | Self::Stream(socket) => socket,
+            Self::Channel(_) => (Ipv4Addr::UNSPECIFIED, 0).into(),
+        }
     }
 
     /// The socket, if it is a UDP one.
@@ -43,7 +54,11 @@ impl Address {
     /// segment with timestamps, a TLS record and a WebSocket frame.
     pub fn overhead(self) -> usize {
         let ip = if self.ip().is_ipv4() { 20 } else { 40 };
-        ip + if self.udp().is_some() { 8 } else { 32 + 22 + 6 }
+        match self {
+            Self::Udp(_) => ip + 8,
+            Self::Stream(_) => ip + 32 + 22 + 6,
+            Self::Channel(_) => CHANNEL_OVERHEAD,
+        }
     }
 }
 
@@ -52,6 +67,7 @@ impl fmt::Display for Address {
         match self {
             Self::Udp(socket) => write!(f, "{socket}"),
             Self::Stream(socket) => write!(f, "{socket} (WebSocket)"),
+            Self::Channel(ChannelId(number)) => write!(f, "data channel {number}"),
         }
     }
 }
@@ -78,6 +94,16 @@ impl Card {
             addresses: sockets.map(|socket| Skippable(Some(Address::Udp(socket)))).collect(),
             sheltered: observed.is_none_or(|observed| !local.contains(&observed)),
         }
+    }
+
+    /// The same card, saying if so that its holder `takes` data channels.
+    pub(crate) fn with_channels(mut self, takes: bool) -> Self {
+        self.addresses.extend(takes.then_some(Skippable(Some(Address::Channel(ChannelId(0))))));
+        self
+    }
+
+    pub(crate) fn has_channels(&self) -> bool {
+        self.addresses.iter().any(|address| matches!(address.0, Some(Address::Channel(_))))
     }
 
     /// The visit that the card is for.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::codec::{self, put, take};
-use super::{Account, Address, Card, Mark, Record, Refusal};
+use super::{Account, Address, Card, Mark, Record, Refusal, Signal};
 use crate::trust::{Pass, Revocation, Signature};
 use crate::{Time, VisitId};
 
@@ -80,6 +80,8 @@ pub enum Frame {
     Redirect(SocketAddr),
     /// From the backbone: other nodes, for when this one fails.
     Fallbacks(Vec<SocketAddr>),
+    /// On a link with a browser at one end: about a data channel for it.
+    Signal(Signal),
 }
 
 /// How a peer is linked.

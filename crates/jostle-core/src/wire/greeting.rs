@@ -33,6 +33,8 @@ pub struct Hello {
     pub reporting: bool,
     /// Whether the peer has no links, and so wants entry peers.
     pub arriving: bool,
+    /// Whether it has no UDP socket, but other peers can reach it by data channel.
+    pub browser: bool,
 }
 
 /// Why a peer should be let in.

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::time::Duration;
 
-use jostle_core::wire::Address;
+use jostle_core::peer::ChannelNews;
+use jostle_core::wire::{Address, stun};
 use jostle_core::{Backbone, Peer, Time, Transmit};
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
@@ -12,6 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::network::{FaultKind, Host, Weather};
 use super::router::{PORT, Router};
+use super::webrtc::WebRtc;
 
 /// Clocks run fast or slow by up to this share: a poor crystal.
 const MOST_DRIFT: f64 = 100e-6;
@@ -93,6 +95,9 @@ pub(super) struct Machine {
     recent: (VecDeque<(Time, usize)>, usize),
     uplink_free: Duration,
     router: Router,
+    /// Whether its process has a UDP socket. A browser's has none.
+    has_udp: bool,
+    webrtc: WebRtc,
     /// For each WebSocket, when it opened and when its latest message arrives.
     streams: FxHashMap<Host, (Duration, Duration)>,
     next_timeout: Duration,
@@ -104,7 +109,7 @@ impl Machine {
         host: Host,
         process: Process,
         clock: Clock,
-        router: Router,
+        (router, has_udp): (Router, bool),
         rng: ChaCha8Rng,
     ) -> Self {
         Self {
@@ -118,7 +123,9 @@ impl Machine {
             accounted: 0,
             recent: (VecDeque::new(), 0),
             uplink_free: Duration::ZERO,
+            webrtc: WebRtc::new(host, router.kind(), !has_udp),
             router,
+            has_udp,
             streams: FxHashMap::default(),
             next_timeout: Duration::ZERO,
             rng,
@@ -144,20 +151,30 @@ impl Machine {
             let time = self.clock.read(now);
             let datagram = (arrival <= self.next_timeout).then(|| self.inbox.pop()).flatten();
             let public = weather.public_ip(self.host, now);
-            let gets_in = |InFlight { from, at, .. }: &InFlight| match (from.udp(), at.udp()) {
-                (Some(from), Some(at)) => {
-                    at.ip() == public && self.router.lets_in(now, from, at.port())
+            let gets_in = |InFlight { from, at, .. }: &InFlight| match (*from, *at) {
+                (Address::Udp(from), Address::Udp(at)) => {
+                    self.has_udp && at.ip() == public && self.router.lets_in(now, from, at.port())
                 }
+                (_, Address::Channel(id)) => self.webrtc.has(id, public),
                 _ => at.ip() == public,
             };
             match (&mut self.process, datagram) {
                 (_, Some(Reverse(datagram))) if !gets_in(&datagram) => continue,
-                (Process::Peer(peer), Some(Reverse(datagram))) => {
-                    peer.handle_datagram(time, datagram.from, &datagram.bytes)
-                }
+                (Process::Peer(peer), Some(Reverse(datagram))) => match datagram.from {
+                    Address::Channel(id) if datagram.bytes.is_empty() => {
+                        peer.handle_channel(time, id, ChannelNews::Opened)
+                    }
+                    from => peer.handle_datagram(time, from, &datagram.bytes),
+                },
                 (Process::Peer(peer), None) => {
-                    peer.set_local_addresses(&[self.router.inside(public)]);
+                    if self.has_udp {
+                        peer.set_local_addresses(&[self.router.inside(public)]);
+                    }
                     peer.handle_timeout(time);
+                    let node = Address::Udp(peer.node());
+                    for _ in 0..self.webrtc.poll_stun(now) {
+                        self.emit(now, Transmit { to: node, bytes: stun::request([0; 12]) }, weather);
+                    }
                 }
                 (Process::Backbone(backbone), Some(Reverse(datagram))) => {
                     backbone.handle_datagram(time, datagram.from, &datagram.bytes)
@@ -170,11 +187,19 @@ impl Machine {
 
     /// Takes what the process has ready after a call.
     pub(super) fn collect(&mut self, now: Duration, weather: &Weather) {
+        while let Process::Peer(peer) = &mut self.process
+            && let Some(order) = peer.poll_channel()
+        {
+            for (id, news) in self.webrtc.obey((now, weather), order, &mut self.outbox, &mut self.rng) {
+                peer.handle_channel(self.clock.read(now), id, news);
+            }
+        }
         while let Some(transmit) = match &mut self.process {
             Process::Peer(peer) => peer.poll_transmit(),
             Process::Backbone(backbone) => backbone.poll_transmit(),
         } {
-            self.send(now, transmit, weather);
+            self.weigh(self.clock.read(now), transmit.wire_size());
+            self.emit(now, transmit, weather);
         }
         self.next_timeout = self.clock.when(match &self.process {
             Process::Peer(peer) => peer.poll_timeout(),
@@ -183,9 +208,14 @@ impl Machine {
         self.peaks.links = self.peaks.links.max(self.peer().map_or(0, Peer::link_count));
     }
 
-    fn send(&mut self, now: Duration, transmit: Transmit, weather: &Weather) {
+    fn emit(&mut self, now: Duration, transmit: Transmit, weather: &Weather) {
         let size = transmit.wire_size();
-        self.weigh(self.clock.read(now), size);
+        if let Address::Channel(id) = transmit.to {
+            let message = self.departure(now, size, weather).and_then(|departure| {
+                self.webrtc.carry((departure, weather), (id, &transmit.bytes), &mut self.rng)
+            });
+            return self.outbox.extend(message);
+        }
         let Some(to) = Host::at(transmit.to.ip()) else { return };
         if self.host.is_node() || to.is_node() {
             self.backbone_bytes += size as u64;
@@ -200,7 +230,7 @@ impl Machine {
                     weather.arrivals(self.host, to, departure, &mut self.rng),
                 )
             }
-            Address::Stream(_) => {
+            _ => {
                 (Address::Stream((ip, PORT).into()), [self.stream(to, departure, weather), None])
             }
         };

@@ -6,6 +6,7 @@ mod machine;
 mod network;
 mod null;
 mod router;
+mod webrtc;
 mod world;
 
 use std::io;
@@ -137,7 +138,7 @@ impl Run<'_> {
         let refused = |error: &dyn std::error::Error| SettingsError(error.to_string());
         match cue.action {
             Action::Join(position) => {
-                let config = self.peer_config()?;
+                let config = self.peer_config(host)?;
                 self.world
                     .join(host, &config, Pose::at(position))
                     .map_err(|error| refused(&error))?;
@@ -161,16 +162,17 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn peer_config(&mut self) -> Result<PeerConfig, SettingsError> {
+    fn peer_config(&mut self, host: Host) -> Result<PeerConfig, SettingsError> {
         let settings = self.script.settings();
-        Ok(PeerConfig {
+        let config = PeerConfig {
             scheme: settings.scheme.real()?,
             update_rate: settings.update_rate,
             max_links: settings.max_links,
             upload_kbps: settings.upload,
             profile: vec![b'p'; settings.profile_bytes],
             ..self.world.peer_config()
-        })
+        };
+        Ok(if self.world.is_browser(host) { config.in_browser() } else { config })
     }
 
     fn advance(&mut self, to: Duration) {

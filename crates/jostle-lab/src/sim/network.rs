@@ -69,11 +69,13 @@ pub struct Network {
     pub nat: Nat,
     /// The share of peers that reach nothing but the backbone, by WebSocket.
     pub udp_blocked: f64,
+    /// The share of peers that run in a browser. If there are any, the others take data channels.
+    pub browsers: f64,
 }
 
 impl Default for Network {
     fn default() -> Self {
-        Self { latency: (20.0, 80.0), jitter: 5.0, loss: 0.01, nat: Nat::Open, udp_blocked: 0.0 }
+        Self { latency: (20.0, 80.0), jitter: 5.0, loss: 0.01, nat: Nat::Open, udp_blocked: 0.0, browsers: 0.0 }
     }
 }
 
@@ -84,6 +86,7 @@ impl Network {
         SettingsError::unless_within("--latency's high end", high, low, MOST_LATENCY_MS)?;
         SettingsError::unless_within("--jitter", self.jitter, 0.0, MOST_LATENCY_MS)?;
         SettingsError::unless_within("--udp-blocked", self.udp_blocked, 0.0, 1.0)?;
+        SettingsError::unless_within("--browsers", self.browsers, 0.0, 1.0)?;
         SettingsError::unless_within("--loss", self.loss, 0.0, 1.0)
     }
 }
@@ -210,6 +213,13 @@ impl Weather {
         let mut fate = self.fate(host, host);
         let nat = self.network.nat.router(fate.random());
         if fate.random_bool(self.network.udp_blocked) { RouterKind::UdpBlocked } else { nat }
+    }
+
+    /// Whether a peer runs in a browser.
+    pub(super) fn is_browser(&self, host: Host) -> bool {
+        // The first two draws chose its router.
+        let [_, _, luck]: [f64; 3] = self.fate(host, host).random();
+        luck < self.network.browsers
     }
 
     /// The address by which the world knows a host.

@@ -62,6 +62,10 @@ impl Router {
         Self { kind, mappings: FxHashMap::default(), made: 0 }
     }
 
+    pub(super) fn kind(&self) -> RouterKind {
+        self.kind
+    }
+
     /// The address by which a machine knows itself, when the world knows it by `public`.
     pub(super) fn inside(&self, public: Ipv4Addr) -> SocketAddr {
         (if self.kind == RouterKind::Open { public } else { INSIDE }, PORT).into()

@@ -99,6 +99,7 @@ impl World {
             backbones,
             backbone_key,
             has_stream: true,
+            has_channels: self.weather.network.browsers > 0.0,
             ..PeerConfig::new(suite, self.rng.random(), Host::BACKBONE.address())
         }
     }
@@ -117,19 +118,25 @@ impl World {
         pose: Pose,
     ) -> Result<(), ConfigError> {
         let (clock, router) = (Clock::random(&mut self.rng), Router::new(router));
-        let local_addresses = vec![router.inside(self.weather.public_ip(host, self.now))];
+        let inside = router.inside(self.weather.public_ip(host, self.now));
+        let local_addresses = config.has_udp.then_some(inside).into_iter().collect();
         let peer = Peer::new(
             clock.read(self.now),
             &PeerConfig { local_addresses, ..config.clone() },
             pose,
         )?;
-        self.start(host, Process::Peer(peer.into()), clock, router);
+        self.start(host, Process::Peer(peer.into()), clock, router, config.has_udp);
         Ok(())
     }
 
     /// The router that the network gives a peer.
     pub fn router(&self, host: Host) -> RouterKind {
         self.weather.router(host)
+    }
+
+    /// Whether the network has a peer run in a browser.
+    pub fn is_browser(&self, host: Host) -> bool {
+        self.weather.is_browser(host)
     }
 
     /// The peer on a machine, if it is running, and the time on its clock.
@@ -228,9 +235,9 @@ impl World {
         self.backbone_bytes
     }
 
-    fn start(&mut self, host: Host, process: Process, clock: Clock, router: Router) {
+    fn start(&mut self, host: Host, process: Process, clock: Clock, router: Router, has_udp: bool) {
         let mut machine =
-            Machine::new(host, process, clock, router, ChaCha8Rng::from_rng(&mut self.rng));
+            Machine::new(host, process, clock, (router, has_udp), ChaCha8Rng::from_rng(&mut self.rng));
         machine.collect(self.now, &self.weather);
         self.places.insert(host, self.machines.len());
         self.machines.push(machine);
@@ -251,7 +258,7 @@ impl World {
                 let config =
                     BackboneConfig { seed: self.rng.random(), federation, ..self.backbone.clone() };
                 let process = Process::Backbone(Backbone::new(config).into());
-                self.start(node, process, Clock::BACKBONE, Router::new(RouterKind::Open));
+                self.start(node, process, Clock::BACKBONE, Router::new(RouterKind::Open), true);
             }
         }
     }

@@ -42,6 +42,7 @@ impl Machine for Node {
                 Transmit { to: Address::Stream(to), bytes } => {
                     _ = self.streams.get(&to).map(|queue| queue.try_send(bytes))
                 }
+                Transmit { to: Address::Channel(_), .. } => {}
             }
         }
     }

@@ -26,6 +26,8 @@ const SHUN: Duration = Duration::from_millis(2500);
 const RUMOUR_LIFETIME: Duration = Duration::from_millis(2500);
 /// A new link is kept at least this long, since the other end may not yet have said that it needs it.
 const TRIAL: Duration = Duration::from_millis(1500);
+/// A link that has cost a data channel is kept this many times as long.
+const CHANNEL_LOYALTY: u32 = 8;
 /// A short cut to an avatar that stands still may be silent this long. If that has crashed, its
 /// neighbours find out sooner.
 const IDLE_PATIENCE: Duration = Duration::from_millis(1500);
@@ -217,6 +219,7 @@ impl Overlay {
 
     /// Whether the link in `slot` is at least `age` old, and neither end needs it.
     fn is_spare(&self, parts: &Parts, slot: Slot, age: Duration) -> bool {
+        let age = if parts.links[slot].path().is_channel() { CHANNEL_LOYALTY * age } else { age };
         parts.now - parts.links[slot].since() >= age && !self.is_needed(parts.links[slot].peer())
     }
 
