@@ -1,5 +1,6 @@
 //! `jostle demo`: a backbone, a crowd of real peers, and a live map of them.
 
+mod module;
 mod snapshot;
 mod stage;
 mod web;
@@ -12,6 +13,7 @@ use jostle_lab::models::Plaza;
 use jostle_lab::run::{Script, Settings};
 use jostle_lab::trace::Trace;
 
+use self::module::Module;
 use self::stage::Stage;
 use crate::interrupt;
 use crate::trace_args::ReadArgs;
@@ -56,6 +58,10 @@ pub struct Args {
     #[arg(long, value_name = "NAME", default_value_t)]
     scheme: Scheme,
 
+    /// The browser package's jostle.js, for "Walk in" [default: the one built in Jostle's source]
+    #[arg(long, value_name = "FILE")]
+    module: Option<PathBuf>,
+
     #[command(flatten)]
     reading: ReadArgs,
 }
@@ -69,9 +75,12 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let script = Script::new(&trace, &settings, 0)?;
 
     let interrupted = interrupt::watch()?;
-    let stage = Arc::new(Stage::new(title, &script)?);
-    let address = web::serve(listener, stage.clone())?;
+    let stage = Arc::new(Stage::new(title, &script, listener.local_addr()?.ip())?);
+    let module = Module::new(args.module.clone());
+    let advice = module.read().err();
+    let address = web::serve(listener, stage.clone(), module)?;
     println!("The crowd is live. Open http://{address}/ to watch it; Ctrl-C stops it.");
+    advice.into_iter().for_each(|advice| println!("{advice}"));
     stage.play(&script, || interrupted.try_recv().is_ok())
 }
 

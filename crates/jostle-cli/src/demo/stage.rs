@@ -1,9 +1,11 @@
 //! Plays the crowd, and keeps what the page needs to know of it.
 
 use std::collections::VecDeque;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use jostle::Backbone;
 use jostle_lab::replay::{Crowd, Pace, Venue};
 use jostle_lab::run::Script;
 use serde::Serialize;
@@ -23,6 +25,8 @@ pub struct Scene {
     view: f64,
     /// The lowest and the highest corner of the ground that the crowd uses.
     extent: [[f64; 2]; 2],
+    /// Where a visitor joins, on the page's own host.
+    pub backbone_port: u16,
 }
 
 /// Traffic over one [`READING`], in bytes a second.
@@ -60,18 +64,20 @@ struct Reading {
 }
 
 impl Stage {
-    /// Starts the backbone.
-    pub fn new(title: String, script: &Script) -> anyhow::Result<Self> {
+    /// Starts the backbone at `ip`, which is the page's too.
+    pub fn new(title: String, script: &Script, ip: IpAddr) -> anyhow::Result<Self> {
         let (settings, trace) = (script.settings(), script.trace());
         let (low, high) = trace.extent();
+        let backbone = Backbone::development(SocketAddr::new(ip, 0)).view_distance(settings.view).start()?;
         let scene = Scene {
             title,
             scheme: settings.scheme.to_string(),
             view: settings.view,
             extent: [[low[0], low[1]], [high[0], high[1]]],
+            backbone_port: backbone.address().port(),
         };
         let names = (0..script.visits()).map(|visit| trace.name(script.avatar(visit)).to_owned());
-        let venue = Venue::open(&[], settings.view)?;
+        let venue = Venue::Own(backbone);
         let crowd = Crowd::new(script, &venue)?;
         let time = script.trace_time(Duration::ZERO);
         let live = Live { crowd, time, rates: VecDeque::new(), last_late: None };

@@ -1,4 +1,4 @@
-//! Serves the map: one page, and the snapshots that it asks for.
+//! Serves the map: one page, the snapshots that it asks for, and the package with which it walks in.
 
 use std::io::ErrorKind;
 use std::net::{SocketAddr, TcpListener};
@@ -12,6 +12,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse};
 use axum::routing::get;
 
+use super::module::Module;
 use super::snapshot::Snapshot;
 use super::stage::Stage;
 
@@ -24,13 +25,11 @@ const PAGE: &str = concat!(
     include_str!("page/feed.js"),
     include_str!("page/map.js"),
     include_str!("page/panel.js"),
+    include_str!("page/visitor.js"),
+    include_str!("page/steering.js"),
     include_str!("page/main.js"),
     "</script>\n",
 );
-
-/// Has the browser hold the page to asking nothing of anyone else.
-const POLICY: &str = "default-src 'none'; connect-src 'self'; img-src data:; \
-                      style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 pub fn listen(address: &str) -> anyhow::Result<TcpListener> {
     match TcpListener::bind(address) {
@@ -42,19 +41,30 @@ pub fn listen(address: &str) -> anyhow::Result<TcpListener> {
 }
 
 /// Serves from a thread of its own, for as long as the process lives.
-pub fn serve(listener: TcpListener, stage: Arc<Stage>) -> anyhow::Result<SocketAddr> {
+pub fn serve(listener: TcpListener, stage: Arc<Stage>, module: Module) -> anyhow::Result<SocketAddr> {
     let address = listener.local_addr()?;
     listener.set_nonblocking(true)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
-    let routes = Router::new().route("/", get(page)).route("/snapshot", get(snapshot));
+    let routes = Router::new().route("/", get(page)).route("/snapshot", get(snapshot)).route("/jostle.js", get(package).with_state(Arc::new(module)));
     let server = async { axum::serve(listener, routes.with_state(stage)).await };
     thread::Builder::new().name("demo-web".into()).spawn(move || runtime.block_on(server))?;
     Ok(address)
 }
 
-async fn page() -> impl IntoResponse {
-    ([(header::CONTENT_SECURITY_POLICY, POLICY)], Html(PAGE))
+/// The policy has the browser hold the page to asking nothing of anyone but the demo.
+async fn page(State(stage): State<Arc<Stage>>) -> impl IntoResponse {
+    let policy = format!(
+        "default-src 'none'; connect-src 'self' ws://*:{}; img-src data:; \
+         style-src 'unsafe-inline'; script-src 'self' 'unsafe-inline' 'wasm-unsafe-eval'",
+        stage.scene.backbone_port
+    );
+    ([(header::CONTENT_SECURITY_POLICY, policy)], Html(PAGE))
+}
+
+async fn package(State(module): State<Arc<Module>>) -> impl IntoResponse {
+    let headers = [(header::CONTENT_TYPE, "text/javascript"), (header::CACHE_CONTROL, "no-store")];
+    module.read().map(|script| (headers, script)).map_err(|advice| (StatusCode::NOT_FOUND, advice))
 }
 
 async fn snapshot(State(stage): State<Arc<Stage>>, RawQuery(query): RawQuery) -> impl IntoResponse {

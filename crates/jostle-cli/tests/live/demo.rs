@@ -55,3 +55,11 @@ fn it_says_when_the_machine_falls_behind() {
     signal("CONT");
     until("the notice", || behind().then_some(()));
 }
+
+#[test]
+fn without_the_browser_package_it_gives_the_map_and_names_the_command_that_builds_it() {
+    let demo = Server::start(&["demo", "--avatars", "3", "--module", "not-built.js"]);
+    let advice = demo.running.prints("build.js");
+    assert!(demo.get("/").contains("<canvas"));
+    assert_eq!(demo.request("GET /jostle.js", "", ""), (404, advice));
+}

@@ -1,7 +1,6 @@
 //! The backbone that a crowd joins: one of its own, or one that is already running.
 
 use std::hash::{BuildHasher, RandomState};
-use std::net::Ipv4Addr;
 use std::thread;
 use std::time::Duration;
 
@@ -15,7 +14,7 @@ const SCOUT_POLL: Duration = Duration::from_millis(5);
 
 /// Where a crowd plays.
 pub enum Venue {
-    /// On a backbone in this process, on loopback.
+    /// On a backbone in this process. The peers bind the same interface.
     Own(Backbone),
     /// On a running backbone, with one or more addresses.
     Running(Vec<String>),
@@ -46,7 +45,7 @@ impl Venue {
         }
     }
 
-    /// The settings for a run's peers to join with: one for each address, all to one fresh space.
+    /// The settings for a run's peers to join with: one for each address, all to one space.
     pub fn entrances(&self, settings: &Settings) -> Result<Vec<PeerBuilder>, ReplayError> {
         let scheme = settings.scheme.real()?.to_string().parse()?;
         let entrances = self.fresh_space().into_iter().map(|entrance| {
@@ -60,12 +59,12 @@ impl Venue {
         Ok(entrances.collect())
     }
 
-    /// The ways into a space that nobody has used: one for each address, with the rest to fall
-    /// back on.
+    /// The ways into a space that nobody else uses: one for each address, with the rest to fall
+    /// back on. On its own backbone that is the default space, where a visitor can find the crowd.
     fn fresh_space(&self) -> Vec<PeerBuilder> {
         let entrances = match self {
             Self::Own(backbone) => vec![
-                Peer::builder(backbone.address(), Up::Z).local_address((Ipv4Addr::LOCALHOST, 0)),
+                Peer::builder(backbone.address(), Up::Z).local_address((backbone.address().ip(), 0)),
             ],
             Self::Running(addresses) => (0..addresses.len())
                 .map(|first| {
@@ -74,7 +73,7 @@ impl Venue {
                 })
                 .collect(),
         };
-        let space = fresh_name();
+        let space = if matches!(self, Self::Own(_)) { "default".into() } else { fresh_name() };
         entrances.into_iter().map(|entrance| entrance.space(&space)).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Stories on the simulated network: who stands where, what happens, who must see whom by when.
 
 mod borders;
+mod browsers;
 mod federation;
 mod field;
 mod hostile;

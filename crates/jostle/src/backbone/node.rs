@@ -31,7 +31,7 @@ impl Machine for Node {
         Some(self.core.poll_timeout())
     }
 
-    fn poll_transmit(&mut self) -> Option<(SocketAddr, Vec<u8>)> {
+    fn poll_transmit(&mut self, _: Time) -> Option<(SocketAddr, Vec<u8>)> {
         if self.core.has_commands() {
             self.bell.notify_one();
         }

@@ -28,7 +28,7 @@ pub(crate) trait Machine: Send + 'static {
     fn poll_timeout(&self) -> Option<Time>;
 
     /// The next datagram for the UDP socket.
-    fn poll_transmit(&mut self) -> Option<(SocketAddr, Vec<u8>)>;
+    fn poll_transmit(&mut self, now: Time) -> Option<(SocketAddr, Vec<u8>)>;
 
     /// The tasks for which there is news.
     fn poll_wakers(&mut self) -> Vec<Waker> {
@@ -59,7 +59,7 @@ impl<M: Machine> Endpoint<M> {
         let (address, token) = (socket.address(), reactor.watch(&mut socket)?);
         let mut state = State { machine, socket: Some(socket) };
         // A login that waited for the reactor would skew the clock that it reads.
-        state.flush();
+        state.flush(clock.now());
         let endpoint = Arc::new(Self { clock, address, state: Mutex::new(state) });
         reactor.drive(token, endpoint.clone())?;
         Ok(endpoint)
@@ -87,8 +87,9 @@ impl<M: Machine> Endpoint<M> {
     fn change<T>(&self, change: impl FnOnce(&mut State<M>, Time) -> T) -> T {
         let mut state = self.lock();
         // Read under the lock, or two threads could make the machine's time run backwards.
-        let result = change(&mut state, self.clock.now());
-        state.flush();
+        let now = self.clock.now();
+        let result = change(&mut state, now);
+        state.flush(now);
         let wakers = state.machine.poll_wakers();
         // An executor may poll a task from within `wake`.
         drop(state);
@@ -102,9 +103,9 @@ impl<M: Machine> Endpoint<M> {
 }
 
 impl<M: Machine> State<M> {
-    fn flush(&mut self) {
+    fn flush(&mut self, now: Time) {
         let Some(socket) = &self.socket else { return };
-        while let Some((to, bytes)) = self.machine.poll_transmit() {
+        while let Some((to, bytes)) = self.machine.poll_transmit(now) {
             socket.send(to, &bytes);
         }
     }
@@ -125,7 +126,7 @@ impl<M: Machine> State<M> {
     fn tick(&mut self, now: Time) -> Option<Time> {
         self.socket.as_ref()?;
         self.machine.handle_timeout(now);
-        self.flush();
+        self.flush(now);
         self.machine.poll_timeout()
     }
 }

@@ -11,6 +11,8 @@ mod reactor;
 mod socket;
 mod stream;
 mod url;
+#[cfg(feature = "webrtc")]
+pub(crate) mod webrtc;
 
 use std::io;
 

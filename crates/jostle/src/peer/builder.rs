@@ -133,6 +133,7 @@ impl PeerBuilder {
             seed: net::secret_seed().map_err(JoinError::System)?,
             local_addresses: net::local_addresses(socket.address(), &backbones),
             has_stream: true,
+            has_channels: cfg!(feature = "webrtc"),
             backbones,
             ..self.config
         };

@@ -65,9 +65,15 @@ impl Link {
         VisitId(self.0.peer)
     }
 
-    /// Where its datagrams go, unless a neighbour or the backbone forwards them.
+    /// Where its datagrams go, unless a neighbour or the backbone forwards them, or a data channel
+    /// carries them.
     pub fn address(&self) -> Option<SocketAddr> {
         self.0.path.address()?.udp()
+    }
+
+    /// Whether it goes directly to a browser, over a WebRTC data channel.
+    pub fn is_webrtc(&self) -> bool {
+        self.0.path.is_channel()
     }
 
     /// Whether its handshake has finished.

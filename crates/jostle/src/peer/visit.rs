@@ -11,6 +11,8 @@ use jostle_core::{Time, Transmit};
 use super::ways::Ways;
 use crate::Traffic;
 use crate::net::Machine;
+#[cfg(feature = "webrtc")]
+use crate::net::webrtc::{Outcome, WebRtc};
 
 /// A cancelled task leaves its waker behind. Past this many, the next tick wakes them all, and
 /// only those that still wait come back.
@@ -19,6 +21,8 @@ const MAX_WAITING: usize = 64;
 pub(super) struct Visit {
     pub(super) core: jostle_core::Peer,
     pub(super) ways: Ways,
+    #[cfg(feature = "webrtc")]
+    webrtc: WebRtc,
     to_backbone: u64,
     from_backbone: u64,
     /// The next event, if it has been drawn from the core to find out whether there is one.
@@ -32,6 +36,8 @@ impl Visit {
         Self {
             core,
             ways,
+            #[cfg(feature = "webrtc")]
+            webrtc: WebRtc::default(),
             to_backbone: 0,
             from_backbone: 0,
             drawn: None,
@@ -60,6 +66,26 @@ impl Visit {
         Traffic { counters: self.core.traffic(), to_backbone, from_backbone, nats: (0, 0) }
     }
 
+    /// Passes orders and news between the core and its channels, until they have a datagram to send.
+    #[cfg(feature = "webrtc")]
+    fn poll_webrtc(&mut self, now: Time) -> Option<(SocketAddr, Vec<u8>)> {
+        loop {
+            match self.webrtc.poll() {
+                Some(Outcome::Transmit(to, bytes)) => return Some((to, bytes)),
+                Some(Outcome::Datagram(id, bytes)) => {
+                    self.core.handle_datagram(now, Address::Channel(id), &bytes)
+                }
+                Some(Outcome::News(id, news)) => self.core.handle_channel(now, id, news),
+                None => self.webrtc.obey(self.core.poll_channel()?),
+            }
+        }
+    }
+
+    #[cfg(not(feature = "webrtc"))]
+    fn poll_webrtc(&mut self, _: Time) -> Option<(SocketAddr, Vec<u8>)> {
+        None
+    }
+
     /// The size of a datagram on the wire if `other_end` is the backbone, and otherwise zero.
     fn backbone_share(&self, other_end: Address, payload: &[u8]) -> u64 {
         let size = payload.len() + other_end.overhead();
@@ -74,6 +100,10 @@ impl Visit {
 
 impl Machine for Visit {
     fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]) {
+        #[cfg(feature = "webrtc")]
+        if from.udp().is_some_and(|from| self.webrtc.receive(from, bytes)) {
+            return;
+        }
         self.from_backbone += self.backbone_share(from, bytes);
         self.core.handle_datagram(now, from, bytes);
     }
@@ -83,6 +113,8 @@ impl Machine for Visit {
         if let Some(addresses) = self.ways.poll_local_addresses(now) {
             self.core.set_local_addresses(&addresses);
         }
+        #[cfg(feature = "webrtc")]
+        self.webrtc.handle_timeout();
         self.core.handle_timeout(now);
     }
 
@@ -90,13 +122,20 @@ impl Machine for Visit {
         (!self.core.is_gone()).then(|| self.core.poll_timeout())
     }
 
-    fn poll_transmit(&mut self) -> Option<(SocketAddr, Vec<u8>)> {
+    fn poll_transmit(&mut self, now: Time) -> Option<(SocketAddr, Vec<u8>)> {
         loop {
+            if let Some(datagram) = self.poll_webrtc(now) {
+                return Some(datagram);
+            }
             let Transmit { to, bytes } = self.core.poll_transmit()?;
             self.to_backbone += self.backbone_share(to, &bytes);
             match to {
                 Address::Udp(to) => return Some((to, bytes)),
                 Address::Stream(to) => self.ways.stream(to, bytes),
+                #[cfg(feature = "webrtc")]
+                Address::Channel(id) => self.webrtc.send(id, &bytes),
+                #[cfg(not(feature = "webrtc"))]
+                Address::Channel(_) => {}
             }
         }
     }

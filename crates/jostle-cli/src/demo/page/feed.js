@@ -8,6 +8,7 @@
  * @property {string} scheme
  * @property {number} view The view distance.
  * @property {[Point, Point]} extent
+ * @property {number} backbone_port
  *
  * @typedef {object} Avatar
  * @property {number} id

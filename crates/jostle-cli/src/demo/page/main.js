@@ -14,16 +14,19 @@ function select(id) {
 
 function animate() {
   map?.draw(selected);
+  visitor?.step();
+  if (map) visitor?.show(map);
   requestAnimationFrame(animate);
 }
 
-canvas.addEventListener("click", (event) => select(map?.pick(event) ?? null));
+canvas.addEventListener("click", (event) => visitor || select(map?.pick(event) ?? null));
 
 canvas.addEventListener("mousemove", (event) => {
   canvas.style.cursor = map?.pick(event) ? "pointer" : "";
 });
 
-addEventListener("keydown", ({ key }) => {
+addEventListener("keydown", ({ key, target }) => {
+  if (visitor || target instanceof HTMLInputElement) return;
   const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
   if (key === "Escape") select(null);
   if (!step || !map) return;

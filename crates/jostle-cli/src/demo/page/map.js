@@ -66,6 +66,11 @@ class CrowdMap {
     return [this.centre[0] + (x - this.middle[0]) * this.scale, this.centre[1] - (y - this.middle[1]) * this.scale];
   }
 
+  /** @type {(pixel: Point) => Point} */
+  unproject([x, y]) {
+    return [this.middle[0] + (x - this.centre[0]) / this.scale, this.middle[1] - (y - this.centre[1]) / this.scale];
+  }
+
   /**
    * The id of the avatar under the pointer, if there is one.
    * @param {MouseEvent} event

@@ -1,0 +1,130 @@
+//! Turns commands into calls on the core's peer, and what that has to say into reports.
+
+use std::error::Error;
+use std::net::{Ipv4Addr, SocketAddr};
+
+use jostle_core::peer::PeerConfig;
+use jostle_core::trust::{PublicKey, Standard};
+use jostle_core::wire::Address;
+use jostle_core::{Peer, Time, Transmit};
+
+use crate::command::{Command, Settings};
+use crate::report::Report;
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+type Tell<'a> = &'a mut dyn FnMut(Report);
+
+pub(crate) struct Visit {
+    peer: Peer,
+    /// Whom the WebSocket stands for.
+    backbone: SocketAddr,
+}
+
+/// A page has URLs and no addresses, so each URL gets an address that holds its index.
+fn address_of(index: u16) -> SocketAddr {
+    (Ipv4Addr::UNSPECIFIED, index).into()
+}
+
+/// A node that the backbone names by its address is reached through the first URL.
+fn index_of(address: SocketAddr) -> u16 {
+    if address.ip().is_unspecified() { address.port() } else { 0 }
+}
+
+fn configure(settings: Settings) -> Outcome<PeerConfig> {
+    let usual = PeerConfig::new(&Standard, settings.seed, address_of(0)).in_browser();
+    Ok(PeerConfig {
+        backbones: (0..settings.backbones).map(address_of).collect(),
+        backbone_key: settings.backbone_key.map_or(usual.backbone_key, PublicKey),
+        space: settings.space.unwrap_or(usual.space),
+        token: settings.token,
+        profile: settings.profile,
+        scheme: settings.scheme.map_or(Ok(usual.scheme), |name| name.parse())?,
+        max_links: settings.max_links.unwrap_or(usual.max_links),
+        upload_kbps: settings.upload_kbps.unwrap_or(usual.upload_kbps),
+        leaf: settings.leaf,
+        private: settings.private,
+        has_channels: settings.has_channels,
+        ..usual
+    })
+}
+
+impl Visit {
+    pub(crate) fn run(held: &mut Option<Self>, now: Time, command: Command, tell: Tell) -> Outcome {
+        let (visit, outcome) = match command {
+            Command::Join(settings, pose) => {
+                let peer = Peer::new(now, &configure(*settings)?, pose.into())?;
+                tell(Report::Joined(peer.id()));
+                (held.insert(Self { peer, backbone: address_of(0) }), Ok(()))
+            }
+            command => {
+                let visit = held.as_mut().ok_or("the visit has not begun")?;
+                let outcome = visit.obey(now, command, tell);
+                (visit, outcome)
+            }
+        };
+        visit.drain(now, tell);
+        outcome
+    }
+
+    fn obey(&mut self, now: Time, command: Command, tell: Tell) -> Outcome {
+        let peer = &mut self.peer;
+        match command {
+            Command::Join(..) | Command::Tick => {}
+            Command::Streamed(bytes) => {
+                peer.handle_datagram(now, Address::Stream(self.backbone), bytes)
+            }
+            Command::Received(id, bytes) => peer.handle_datagram(now, Address::Channel(id), bytes),
+            Command::News(id, news) => peer.handle_channel(now, id, news),
+            Command::Move { pose, teleport: false } => peer.set_pose(now, pose.into())?,
+            Command::Move { pose, teleport: true } => peer.teleport(now, pose.into())?,
+            Command::SetProfile(profile) => peer.set_profile(now, profile)?,
+            Command::SetToken(token) => peer.set_token(token)?,
+            Command::SetLeaf(leaf) => peer.set_leaf(now, leaf),
+            Command::SetBlocked(party, blocked) => peer.set_blocked(now, party, blocked)?,
+            Command::Send(to, bytes) => tell(Report::Posted(peer.send(now, to, bytes)?)),
+            Command::Leave { at_once: true } => peer.leave_at_once(now),
+            Command::Leave { at_once: false } => peer.leave(now),
+            Command::Nearby => {
+                // Events go first, so that nobody is listed who has not entered.
+                self.drain(now, tell);
+                self.peer.nearby(now).map(Report::of_avatar).for_each(tell);
+            }
+            Command::Diagnose => {
+                tell(Report::Standing {
+                    view_distance: peer.view_distance(),
+                    reporting: peer.is_reporting(),
+                    leaf: peer.is_leaf(),
+                    sent: peer.traffic().sent(),
+                    received: peer.traffic().received(),
+                });
+                peer.insight().links.into_iter().map(Report::of_link).for_each(tell);
+            }
+            Command::Why(id) => tell(Report::Account(&peer.account_of(now, id).to_string())),
+        }
+        Ok(())
+    }
+
+    /// Ticks if that is due: a hidden tab's timers are slow, but its messages are not.
+    fn drain(&mut self, now: Time, tell: Tell) {
+        self.peer.handle_timeout(now);
+        // Events go first: one may have the page drop its WebSocket, ahead of a new login.
+        while let Some(event) = self.peer.poll_event() {
+            tell(Report::of_event(&event));
+        }
+        while let Some(order) = self.peer.poll_channel() {
+            tell(Report::Order(order));
+        }
+        while let Some(Transmit { to, bytes }) = self.peer.poll_transmit() {
+            match to {
+                Address::Channel(id) => tell(Report::Transmit(id, &bytes)),
+                Address::Stream(backbone) => {
+                    self.backbone = backbone;
+                    tell(Report::Stream(index_of(backbone), &bytes));
+                }
+                Address::Udp(_) => {}
+            }
+        }
+        let rest = self.peer.poll_timeout().seconds_since(now) * 1000.0;
+        tell(Report::Rest((!self.peer.is_gone()).then_some(rest)));
+    }
+}

@@ -1,0 +1,49 @@
+// Builds the package into dist/: `node web/build.js`, from anywhere. It needs Rust and Node.js, and
+// fetches whatever else is missing: Rust's wasm target, and this folder's development packages.
+
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
+
+const TARGET = "wasm32-unknown-unknown";
+const cwd = fileURLToPath(new URL(".", import.meta.url));
+
+/** Runs a program here, and returns what it printed. If it fails, so does the build. */
+function run(program, args, advice = "") {
+  try {
+    // On Windows npm is a script, which only a shell can run.
+    const shell = process.platform === "win32" && program === "npm";
+    return execFileSync(program, args, { cwd, shell, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"], maxBuffer: 1 << 26 });
+  } catch (error) {
+    console.error(`${error.stdout ?? ""}error: \`${program} ${args.join(" ")}\` failed${advice}`);
+    process.exit(1);
+  }
+}
+
+function compileModule() {
+  const libraries = run("rustc", ["--print", "target-libdir", "--target", TARGET], "; is Rust installed?");
+  if (!existsSync(libraries.trim())) {
+    run("rustup", ["target", "add", TARGET], `; put a Rust with the target ${TARGET} first on the PATH`);
+  }
+  const build = ["build", "--locked", "-p", "jostle-web", "--profile", "web", "--target", TARGET];
+  const messages = run("cargo", [...build, "--message-format", "json-render-diagnostics"]).trim().split("\n");
+  const files = messages.flatMap((message) => JSON.parse(message).filenames ?? []);
+  return readFileSync(files.find((file) => file.endsWith(".wasm")));
+}
+
+const module = gzipSync(compileModule(), { level: 9 }).toString("base64");
+if (!existsSync(`${cwd}node_modules/esbuild`)) run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund"]);
+run(process.execPath, ["node_modules/typescript/bin/tsc"]);
+const { build } = await import("esbuild");
+const outfile = `${cwd}dist/jostle.js`;
+await build({
+  entryPoints: [`${cwd}src/index.ts`],
+  outfile,
+  bundle: true,
+  format: "esm",
+  target: "es2022",
+  absWorkingDir: cwd,
+  define: { MODULE: JSON.stringify(module) },
+});
+console.log(`Built ${outfile}: ${(gzipSync(readFileSync(outfile)).length / 1000).toFixed(0)} kB gzipped.`);

@@ -1,0 +1,95 @@
+// Joins the module to the WebSocket, the data channels, a timer and the life of the page.
+
+import { Audience } from "./audience.js";
+import type { Backbone } from "./backbone.js";
+import { Channels } from "./channels.js";
+import * as commands from "./commands.js";
+import type { Core } from "./core.js";
+import type { Event, Report } from "./reports.js";
+import { JostleError, type Connection } from "./types.js";
+
+export class Driver {
+  readonly audience = new Audience();
+  readonly channels: Channels;
+  readonly core: Core;
+  connection: Connection = { state: "connecting" };
+  /** Whether the game wants the peer to be a leaf. */
+  leaf = false;
+  readonly #backbone: Backbone;
+  readonly #page = new AbortController();
+  #timer: number | undefined;
+
+  constructor(core: Core, backbone: Backbone, configuration: RTCConfiguration | undefined) {
+    this.core = core;
+    this.#backbone = backbone;
+    this.channels = new Channels(configuration, {
+      news: (channel, news) => this.run(commands.news(channel, news)),
+      received: (channel, bytes) => this.run(commands.received(channel, bytes)),
+    });
+    backbone.deliverTo((bytes) => this.run(commands.streamed(bytes)));
+
+    const { signal } = this.#page;
+    document.addEventListener("visibilitychange", () => this.setLeaf(this.leaf), { signal });
+    // A page that is kept for the Back button is only frozen, and goes on when it returns.
+    addEventListener("pagehide", ({ persisted }) => persisted || this.leave(true), { signal });
+    addEventListener("online", () => backbone.close(), { signal });
+  }
+
+  /** A hidden tab is throttled, so nobody may rely on it. */
+  setLeaf(leaf: boolean): void {
+    this.leaf = leaf;
+    this.run(commands.setLeaf(leaf || document.hidden));
+  }
+
+  leave(atOnce: boolean): void {
+    this.run(commands.leave(atOnce));
+    if (this.connection.state !== "left" && this.connection.state !== "refused") {
+      this.connection = { state: "left" };
+      this.audience.tell([{ type: "connection", detail: this.connection }]);
+    }
+  }
+
+  /** Lets go of everything, without a word to anyone. */
+  stop(): void {
+    clearTimeout(this.#timer);
+    this.#page.abort();
+    this.#backbone.close();
+    this.channels.closeAll();
+  }
+
+  /** Gives the module a command, acts on its reports, and returns them. */
+  run(command: commands.Command): Report[] {
+    const [reports, events] = [this.core.run(command), new Array<Event>()];
+    let refusal;
+    for (const report of reports) {
+      if (report.kind === "error") refusal = new JostleError("invalid", report.text);
+      else if (report.kind === "event") events.push(report.event);
+      else if (report.kind === "connection") events.push(...this.#change(this.#backbone.explain(report)));
+      else if (!this.#page.signal.aborted) this.#act(report);
+    }
+    this.audience.tell(events);
+    if (refusal) throw refusal;
+    return reports;
+  }
+
+  #change(connection: Connection): Event[] {
+    if (this.connection.state === "left") return [];
+    if (connection.state === "reconnecting" || connection.state === "unreachable") this.#backbone.close();
+    this.connection = connection;
+    return [{ type: "connection", detail: connection }];
+  }
+
+  #act(report: Report): void {
+    switch (report.kind) {
+      case "stream": return this.#backbone.send(report.to, report.bytes);
+      case "transmit": return this.channels.send(report.to, report.bytes);
+      case "order": return this.channels.obey(report.order);
+      case "rest":
+        if (report.millis === undefined) return this.stop();
+        this.#timer ??= setTimeout(() => {
+          this.#timer = undefined;
+          this.run(commands.tick);
+        }, Math.ceil(report.millis));
+    }
+  }
+}

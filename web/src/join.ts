@@ -1,0 +1,74 @@
+// The start of a visit.
+
+import { Backbone, parseUrl, stunServer } from "./backbone.js";
+import { prepare } from "./channels.js";
+import * as commands from "./commands.js";
+import { Core } from "./core.js";
+import { Driver } from "./driver.js";
+import { makePeer, only, type Peer } from "./peer.js";
+import { JostleError, type JoinOptions } from "./types.js";
+
+/** Enough for a slow mobile network to lose a login or two. */
+const TIMEOUT_MS = 10_000;
+
+/**
+ * Starts a visit at the backbone with this URL, and resolves once that has let the peer in.
+ * Otherwise it rejects with a `JostleError` that names the cause.
+ *
+ * ```ts
+ * const peer = await join("ws://127.0.0.1:7400", { profile: "Ada" });
+ * peer.on("message", ({ text }) => console.log(text));
+ * peer.setPose(myMesh);
+ * for (const avatar of peer.nearby()) meshOf(avatar.id).position.copy(avatar.position);
+ * ```
+ */
+export async function join(url: string | URL, options: JoinOptions = {}): Promise<Peer> {
+  if (typeof document === "undefined") {
+    throw new JostleError("unsupported", "Jostle runs in a page, not in a worker or on a server");
+  }
+  const [first, up] = [parseUrl(url), options.up ?? "y"];
+  if (!["y", "z"].includes(up)) throw new JostleError("invalid", `up is "${up}"; it must be "y" or "z"`);
+  const urls = [first, ...(options.fallbacks ?? []).map(parseUrl)];
+  const [core, webrtc] = await Promise.all([Core.load(up), findWebRtc(first, options)]);
+
+  const backbone = new Backbone(urls);
+  let timer, driver;
+  const timeout = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => reject(backbone.unreachable()), options.timeoutMs ?? TIMEOUT_MS);
+  });
+  try {
+    if (!(await Promise.race([backbone.reach(), timeout])) && urls.length === 1) throw backbone.unreachable();
+    driver = new Driver(core, backbone, webrtc.configuration);
+    driver.leaf = Boolean(options.leaf);
+    const joined = driver.run(commands.join(options, urls.length, !webrtc.fallback, up));
+    await Promise.race([admission(driver), timeout]);
+    return makePeer(driver, only("joined", joined).text, up, webrtc.fallback);
+  } catch (error) {
+    backbone.close();
+    driver?.stop();
+    throw error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function findWebRtc(url: URL, options: JoinOptions): Promise<{ configuration?: RTCConfiguration; fallback?: string }> {
+  if (options.private) return { fallback: "it is private" };
+  try {
+    return { configuration: await prepare(options.iceServers ?? [stunServer(url)]) };
+  } catch (error) {
+    const fallback = error instanceof Error ? error.message : String(error);
+    console.warn(`Jostle: ${fallback}; everything goes through the backbone`);
+    return { fallback };
+  }
+}
+
+/** Settles when the backbone has spoken. Silence is left to the time-out, since the peer keeps trying. */
+function admission(driver: Driver): Promise<void> {
+  return new Promise((resolve, reject) => {
+    driver.audience.on("connection", (connection) => {
+      if (connection.state === "connected") resolve();
+      else if ("error" in connection && connection.error.code !== "unreachable") reject(connection.error);
+    });
+  });
+}

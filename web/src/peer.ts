@@ -1,0 +1,86 @@
+// A visit, as a game sees it.
+
+import * as commands from "./commands.js";
+import type { Driver } from "./driver.js";
+import type { Report } from "./reports.js";
+import type { Avatar, Connection, Diagnostics, Events, Payload, Pose } from "./types.js";
+
+/**
+ * One visit of one avatar. No call waits for the network, and the links stay alive without calls.
+ * A call with a bad argument throws a `JostleError`, and changes nothing.
+ */
+export interface Peer {
+  /** The visit's id, which stays the same through every reconnection. */
+  readonly id: string;
+  readonly connection: Connection;
+  /** Moves the avatar. Call it every frame: something is sent only when the others' prediction would be off. */
+  setPose(pose: Pose): void;
+  /** Moves the avatar in one jump. */
+  teleport(pose: Pose): void;
+  /** The avatars in view, smoothed for this instant. Each has had its `entered` event. */
+  nearby(): Avatar[];
+  /** Listens for events from now on, and returns a function that stops it. */
+  on<Type extends keyof Events>(type: Type, listener: (detail: Events[Type]) => void): () => void;
+  /** Sends a message to those in view, and returns its number. */
+  say(message: Payload): number;
+  /** Sends a message that only the avatar `to` can read, and returns its number. */
+  send(to: string, message: Payload): number;
+  setProfile(profile: Payload): void;
+  /** Replaces the token, and has the pass renewed with it. */
+  setToken(token: string): void;
+  /** Says whether others may rely on this peer. */
+  setLeaf(leaf: boolean): void;
+  /** Stops showing a visit, or a user on every visit, and taking their messages. They are not told. */
+  block(who: string | { user: string }): void;
+  unblock(who: string | { user: string }): void;
+  /** Says in a line why an avatar is or is not shown. */
+  why(id: string): string;
+  diagnostics(): Diagnostics;
+  /** Says goodbye. A page that is closed does so by itself. */
+  leave(): void;
+}
+
+/** The report that a command which succeeded is sure to have. */
+export function only<Kind extends Report["kind"]>(kind: Kind, reports: Report[]): Report & { kind: Kind } {
+  return reports.find((report) => report.kind === kind) as Report & { kind: Kind };
+}
+
+/** `fallback` says why it has no WebRTC, if it has none. */
+export function makePeer(driver: Driver, id: string, up: commands.Up, fallback: string | undefined): Peer {
+  const give = (command: commands.Command) => void driver.run(command);
+  return {
+    id,
+    get connection() {
+      return driver.connection;
+    },
+    setPose: (pose) => give(commands.move(pose, up, false)),
+    teleport: (pose) => give(commands.move(pose, up, true)),
+    nearby: () =>
+      driver.run(commands.nearby).flatMap((report) => {
+        const visitor = report.kind === "avatar" && driver.audience.visitor(report.avatar.id);
+        return visitor ? [{ ...visitor, ...report.avatar }] : [];
+      }),
+    on: (type, listener) => driver.audience.on(type, listener),
+    say: (message) => only("posted", driver.run(commands.say(message))).message,
+    send: (to, message) => only("posted", driver.run(commands.send(to, message))).message,
+    setProfile: (profile) => give(commands.setProfile(profile)),
+    setToken: (token) => give(commands.setToken(token)),
+    setLeaf: (leaf) => driver.setLeaf(leaf),
+    block: (who) => give(commands.setBlocked(who, true)),
+    unblock: (who) => give(commands.setBlocked(who, false)),
+    why: (id) => only("account", driver.run(commands.why(id))).text,
+    diagnostics() {
+      const reports = driver.run(commands.diagnose);
+      const { standing } = only("standing", reports);
+      const isWalledIn = standing.leaf && !driver.leaf && !document.hidden;
+      return {
+        ...standing,
+        fallback: fallback ?? (isWalledIn ? "its data channels do not open; a firewall may block UDP" : undefined),
+        links: reports.flatMap((report) => (report.kind === "link" ? [report.link] : [])),
+        peerConnections: driver.channels.made,
+        memoryBytes: driver.core.memoryBytes,
+      };
+    },
+    leave: () => driver.leave(false),
+  };
+}

@@ -1,0 +1,119 @@
+// What the module tells the page. `crates/jostle-web/src/report.rs` writes the same, by position.
+
+import { toHex, toText, type Bytes, type Reader } from "./codec.js";
+import type { Up } from "./commands.js";
+import { readCandidate, readDescription, type Candidate, type Description } from "./signals.js";
+import { JostleError } from "./types.js";
+import type { Avatar, Departure, Diagnostics, Events, Link, User, Vector, Visitor } from "./types.js";
+
+export type Order = { channel: number } & (
+  | { verb: "call" | "close" }
+  | { verb: "answer" | "connect"; description: Description }
+  | { verb: "try"; candidate: Candidate }
+);
+
+export type Event = { [Type in keyof Events]: { type: Type; detail: Events[Type] } }[keyof Events];
+
+export type Report =
+  | { kind: "error" | "joined" | "account"; text: string }
+  | { kind: "stream" | "transmit"; to: number; bytes: Bytes }
+  | { kind: "order"; order: Order }
+  | { kind: "rest"; millis: number | undefined }
+  | { kind: "posted"; message: number }
+  | { kind: "avatar"; avatar: Omit<Avatar, "profile" | "profileBytes" | "user"> }
+  | { kind: "standing"; standing: Omit<Diagnostics, "fallback" | "links" | "peerConnections" | "memoryBytes"> }
+  | { kind: "link"; link: Link }
+  | { kind: "connection"; state: string; code: number; words: string }
+  | { kind: "event"; event: Event };
+
+const readId = (input: Reader) => toHex(input.fixed(6));
+
+function readVector(input: Reader, up: Up): Vector {
+  const [x, across, height] = [input.f64(), input.f64(), input.f64()];
+  return up === "y" ? { x, y: height, z: across } : { x, y: across, z: height };
+}
+
+function readUser(input: Reader): User | undefined {
+  return input.option(() => ({
+    id: input.text(),
+    name: input.option(() => input.text()),
+    role: input.byte() === 1 ? "speaker" : "player",
+  }));
+}
+
+function readVisitor(input: Reader, withUser: boolean): Visitor {
+  const [id, profileBytes] = [readId(input), input.bytes()];
+  return { id, profile: toText(profileBytes), profileBytes, user: withUser ? readUser(input) : undefined };
+}
+
+function readWords(input: Reader): { text: string; bytes: Bytes } {
+  const bytes = input.bytes();
+  return { text: toText(bytes), bytes };
+}
+
+function readOrder(input: Reader): Order {
+  const [position, channel] = [input.uint(), input.uint()];
+  switch (position) {
+    case 0: return { channel, verb: "call" };
+    case 1: return { channel, verb: "answer", description: readDescription(input) };
+    case 2: return { channel, verb: "connect", description: readDescription(input) };
+    case 3: return { channel, verb: "try", candidate: readCandidate(input) };
+    default: return { channel, verb: "close" };
+  }
+}
+
+export function readReport(input: Reader, up: Up): Report {
+  const event = (event: Event): Report => ({ kind: "event", event });
+  const position = input.uint();
+  switch (position) {
+    case 0: return { kind: "error", text: input.text() };
+    case 1: return { kind: "stream", to: input.uint(), bytes: input.bytes() };
+    case 2: return { kind: "transmit", to: input.uint(), bytes: input.bytes() };
+    case 3: return { kind: "order", order: readOrder(input) };
+    case 4: return { kind: "rest", millis: input.option(() => input.f64()) };
+    case 5: return { kind: "joined", text: readId(input) };
+    case 6: return { kind: "posted", message: input.uint() };
+    case 7: return {
+      kind: "avatar",
+      avatar: {
+        id: readId(input),
+        position: readVector(input, up),
+        velocity: readVector(input, up),
+        quaternion: { x: input.f32(), y: input.f32(), z: input.f32(), w: input.f32() },
+        state: input.bytes(),
+        firstHand: input.bool(),
+      },
+    };
+    case 8: return {
+      kind: "standing",
+      standing: {
+        viewDistance: input.option(() => input.f64()),
+        reporting: input.bool(),
+        leaf: input.bool(),
+        sentBytes: input.uint(),
+        receivedBytes: input.uint(),
+      },
+    };
+    case 9: return {
+      kind: "link",
+      link: { peer: readId(input), way: input.text() as Link["way"], neighbour: input.bool() },
+    };
+    case 10: return { kind: "account", text: input.text() };
+    case 11: return event({ type: "entered", detail: readVisitor(input, true) });
+    case 12: return event({ type: "left", detail: { id: readId(input), reason: input.text() as Departure } });
+    case 13: return event({ type: "teleported", detail: { id: readId(input) } });
+    case 14: return event({ type: "profile", detail: readVisitor(input, false) });
+    case 15: return event({
+      type: "message",
+      detail: { from: readId(input), user: readUser(input), ...readWords(input), direct: input.bool() },
+    });
+    case 16: return event({
+      type: "undelivered",
+      detail: { message: input.uint(), missed: Array.from({ length: input.uint() }, () => readId(input)) },
+    });
+    case 17: return { kind: "connection", state: input.text(), code: input.byte(), words: input.text() };
+    case 18: return event({ type: "announcement", detail: readWords(input) });
+    case 19: return event({ type: "tokenRefused", detail: new JostleError("token", input.text()) });
+    default: throw new Error(`the WebAssembly module has a report ${position}, and so is from another release`);
+  }
+}

@@ -1,0 +1,169 @@
+// What a game gives and gets.
+
+/** In metres, in the game's own axes. A three.js `Vector3` is one, and can `copy` one. */
+export interface Vector {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+}
+
+/** A three.js `Quaternion` is one, and can `copy` one. */
+export interface Quaternion extends Vector {
+  readonly w: number;
+}
+
+/** Text, which is sent as UTF-8, or bytes. */
+export type Payload = string | Uint8Array;
+
+/** Where an avatar is and what it is doing. A three.js `Object3D` is one. */
+export interface Pose {
+  readonly position: Vector;
+  /** It arrives good to a quarter of a degree. */
+  readonly quaternion?: Quaternion | undefined;
+  /** In metres a second. Otherwise it is derived from successive positions. */
+  readonly velocity?: Vector | undefined;
+  /** Up to 64 bytes of the game's own, such as an animation. A change is sent like a move. */
+  readonly state?: Payload | undefined;
+}
+
+/** The settings of a visit. */
+export interface JoinOptions {
+  /** Where the avatar starts; the origin unless set. */
+  pose?: Pose | undefined;
+  /** The axis that points up; `"y"` unless set, as in three.js and Babylon.js. */
+  up?: "y" | "z" | undefined;
+  /** `"default"` unless set. Spaces never see each other. */
+  space?: string | undefined;
+  /** From the game's login service. A development backbone asks for none. */
+  token?: string | undefined;
+  /** What others are told when the avatar comes into view, such as its name: up to 2,048 bytes. */
+  profile?: Payload | undefined;
+  /** The 64 hex digits that `jostle keygen` printed. Unless set, the development key, which proves nothing. */
+  backboneKey?: string | undefined;
+  /** Other URLs of the backbone, tried when the first does not answer. */
+  fallbacks?: readonly string[] | undefined;
+  /** Whether nobody should rely on this peer, as on a phone. A hidden tab is a leaf regardless. */
+  leaf?: boolean | undefined;
+  /** Whether to show this peer's address to no other. Everything then goes through the backbone. */
+  private?: boolean | undefined;
+  /** The most links to other peers; 16 unless set. */
+  maxLinks?: number | undefined;
+  /** The upload budget in kbit/s, headers included; 512 unless set. */
+  uploadKbps?: number | undefined;
+  /** How peers meet and state travels; `"hybrid"` unless set. Everyone in a space must use the same. */
+  scheme?: string | undefined;
+  /** Unless set, the backbone's own STUN service, at the host and port of its URL. */
+  iceServers?: RTCIceServer[] | undefined;
+  /** How long to wait for the backbone's consent; 10,000 unless set. */
+  timeoutMs?: number | undefined;
+}
+
+/** Who an avatar is, on the word of the game's login service. */
+export interface User {
+  readonly id: string;
+  readonly name: string | undefined;
+  readonly role: "player" | "speaker";
+}
+
+/** One visit of another avatar. Its profile is its own choice: show it as text, never as HTML. */
+export interface Visitor {
+  readonly id: string;
+  /** The profile, read as UTF-8. */
+  readonly profile: string;
+  readonly profileBytes: Uint8Array;
+  /** Present if it logged in with a token. */
+  readonly user: User | undefined;
+}
+
+/** An avatar in view, as it should be drawn at this instant. */
+export interface Avatar extends Visitor {
+  readonly position: Vector;
+  readonly quaternion: Quaternion;
+  readonly velocity: Vector;
+  readonly state: Uint8Array;
+  /** Whether its pose came from itself or the backbone, rather than through another peer. */
+  readonly firstHand: boolean;
+}
+
+/** Something that another avatar said. Show it as text, never as HTML. */
+export interface Message {
+  /** The id of the author, whose signature has been checked. */
+  readonly from: string;
+  readonly user: User | undefined;
+  /** The bytes, read as UTF-8. */
+  readonly text: string;
+  readonly bytes: Uint8Array;
+  /** Whether it was for this peer alone. */
+  readonly direct: boolean;
+}
+
+/** Why an avatar is no longer in view. */
+export type Departure = "out-of-view" | "goodbye" | "timed-out" | "blocked" | "expelled";
+
+/** How a peer stands with the backbone. While it is reconnecting, its links go on working. */
+export type Connection =
+  | { readonly state: "connecting" | "connected" | "reconnecting" | "left" }
+  | { readonly state: "unreachable" | "refused"; readonly error: JostleError };
+
+/** What `Peer.on` can listen for, and what each listener is given. */
+export interface Events {
+  entered: Visitor;
+  left: { readonly id: string; readonly reason: Departure };
+  /** An avatar jumped to somewhere else in view. */
+  teleported: { readonly id: string };
+  /** An avatar in view has a new profile. */
+  profile: Visitor;
+  message: Message;
+  /** Those in `missed` did not confirm the message with this number. */
+  undelivered: { readonly message: number; readonly missed: readonly string[] };
+  connection: Connection;
+  /** An operator's words to everyone. */
+  announcement: { readonly text: string; readonly bytes: Uint8Array };
+  /** The token did not earn a new pass. `setToken` before the old pass expires saves the visit. */
+  tokenRefused: JostleError;
+}
+
+/** A connection to another peer. */
+export interface Link {
+  readonly peer: string;
+  /** Direct is a data channel; a neighbour or the backbone forwards the others. */
+  readonly way: "opening" | "direct" | "neighbour" | "backbone";
+  /** Whether the other end is a Delaunay neighbour. */
+  readonly neighbour: boolean;
+}
+
+/** A look inside a peer. */
+export interface Diagnostics {
+  /** In metres, as the backbone set it for the space. */
+  readonly viewDistance: number | undefined;
+  /** Whether it sends its positions to the backbone. */
+  readonly reporting: boolean;
+  /** Whether nobody relies on it. */
+  readonly leaf: boolean;
+  /** Why it does without direct links, if it does. */
+  readonly fallback: string | undefined;
+  readonly links: readonly Link[];
+  /** With an estimate of the headers that the browser adds. */
+  readonly sentBytes: number;
+  readonly receivedBytes: number;
+  /** The peer connections that it has made in this visit. */
+  readonly peerConnections: number;
+  /** The size of its WebAssembly memory. */
+  readonly memoryBytes: number;
+}
+
+/** The cause of a `JostleError`, for a program to act on. */
+export type ErrorCode =
+  | "address" | "unreachable" | "key" | "version" | "unsupported" | "invalid"
+  | "token" | "full" | "space" | "replaced" | "expelled" | "refused";
+
+/** Its message is fit to show to a player or a developer. */
+export class JostleError extends Error {
+  override readonly name = "JostleError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}

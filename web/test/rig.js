@@ -1,0 +1,81 @@
+// Starts what the tests need: Jostle's programs, a web server and Chromium. All of it is on loopback.
+
+import { spawn } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+export const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
+const PROGRAMS = join(process.env.CARGO_TARGET_DIR ?? join(PACKAGE, "../target"), "debug");
+export const JOSTLE = join(PROGRAMS, "jostle");
+export const WALKERS = join(PROGRAMS, "examples/walkers");
+
+/** Far beyond what anything here takes, so that a busy machine fails no test that promises no time. */
+const DEADLINE_MS = 40_000;
+/** Without these, Chromium finds no other page on a machine that has no network. */
+const ON_ONE_MACHINE = ["--allow-loopback-in-peer-connection", "--disable-features=WebRtcHideLocalIpsWithMdns"];
+
+/** Polls until `found` gives something, and returns that. */
+export async function until(what, found) {
+  for (const started = Date.now(); Date.now() - started < DEADLINE_MS; await sleep(100)) {
+    const value = await found();
+    if (value) return value;
+  }
+  throw new Error(`waited in vain for ${typeof what === "function" ? await what() : what}`);
+}
+
+/** Everything that one file of tests has started. */
+export class Rig {
+  #endings = [];
+  /** What pages have thrown. */
+  errors = [];
+
+  /** Runs a program, and hands `onLine` each line that it prints. */
+  start(program, args, onLine, options = {}) {
+    const child = spawn(program, args, { ...options, stdio: ["ignore", "pipe", "pipe"] });
+    for (const input of [child.stdout, child.stderr]) createInterface({ input }).on("line", onLine);
+    this.#endings.push(() => child.kill("SIGKILL"));
+    return child;
+  }
+
+  /** Runs `jostle serve` or `jostle demo` on a free port. */
+  async jostle(args, listen = "127.0.0.1:0") {
+    const lines = [];
+    const child = this.start(JOSTLE, [...args, "--listen", listen], (line) => lines.push(line));
+    const [, address] = await until(() => `an address in ${lines}`, () => /:\/\/([\d.:]+)/.exec(lines.join("\n")));
+    return { child, address, url: `ws://${address}` };
+  }
+
+  /** Starts Chromium, and a server whose one page loads the package from a script tag. */
+  async browser(args = ON_ONE_MACHINE) {
+    const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+    const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
+    this.chromium = await chromium.launch({ executablePath, args: [...args, "--enable-unsafe-swiftshader"] });
+    const script = readFileSync(join(PACKAGE, "dist/jostle.js"));
+    const html = '<script type="module">import * as jostle from "./jostle.js"; window.jostle = jostle;</script>';
+    const server = createServer((request, response) => {
+      const isScript = request.url === "/jostle.js";
+      response.writeHead(200, { "content-type": isScript ? "text/javascript" : "text/html" }).end(isScript ? script : html);
+    });
+    await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
+    this.home = `http://127.0.0.1:${server.address().port}/`;
+    this.#endings.push(() => this.chromium.close(), () => server.close());
+  }
+
+  /** Opens a page in a browser profile of its own. `prepare` runs in it before anything else. */
+  async page({ url = this.home, prepare, ...options } = {}) {
+    const page = await (await this.chromium.newContext(options)).newPage();
+    page.on("pageerror", (error) => this.errors.push(error.stack));
+    if (prepare) await page.addInitScript(prepare);
+    await page.goto(url);
+    return page;
+  }
+
+  async stop() {
+    for (const end of this.#endings.splice(0)) await end();
+  }
+}
