@@ -2,8 +2,9 @@
 
 import type { Bytes } from "./codec.js";
 import type { News } from "./commands.js";
+import { Mapping } from "./mapping.js";
 import type { Order } from "./reports.js";
-import { fromIce, fromSdp, toIce, toSdp, type Description } from "./signals.js";
+import { fromIce, fromSdp, toIce, toSdp, type Candidate, type Description } from "./signals.js";
 
 /** A channel with this many bytes unsent drops more, as a full router would. */
 const BACKLOG_BYTES = 32 * 1024;
@@ -11,6 +12,8 @@ const BACKLOG_BYTES = 32 * 1024;
 const MOST_UNCOLLECTED = 200;
 /** An allocation of this size sets off a full collection. Its pages are never touched. */
 const NUDGE_BYTES = 128 * 1024 * 1024;
+/** A channel that is closed unopened at this age has failed. A younger one's link has only ended. */
+const FAILED_MS = 4000;
 
 let uncollected = 0;
 const collector = new FinalizationRegistry(() => uncollected--);
@@ -25,6 +28,8 @@ interface Line {
   channel: RTCDataChannel;
   /** How many of the other end's candidates it has been given. */
   candidates: number;
+  /** When it was made, until it has opened. */
+  opening: number | undefined;
 }
 
 /** The settings of every connection of a visit. It throws, with the cause, if none can be made. */
@@ -41,6 +46,7 @@ export class Channels {
   readonly #configuration: RTCConfiguration | undefined;
   readonly #listener: ChannelListener;
   readonly #lines = new Map<number, Line>();
+  readonly #mapping = new Mapping();
   /** How many connections have been made. */
   made = 0;
 
@@ -77,32 +83,50 @@ export class Channels {
 
   async #open(id: number, offer?: Description): Promise<void> {
     if (uncollected > MOST_UNCOLLECTED) void new ArrayBuffer(NUDGE_BYTES);
-    const connection = new RTCPeerConnection(this.#configuration);
+    const connection = new RTCPeerConnection(this.#configure());
     collector.register(connection, undefined);
     uncollected++;
     this.made++;
     const channel = connection.createDataChannel("", { negotiated: true, id: 0, ordered: false, maxRetransmits: 0 });
-    this.#lines.set(id, { connection, channel, candidates: 0 });
+    const line: Line = { connection, channel, candidates: 0, opening: performance.now() };
+    this.#lines.set(id, line);
 
     const tell = (news: News) => this.#listener.news(id, news);
     channel.binaryType = "arraybuffer";
-    channel.onopen = () => tell("opened");
+    channel.onopen = () => {
+      line.opening = undefined;
+      tell("opened");
+    };
     channel.onclose = () => tell("closed");
     channel.onmessage = ({ data }) => {
       if (data instanceof ArrayBuffer) this.#listener.received(id, new Uint8Array(data));
     };
+    const local: Candidate[] = [];
     connection.onicecandidate = ({ candidate }) => {
       const found = fromIce(candidate?.candidate ?? "");
-      if (found) tell({ found });
+      if (!found) return;
+      tell({ found });
+      if (candidate?.type === "srflx") this.#mapping.learn(found, local);
+      if (candidate?.type !== "host") return;
+      local.push(found);
+      // The first is on the default route. Guesses for the rest would crowd out what STUN finds.
+      if (local.length === 1) this.#mapping.predict(found).forEach((found) => tell({ found }));
     };
     await Promise.all([offer && connection.setRemoteDescription(toSdp("offer", offer)), connection.setLocalDescription()]);
     tell({ described: fromSdp(connection.localDescription?.sdp ?? "") });
+  }
+
+  /** Leaves out the STUN servers when it can. A TURN server is for when all else fails, and stays. */
+  #configure(): RTCConfiguration {
+    const isNeeded = ({ urls }: RTCIceServer) => this.#mapping.mustAsk || /(^|,)turns?:/.test(String(urls));
+    return { ...this.#configuration, iceServers: this.#configuration?.iceServers?.filter(isNeeded) ?? [] };
   }
 
   #close(id: number): void {
     const line = this.#lines.get(id);
     if (!line) return;
     this.#lines.delete(id);
+    if (performance.now() - (line.opening ?? Infinity) > FAILED_MS) this.#mapping.doubt();
     // Listeners would keep it from being collected.
     line.channel.onopen = line.channel.onclose = line.channel.onmessage = line.connection.onicecandidate = null;
     line.connection.close();

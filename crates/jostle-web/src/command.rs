@@ -17,13 +17,18 @@ pub(crate) enum Command<'a> {
     /// A message from a data channel.
     Received(ChannelId, &'a [u8]),
     News(ChannelId, ChannelNews),
-    Move { pose: GivenPose, teleport: bool },
+    Move {
+        pose: GivenPose,
+        teleport: bool,
+    },
     SetProfile(&'a [u8]),
     SetToken(String),
     SetLeaf(bool),
     SetBlocked(Party, bool),
     Send(Option<VisitId>, &'a [u8]),
-    Leave { at_once: bool },
+    Leave {
+        at_once: bool,
+    },
     Nearby,
     Diagnose,
     Why(VisitId),

@@ -29,15 +29,30 @@ pub(crate) enum Report<'a> {
         state: &'a [u8],
         first_hand: bool,
     },
-    Standing { view_distance: Option<f64>, reporting: bool, leaf: bool, sent: u64, received: u64 },
-    Link { peer: VisitId, way: &'a str, neighbour: bool },
+    Standing {
+        view_distance: Option<f64>,
+        reporting: bool,
+        leaf: bool,
+        sent: u64,
+        received: u64,
+    },
+    Link {
+        peer: VisitId,
+        way: &'a str,
+        neighbour: bool,
+    },
     Account(&'a str),
 
     Entered(VisitId, &'a [u8], Option<&'a User>),
     Left(VisitId, &'a str),
     Teleported(VisitId),
     ProfileChanged(VisitId, &'a [u8]),
-    Message { from: VisitId, user: Option<&'a User>, bytes: &'a [u8], direct: bool },
+    Message {
+        from: VisitId,
+        user: Option<&'a User>,
+        bytes: &'a [u8],
+        direct: bool,
+    },
     Undelivered(u32, &'a [VisitId]),
     /// The state's name, and for some states a code and words that explain it.
     Connection(&'a str, u8, &'a str),

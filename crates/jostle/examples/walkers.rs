@@ -27,7 +27,8 @@ fn position(walker: usize, count: usize) -> [f64; 3] {
 }
 
 fn report(walker: usize, peer: &Peer) {
-    let sees = peer.nearby().into_iter().map(|seen| format!("\"{}\":{:.2?}", seen.id(), seen.position()));
+    let sees =
+        peer.nearby().into_iter().map(|seen| format!("\"{}\":{:.2?}", seen.id(), seen.position()));
     let sees = sees.collect::<Vec<_>>().join(",");
     let channels = peer.diagnostics().links().iter().filter(|link| link.is_webrtc()).count();
     let id = peer.id();
@@ -36,7 +37,9 @@ fn report(walker: usize, peer: &Peer) {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    let [address, count] = &arguments[..] else { return Err("usage: walkers ADDRESS COUNT".into()) };
+    let [address, count] = &arguments[..] else {
+        return Err("usage: walkers ADDRESS COUNT".into());
+    };
     let count: usize = count.parse()?;
     let join = |walker| {
         let builder = Peer::builder(address, Up::Y).profile(format!("Walker {walker}"));
@@ -49,7 +52,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             for event in peer.events() {
                 // An answer that is over the limit on messages is simply not given.
                 if let Event::Message { from, bytes, direct: false, .. } = event {
-                    let _ = peer.send(from, format!("I heard: {:.100}", String::from_utf8_lossy(&bytes)));
+                    let _ = peer
+                        .send(from, format!("I heard: {:.100}", String::from_utf8_lossy(&bytes)));
                 }
             }
             if frame % FRAMES_PER_REPORT == 0 {

@@ -68,7 +68,8 @@ impl Stage {
     pub fn new(title: String, script: &Script, ip: IpAddr) -> anyhow::Result<Self> {
         let (settings, trace) = (script.settings(), script.trace());
         let (low, high) = trace.extent();
-        let backbone = Backbone::development(SocketAddr::new(ip, 0)).view_distance(settings.view).start()?;
+        let backbone =
+            Backbone::development(SocketAddr::new(ip, 0)).view_distance(settings.view).start()?;
         let scene = Scene {
             title,
             scheme: settings.scheme.to_string(),

@@ -41,12 +41,19 @@ pub fn listen(address: &str) -> anyhow::Result<TcpListener> {
 }
 
 /// Serves from a thread of its own, for as long as the process lives.
-pub fn serve(listener: TcpListener, stage: Arc<Stage>, module: Module) -> anyhow::Result<SocketAddr> {
+pub fn serve(
+    listener: TcpListener,
+    stage: Arc<Stage>,
+    module: Module,
+) -> anyhow::Result<SocketAddr> {
     let address = listener.local_addr()?;
     listener.set_nonblocking(true)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
-    let routes = Router::new().route("/", get(page)).route("/snapshot", get(snapshot)).route("/jostle.js", get(package).with_state(Arc::new(module)));
+    let routes = Router::new()
+        .route("/", get(page))
+        .route("/snapshot", get(snapshot))
+        .route("/jostle.js", get(package).with_state(Arc::new(module)));
     let server = async { axum::serve(listener, routes.with_state(stage)).await };
     thread::Builder::new().name("demo-web".into()).spawn(move || runtime.block_on(server))?;
     Ok(address)

@@ -164,7 +164,12 @@ impl Backbone {
             });
         }
         let local = hello.local.iter().copied().take(MAX_ADDRESSES).collect();
-        let login = Login { claims, address: from, shown: (!hello.private).then_some(local), browser: hello.browser };
+        let login = Login {
+            claims,
+            address: from,
+            shown: (!hello.private).then_some(local),
+            browser: hello.browser,
+        };
         let gate = self.gate(&hello.space);
         let space = self.spaces.enter(id, &hello.space, || {
             let space = Space::new(hello.scheme, terms.view_distance_m, gate);

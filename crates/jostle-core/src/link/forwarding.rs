@@ -42,6 +42,19 @@ impl Links {
         }
     }
 
+    /// Hands a datagram for `to` from one link to the next, towards a peer that can deliver it.
+    pub(crate) fn hand_on(
+        &mut self,
+        now: Time,
+        (from, next): (Slot, Slot),
+        (to, hops): (VisitId, u8),
+        datagram: Vec<u8>,
+    ) {
+        if self.may_forward(now, from, &datagram) {
+            self.at(next).outbox.queue_once(&Frame::Onward { to, hops, datagram }, AT_ONCE);
+        }
+    }
+
     /// Whether the link in `from` is within its limits with this datagram, which is charged to it.
     pub(crate) fn may_forward(&mut self, now: Time, from: Slot, datagram: &[u8]) -> bool {
         let (rate, sender) = (self.limits.forwarded_bytes_per_peer, &mut self.slots[from]);
@@ -65,9 +78,9 @@ impl Links {
         self.at(from).outbox.queue_once(&Frame::NoWay(to), now);
     }
 
-    /// Notes that `relay` does not reach `to`.
+    /// Notes that `relay` does not reach `to`. A link that is being dialled may ask it again.
     pub(crate) fn no_way(&mut self, relay: VisitId, to: VisitId) {
-        if let Some(link) = self.to(to) {
+        if let Some(link) = self.to(to).filter(|link| !link.is_dialing()) {
             link.lose_path(Path::Via(relay));
         }
     }

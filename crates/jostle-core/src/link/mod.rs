@@ -86,6 +86,8 @@ pub(crate) struct Link {
     trials: Trials,
     /// When a path was last put on trial because a packet came by it.
     challenged: Time,
+    /// When it last brought a datagram of a forwarded link.
+    pub(crate) carried: Time,
     /// When it entered its present state.
     since: Time,
     state: State,
@@ -104,6 +106,7 @@ impl Link {
             path_heard: now,
             trials: Trials::default(),
             challenged: Time::LONG_AGO,
+            carried: Time::LONG_AGO,
             since: now,
             state,
             answer: None,

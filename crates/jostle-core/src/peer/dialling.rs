@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use super::Parts;
-use super::detours::relays;
+use super::channels::forwarded_starts;
 use super::parts::next_hop;
 use crate::VisitId;
 use crate::link::{Attempt, Path, Slot};
@@ -17,10 +17,6 @@ use crate::wire::{Address, Arriving, Card, Cargo, Datagram, Greeting};
 const PUNCHING: Duration = Duration::from_millis(450);
 /// A forwarded handshake takes about this long.
 const FORWARDING: Duration = Duration::from_millis(300);
-
-/// When each of the links that may reach the other end is asked to, for a link that awaits a channel.
-const RELAY_TURNS: [Duration; 3] =
-    [Duration::ZERO, Duration::from_millis(150), Duration::from_millis(300)];
 
 /// Why a link is dialled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,7 +60,7 @@ impl Parts {
             self.route(id, &Cargo::Punch(self.card()));
         }
         if self.reach.needs_channel(card) {
-            attempts.extend(self.forwarded_starts(id, errand));
+            attempts.extend(forwarded_starts(self, id, errand));
         } else if errand != Errand::ShortCut {
             let hopeless = sockets.is_empty() || card.sheltered && self.reach.is_symmetric();
             let mut after = if hopeless { Duration::ZERO } else { PUNCHING };
@@ -75,20 +71,6 @@ impl Parts {
             attempts.push(Attempt::on(Path::BACKBONE).after(after));
         }
         self.links.dial(self.now, (id, &card.key), &attempts, &greeting)
-    }
-
-    /// The paths for a link that must be open before its direct path, a data channel, can be.
-    fn forwarded_starts(&self, id: VisitId, errand: Errand) -> Vec<Attempt> {
-        let first = self.relay_to(id);
-        let others = relays(self, id).into_iter().filter(|&relay| Some(relay) != first);
-        let turns = first.into_iter().chain(others).zip(RELAY_TURNS);
-        let mut attempts: Vec<Attempt> =
-            turns.map(|(relay, after)| Attempt::on(Path::Via(relay)).after(after)).collect();
-        if errand != Errand::ShortCut {
-            let after = if attempts.is_empty() { Duration::ZERO } else { 2 * FORWARDING };
-            attempts.push(Attempt::on(Path::BACKBONE).after(after));
-        }
-        attempts
     }
 
     /// Opens this peer's NAT to the holder of `card`, who is dialling it.
@@ -117,7 +99,7 @@ impl Parts {
     }
 
     /// The direct link that `id`'s records come over, if they do: most often a common neighbour.
-    fn relay_to(&self, id: VisitId) -> Option<VisitId> {
+    pub(super) fn relay_to(&self, id: VisitId) -> Option<VisitId> {
         next_hop(&self.links, &self.view, id, None)
             .filter(|&relay| relay != VisitId::BACKBONE && self.links.carrier(relay).is_some())
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::channels::hand_on;
 use super::{Errand, Learned, Peer, Stage};
 use crate::haste::Haste;
 use crate::link::{AT_ONCE, Arrival, Ended, Ending, PATIENCE, Path, Slot};
@@ -69,10 +70,17 @@ impl Peer {
         let (now, me) = (parts.now, parts.own.id());
         let asks_for_work = matches!(
             frame,
-            Frame::Routed(_) | Frame::Seek(_) | Frame::Signal(_) | Frame::Ask { .. } | Frame::Revocation(_)
+            Frame::Routed(_)
+                | Frame::Seek(_)
+                | Frame::Signal(_)
+                | Frame::Ask { .. }
+                | Frame::Revocation(_)
         );
         if asks_for_work && from != VisitId::BACKBONE && !parts.links.allows(now, slot, 1) {
             return;
+        }
+        if matches!(frame, Frame::Forward { .. }) {
+            parts.links.at(slot).carried = now;
         }
         match frame {
             Frame::Close => parts.links.closed_by_peer(now, slot),
@@ -89,7 +97,10 @@ impl Peer {
             Frame::Forward { to, .. } if parts.own.leaf => {
                 parts.links.refuse_to_forward(now, slot, to)
             }
-            Frame::Forward { to, datagram } => parts.links.forward(now, slot, to, datagram),
+            Frame::Forward { to, datagram } => hand_on(parts, slot, (to, None), datagram),
+            Frame::Onward { to, hops, datagram } if !parts.own.leaf => {
+                hand_on(parts, slot, (to, Some(hops)), datagram)
+            }
             Frame::NoWay(to) => parts.links.no_way(from, to),
             Frame::Reach(card) => {
                 self.detours.reached_for(parts, slot, &card);

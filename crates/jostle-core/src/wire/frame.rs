@@ -82,6 +82,9 @@ pub enum Frame {
     Fallbacks(Vec<SocketAddr>),
     /// On a link with a browser at one end: about a data channel for it.
     Signal(Signal),
+    /// A `Forward` that its relay could not deliver, and that may cross `hops` more links to one
+    /// that can. It is not resent.
+    Onward { to: VisitId, hops: u8, datagram: Vec<u8> },
 }
 
 /// How a peer is linked.

@@ -64,7 +64,8 @@ impl Venue {
     fn fresh_space(&self) -> Vec<PeerBuilder> {
         let entrances = match self {
             Self::Own(backbone) => vec![
-                Peer::builder(backbone.address(), Up::Z).local_address((backbone.address().ip(), 0)),
+                Peer::builder(backbone.address(), Up::Z)
+                    .local_address((backbone.address().ip(), 0)),
             ],
             Self::Running(addresses) => (0..addresses.len())
                 .map(|first| {

@@ -173,7 +173,11 @@ impl Machine {
                     peer.handle_timeout(time);
                     let node = Address::Udp(peer.node());
                     for _ in 0..self.webrtc.poll_stun(now) {
-                        self.emit(now, Transmit { to: node, bytes: stun::request([0; 12]) }, weather);
+                        self.emit(
+                            now,
+                            Transmit { to: node, bytes: stun::request([0; 12]) },
+                            weather,
+                        );
                     }
                 }
                 (Process::Backbone(backbone), Some(Reverse(datagram))) => {
@@ -190,7 +194,9 @@ impl Machine {
         while let Process::Peer(peer) = &mut self.process
             && let Some(order) = peer.poll_channel()
         {
-            for (id, news) in self.webrtc.obey((now, weather), order, &mut self.outbox, &mut self.rng) {
+            for (id, news) in
+                self.webrtc.obey((now, weather), order, &mut self.outbox, &mut self.rng)
+            {
                 peer.handle_channel(self.clock.read(now), id, news);
             }
         }
@@ -230,9 +236,7 @@ impl Machine {
                     weather.arrivals(self.host, to, departure, &mut self.rng),
                 )
             }
-            _ => {
-                (Address::Stream((ip, PORT).into()), [self.stream(to, departure, weather), None])
-            }
+            _ => (Address::Stream((ip, PORT).into()), [self.stream(to, departure, weather), None]),
         };
         let Some(arrival) = first else { return };
         let datagram = InFlight { arrival, from, to, at: transmit.to, bytes: transmit.bytes };

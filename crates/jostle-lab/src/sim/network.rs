@@ -75,7 +75,14 @@ pub struct Network {
 
 impl Default for Network {
     fn default() -> Self {
-        Self { latency: (20.0, 80.0), jitter: 5.0, loss: 0.01, nat: Nat::Open, udp_blocked: 0.0, browsers: 0.0 }
+        Self {
+            latency: (20.0, 80.0),
+            jitter: 5.0,
+            loss: 0.01,
+            nat: Nat::Open,
+            udp_blocked: 0.0,
+            browsers: 0.0,
+        }
     }
 }
 

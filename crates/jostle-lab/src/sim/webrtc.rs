@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::ops::Range;
 use std::time::Duration;
 
 use jostle_core::peer::{ChannelNews, ChannelOrder};
@@ -20,6 +21,10 @@ const ROUND_TRIPS: usize = 5;
 const PROCESSING: Duration = Duration::from_millis(300);
 /// For as long as a connection lasts, a browser asks the STUN server for its address this often.
 const STUN_INTERVAL: Duration = Duration::from_secs(10);
+/// A page that has seen its router keep a port needs no STUN server for this long.
+const PREDICTION: Duration = Duration::from_secs(120);
+/// It has seen that by this long after it first asked.
+const STUN_ANSWER: Duration = Duration::from_millis(200);
 const ROUTERS: [RouterKind; 4] =
     [RouterKind::Open, RouterKind::PortRestricted, RouterKind::Symmetric, RouterKind::UdpBlocked];
 
@@ -81,11 +86,13 @@ pub(super) struct WebRtc {
     router: RouterKind,
     is_browser: bool,
     channels: BTreeMap<ChannelId, Channel>,
+    /// When the browser can tell its public address without asking.
+    predicts: Range<Duration>,
 }
 
 impl WebRtc {
     pub(super) fn new(host: Host, router: RouterKind, is_browser: bool) -> Self {
-        Self { host, router, is_browser, channels: BTreeMap::new() }
+        Self { host, router, is_browser, channels: BTreeMap::new(), predicts: Range::default() }
     }
 
     /// Carries out an order, and returns what the peer is to be told at once.
@@ -130,7 +137,11 @@ impl WebRtc {
         other: Option<End>,
     ) -> Vec<(ChannelId, ChannelNews)> {
         let ip = weather.public_ip(self.host, now);
-        self.channels.insert(id, Channel { other, ip, next_stun: now });
+        let next_stun = if self.predicts.contains(&now) { Duration::MAX } else { now };
+        if now >= self.predicts.end && self.router != RouterKind::Symmetric {
+            self.predicts = now + STUN_ANSWER..now + PREDICTION;
+        }
+        self.channels.insert(id, Channel { other, ip, next_stun });
         let candidates =
             [Candidate::Named([0; 16], PORT), Candidate::Socket(SocketAddr::from((ip, PORT)))];
         let found = candidates.into_iter().filter(|_| self.is_browser).map(ChannelNews::Found);

@@ -236,8 +236,13 @@ impl World {
     }
 
     fn start(&mut self, host: Host, process: Process, clock: Clock, router: Router, has_udp: bool) {
-        let mut machine =
-            Machine::new(host, process, clock, (router, has_udp), ChaCha8Rng::from_rng(&mut self.rng));
+        let mut machine = Machine::new(
+            host,
+            process,
+            clock,
+            (router, has_udp),
+            ChaCha8Rng::from_rng(&mut self.rng),
+        );
         machine.collect(self.now, &self.weather);
         self.places.insert(host, self.machines.len());
         self.machines.push(machine);

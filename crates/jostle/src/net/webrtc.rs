@@ -44,7 +44,8 @@ impl WebRtc {
     pub(crate) fn obey(&mut self, order: ChannelOrder) {
         match order {
             ChannelOrder::Answer(id, offer) => {
-                let news = self.answer(id, offer).map_or(ChannelNews::Closed, ChannelNews::Described);
+                let news =
+                    self.answer(id, offer).map_or(ChannelNews::Closed, ChannelNews::Described);
                 self.outcomes.push_back(Outcome::News(id, news));
                 self.drive(id, |_| Ok(()));
             }
@@ -130,7 +131,8 @@ impl WebRtc {
     /// Acts on a connection, and collects all that it then has to say.
     fn drive(&mut self, id: ChannelId, act: impl FnOnce(&mut Connection) -> Result<(), RtcError>) {
         let Some(connection) = self.connections.get_mut(&id) else { return };
-        if !act(connection).and_then(|()| connection.drain(id, &mut self.outcomes)).unwrap_or(false) {
+        if !act(connection).and_then(|()| connection.drain(id, &mut self.outcomes)).unwrap_or(false)
+        {
             self.connections.remove(&id);
             self.outcomes.push_back(Outcome::News(id, ChannelNews::Closed));
         }
@@ -160,9 +162,9 @@ impl Connection {
                 Output::Event(Event::ChannelData(data)) => Outcome::Datagram(id, data.data),
                 Output::Event(Event::ChannelClose(_) | Event::Closed) => return Ok(false),
                 // Before the first candidate has come, that is no failure.
-                Output::Event(Event::IceConnectionStateChange(IceConnectionState::Disconnected))
-                    if self.rtc.channel(self.channel).is_some() =>
-                {
+                Output::Event(Event::IceConnectionStateChange(
+                    IceConnectionState::Disconnected,
+                )) if self.rtc.channel(self.channel).is_some() => {
                     return Ok(false);
                 }
                 Output::Event(_) => continue,

@@ -4,7 +4,9 @@
 //! given [`ChannelOrder`]s, and reports [`ChannelNews`]. An open channel is one more address.
 
 mod channel;
+mod onward;
 mod outcomes;
+mod starts;
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -12,7 +14,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use self::channel::Channel;
+pub(super) use self::onward::hand_on;
 use self::outcomes::Outcomes;
+pub(super) use self::starts::forwarded_starts;
 use super::{Parts, Peer};
 use crate::id::IdMap;
 use crate::link::{Allowance, Slot};

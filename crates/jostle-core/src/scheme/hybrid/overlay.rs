@@ -28,6 +28,8 @@ const RUMOUR_LIFETIME: Duration = Duration::from_millis(2500);
 const TRIAL: Duration = Duration::from_millis(1500);
 /// A link that has cost a data channel is kept this many times as long.
 const CHANNEL_LOYALTY: u32 = 8;
+/// A link that has brought a forwarded datagram this lately is carrying another link.
+const CARRYING: Duration = Duration::from_millis(1200);
 /// A short cut to an avatar that stands still may be silent this long. If that has crashed, its
 /// neighbours find out sooner.
 const IDLE_PATIENCE: Duration = Duration::from_millis(1500);
@@ -219,7 +221,14 @@ impl Overlay {
 
     /// Whether the link in `slot` is at least `age` old, and neither end needs it.
     fn is_spare(&self, parts: &Parts, slot: Slot, age: Duration) -> bool {
-        let age = if parts.links[slot].path().is_channel() { CHANNEL_LOYALTY * age } else { age };
+        let link = &parts.links[slot];
+        if link.path().is_channel() && !age.is_zero() {
+            // One that carries another link's start would leave that to the backbone.
+            let is_busy = parts.now - link.carried < CARRYING;
+            if is_busy || parts.now - link.since() < CHANNEL_LOYALTY * age {
+                return false;
+            }
+        }
         parts.now - parts.links[slot].since() >= age && !self.is_needed(parts.links[slot].peer())
     }
 
