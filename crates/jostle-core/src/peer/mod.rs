@@ -434,6 +434,8 @@ impl Peer {
             self.parts.own.say_goodbye(self.parts.now, *self.parts.uplink.clock);
             self.parts.tell_links(Haste::Urgent);
         }
+        // A forwarded link's goodbye must go while the link that carries it is still open.
+        self.parts.flush(false);
         self.parts.links.close_all(self.parts.now);
         for known in self.parts.view.iter_mut() {
             if known.shown.take().is_some() {
