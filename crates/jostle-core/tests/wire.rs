@@ -1,7 +1,7 @@
 //! The codecs: what is written reads back, what is unknown is skipped, and nothing panics.
 
 use jostle_core::pose::Rotation;
-use jostle_core::wire::{Datagram, Frame, Piece, Record, Status, pieces};
+use jostle_core::wire::{Datagram, Frame, Piece, Record, Status, pieces, stun};
 use jostle_core::{Stamp, Time, VisitId};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -72,5 +72,17 @@ proptest! {
             datagram.write(&mut written);
             prop_assert_eq!(written, bytes);
         }
+    }
+}
+
+#[test]
+fn a_stun_request_is_told_its_masked_address_and_nothing_else_is_answered() {
+    let (request, from) = (stun::request([7; 12]), "192.0.2.1:32853".parse().unwrap());
+    let reply = stun::answer(&request, from).unwrap();
+    assert_eq!((&reply[..4], &reply[4..20]), (&[1, 1, 0, 12][..], &request[4..]));
+    assert_eq!(reply[20..], [0, 0x20, 0, 8, 0, 1, 0xa1, 0x47, 0xe1, 0x12, 0xa6, 0x43]);
+    assert_eq!(stun::answer(&request, "[2001:db8::1]:1".parse().unwrap()).unwrap().len(), 44);
+    for other in [&reply[..], &request[..19], &[&request[..], &[0]].concat()] {
+        assert_eq!(stun::answer(other, from), None);
     }
 }

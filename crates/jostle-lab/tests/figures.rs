@@ -30,17 +30,18 @@ fn simulate(trace: &Trace, settings: &Settings, network: Network) -> Outcome {
     outcome
 }
 
-fn hybrid_and_server(trace: &Trace, settings: Settings) -> [Outcome; 2] {
+fn hybrid_and_server(trace: &Trace, settings: Settings, network: Network) -> [Outcome; 2] {
     [Scheme::Hybrid, Scheme::Server]
         .map(Into::into)
-        .map(|scheme| simulate(trace, &Settings { scheme, ..settings.clone() }, Network::default()))
+        .map(|scheme| simulate(trace, &Settings { scheme, ..settings.clone() }, network.clone()))
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn the_station() {
     let settings = Settings { from: Some(3690.0), to: Some(3810.0), ..Settings::default() };
-    let [hybrid, server] = hybrid_and_server(&recording("grand-central.csv"), settings);
+    let [hybrid, server] =
+        hybrid_and_server(&recording("grand-central.csv"), settings, Network::default());
     assert!(hybrid.score.inconsistency_mean <= 0.045 && hybrid.score.wrong_max_s <= 3.0);
     assert!(hybrid.score.reporting_share <= 0.25);
     assert!(hybrid.backbone_kb_s() <= 0.05 * server.backbone_kb_s());
@@ -59,7 +60,7 @@ fn the_match() {
 #[test]
 #[ignore = "slow"]
 fn at_full_size_a_plaza() {
-    let [hybrid, server] = hybrid_and_server(&plaza(1000), Settings::default());
+    let [hybrid, server] = hybrid_and_server(&plaza(1000), Settings::default(), Network::default());
     assert!(hybrid.score.inconsistency_mean <= 0.005);
     assert!(hybrid.score.blind_max_s <= 3.0 && hybrid.score.ghost_max_s <= 3.0);
     assert!(hybrid.usage.upload_p99_bps <= 256_000);
@@ -91,6 +92,22 @@ fn a_plaza_with_loss_and_crashes() {
 fn a_plaza_behind_nats_and_firewalls() {
     let network = Network { nat: Nat::Typical, udp_blocked: 0.1, ..Network::default() };
     assert!(simulate(&plaza(300), &Settings::default(), network).score.inconsistency_mean <= 0.01);
+}
+
+#[test]
+#[ignore = "slow"]
+fn at_full_size_a_plaza_behind_nats() {
+    let network = Network { nat: Nat::Typical, ..Network::default() };
+    let [hybrid, server] = hybrid_and_server(&plaza(1000), Settings::default(), network);
+    assert!(hybrid.score.inconsistency_mean <= 0.01 && hybrid.score.blind_max_s <= 3.0);
+    assert!(hybrid.backbone_kb_s() <= 0.1 * server.backbone_kb_s());
+}
+
+#[test]
+#[ignore = "slow"]
+fn at_full_size_a_plaza_of_browsers() {
+    let network = Network { browsers: 1.0, ..Network::default() };
+    assert!(simulate(&plaza(300), &Settings::default(), network).score.inconsistency_mean <= 0.015);
 }
 
 #[test]

@@ -8,6 +8,9 @@ use crate::trust::{DEVELOPMENT_SECRET, Suite, User};
 use crate::wire::Refusal;
 use crate::{DEFAULT_VIEW_DISTANCE_M, Limits, Time};
 
+/// The most visits at once, unless another limit is set.
+pub const DEFAULT_CAPACITY: usize = 200_000;
+
 /// Decides who may enter which space, and what the space is like.
 pub trait Door: Send + Sync {
     /// What `space` is like, if there is one.
@@ -72,7 +75,7 @@ impl BackboneConfig {
             secret: DEVELOPMENT_SECRET,
             seed,
             door: Arc::new(OpenDoor { view_distance_m: DEFAULT_VIEW_DISTANCE_M }),
-            capacity: 200_000,
+            capacity: DEFAULT_CAPACITY,
             pass_lifetime: Duration::from_secs(2 * 3600),
             limits: Limits { trust_loopback: true, ..Limits::BACKBONE },
             federation: None,

@@ -53,7 +53,7 @@ pub(super) struct Candidate {
 pub(super) type Entries = SmallVec<[Candidate; ENTRY_PEERS]>;
 
 impl Space {
-    /// Starts walks towards a member that has teleported, or lost its post.links.
+    /// Starts walks towards a member that has teleported, or lost its links.
     pub(super) fn usher(&self, now: Time, post: &mut Post, id: VisitId) {
         if let Some(place) = self.members.get(&id).and_then(|member| member.place(now)) {
             self.start_walks(post, id, &self.entry_peers(now, id, place.now));
@@ -81,9 +81,12 @@ impl Space {
         id: VisitId,
         entries: &Entries,
     ) -> Option<()> {
-        let seek = self.members.get(&id)?.seek(&post.links[post.links.find(id)?], true)?;
+        let seek = self.seek(post, id, true)?;
         if self.service.entry {
-            self.ask_other_nodes(post, &seek);
+            // Any walk gets there, so the nodes that are far away help only if this one cannot.
+            let near = Topic::Tile(self.key, self.lookout.tile(Place::of(&seek.hint, 0.0).now));
+            let topic = if entries.is_empty() { Topic::Space(self.key) } else { near };
+            self.ask_other_nodes(post, topic, &seek);
         }
         for entry in entries {
             if let Some(link) = post.links.to(entry.id) {
@@ -100,12 +103,9 @@ impl Space {
         }
     }
 
-    fn ask_other_nodes(&self, post: &mut Post, seek: &Seek) {
+    fn ask_other_nodes(&self, post: &mut Post, topic: Topic, seek: &Seek) {
         if let Some(bus) = &mut post.bus {
-            bus.tell_at_once(
-                Topic::Space(self.key),
-                &Note::Space(self.key, Tidings::Usher(seek.clone())),
-            );
+            bus.tell_at_once(topic, &Note::Space(self.key, Tidings::Usher(seek.clone())));
         }
     }
 
@@ -135,7 +135,9 @@ impl Space {
 
     /// The likeliest near peers, one to a side, and among them one that is known to be alive.
     fn entry_peers(&self, now: Time, newcomer: VisitId, point: Point) -> Entries {
-        let grounds = [&self.reporters, &self.covered].into_iter().filter(|_| self.service.entry);
+        let grounds = [&self.grounds.reporters, &self.grounds.covered]
+            .into_iter()
+            .filter(|_| self.service.entry);
         let others =
             grounds.flat_map(|ground| self.hosts(ground, point, newcomer).take(CANDIDATES));
         let mut candidates: Vec<Candidate> =
@@ -190,10 +192,10 @@ impl Space {
         let (sine, cosine) = (TAU * rng.random::<f64>()).sin_cos();
         let distance = self.range.view * FARTHEST_CHECK.powf(rng.random());
         let elsewhere = member.place(now)?.now + Point::new(cosine, sine) * distance;
-        let seek = member.seek(&post.links[post.links.find(id)?], false)?;
-        let start = self.hosts(&self.reporters, elsewhere, id).next();
+        let seek = self.seek(post, id, false)?;
+        let start = self.hosts(&self.grounds.reporters, elsewhere, id).next();
         if start.is_none() || rng.random_bool(CHECKS_ABROAD) {
-            self.ask_other_nodes(post, &seek);
+            self.ask_other_nodes(post, Topic::Space(self.key), &seek);
         }
         post.links.to(start?).map(|link| link.send_lazily(&Frame::Seek(seek), now + PATIENCE))
     }

@@ -1,4 +1,4 @@
-//! A spatial index of visits.
+//! Spatial indexes of visits.
 
 use rstar::RTree;
 use rstar::primitives::GeomWithData;
@@ -9,6 +9,41 @@ use crate::geometry::Point;
 
 type Pin = GeomWithData<[f64; 2], VisitId>;
 
+/// One space's visits by where they are, apart for each kind that is searched for.
+#[derive(Debug)]
+pub(super) struct Grounds {
+    /// The reporting members and the guests.
+    pub(super) reporters: Ground,
+    /// Those of them that are leaves.
+    pub(super) leaves: Ground,
+    /// The covered members, where they last reported.
+    pub(super) covered: Ground,
+    /// How far a visit may be from where it was put.
+    slack: f64,
+}
+
+impl Grounds {
+    pub(super) fn new(slack: f64) -> Self {
+        let (reporters, leaves, covered) = Default::default();
+        Self { reporters, leaves, covered, slack }
+    }
+
+    pub(super) fn put(&mut self, id: VisitId, point: Point, reporting: bool, leaf: bool) {
+        let Self { reporters, leaves, covered, slack } = self;
+        for (ground, belongs) in
+            [(reporters, reporting), (leaves, reporting && leaf), (covered, !reporting)]
+        {
+            if belongs { ground.put(id, point, *slack) } else { ground.remove(id) }
+        }
+    }
+
+    pub(super) fn remove(&mut self, id: VisitId) {
+        [&mut self.reporters, &mut self.leaves, &mut self.covered]
+            .into_iter()
+            .for_each(|ground| ground.remove(id));
+    }
+}
+
 /// Visits by where they were last put. Every operation is O(log n), plus what it yields.
 #[derive(Debug, Default)]
 pub(super) struct Ground {
@@ -18,7 +53,7 @@ pub(super) struct Ground {
 
 impl Ground {
     /// Puts a visit at `point`, unless it is already within `slack` of there.
-    pub(super) fn put(&mut self, id: VisitId, point: Point, slack: f64) {
+    fn put(&mut self, id: VisitId, point: Point, slack: f64) {
         if self.points.get(&id).is_none_or(|held| held.distance(point) > slack) {
             self.remove(id);
             self.points.insert(id, point);
@@ -26,7 +61,7 @@ impl Ground {
         }
     }
 
-    pub(super) fn remove(&mut self, id: VisitId) {
+    fn remove(&mut self, id: VisitId) {
         if let Some(point) = self.points.remove(&id) {
             self.tree.remove(&Pin::new([point.x, point.y], id));
         }

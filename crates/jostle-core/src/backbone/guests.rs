@@ -14,6 +14,10 @@ use crate::{Time, VisitId};
 pub(super) const SETTLING: Duration = Duration::from_secs(2);
 /// How often it is considered after that.
 const REDIRECT_REVIEW: Duration = Duration::from_secs(1);
+/// The other nodes are told of a member again after this long, though their prediction holds.
+const REPUBLISH: Duration = Duration::from_secs(10);
+/// A guest is believed through one such note that is lost.
+const GUEST_LIFETIME: Duration = Duration::from_secs(26);
 /// Another node's count of its members is believed for this long.
 const COUNT_LIFETIME: Duration = Duration::from_secs(3);
 
@@ -28,27 +32,45 @@ impl Space {
     /// Publishes a member's latest record where it is, and where it was last published.
     pub(super) fn publish(&mut self, now: Time, post: &mut Post, id: VisitId) -> Option<()> {
         let (bus, member) = (post.bus.as_mut()?, self.members.get_mut(&id)?);
-        let tile = member
-            .place(now)
-            .filter(|_| member.reporting)
-            .map(|place| self.lookout.tile(place.now));
-        let before =
-            std::mem::replace(&mut member.tile, tile).filter(|&before| Some(before) != tile);
-        let member = &self.members[&id];
-        let tidings = if member.reporting {
-            report(member, member.report.as_ref()?.record.clone())
-        } else {
-            Tidings::Covered(id)
-        };
-        tile.into_iter()
-            .chain(before)
-            .for_each(|tile| self.tell_tile(bus, member, tile, tidings.clone()));
+        let (before, held) = (member.tile(), member.report.clone()?);
+        let tile = member.reporting.then(|| self.lookout.tile(held.place(now).now));
+        let tidings = tile.map_or(Tidings::Covered(id), |_| report(member, held.record.clone()));
+        member.published = tile.map(|tile| (held, tile));
+        for tile in tile.into_iter().chain(before.filter(|&before| Some(before) != tile)) {
+            self.tell_tile(bus, &self.members[&id], tile, tidings.clone());
+        }
         Some(())
+    }
+
+    /// Publishes a member if some node would miss that. For introductions a prediction that still
+    /// holds is enough, so most refreshes go no further; but a stream needs every record.
+    pub(super) fn publish_if_missed(
+        &mut self,
+        now: Time,
+        post: &mut Post,
+        id: VisitId,
+    ) -> Option<()> {
+        let member = self.members.get(&id).filter(|_| post.bus.is_some())?;
+        let held = member.report.as_ref()?;
+        let is_missed = member.published.as_ref().is_none_or(|(told, tile)| {
+            let place = held.place(now);
+            let is_streamed = || {
+                let mut audience = self.audience(now, id, place);
+                member.is_speaker() || audience.any(|other| self.guests.contains_key(&other))
+            };
+            let is_stale = || {
+                held.dated - told.dated >= REPUBLISH
+                    || Haste::of(&told.record, &held.record) != Haste::ROUTINE
+            };
+            *tile != self.lookout.tile(place.now)
+                || told.record != held.record && (is_stale() || is_streamed())
+        });
+        if is_missed { self.publish(now, post, id) } else { None }
     }
 
     /// Publishes the record that ends a member's visit.
     pub(super) fn publish_ending(&self, post: &mut Post, member: &Member, ending: Record) {
-        if let Some((bus, tile)) = post.bus.as_mut().zip(member.tile) {
+        if let Some((bus, tile)) = post.bus.as_mut().zip(member.tile()) {
             self.tell_tile(bus, member, tile, report(member, ending));
         }
     }
@@ -67,7 +89,7 @@ impl Space {
         wanted: impl Fn(Option<Tile>) -> bool,
     ) {
         for member in self.members.values() {
-            if let (Some(tile), Some(held)) = (member.tile, &member.report)
+            if let (Some(tile), Some(held)) = (member.tile(), &member.report)
                 && wanted(Some(tile).filter(|_| !member.is_speaker()))
                 && !held.has_expired(now)
             {
@@ -90,10 +112,7 @@ impl Space {
                 post.links.to(id)?.send(&Frame::Redirect(owner), now);
             }
         }
-        if member.tile != Some(self.lookout.tile(point)) {
-            self.publish(now, post, id);
-        }
-        Some(())
+        self.publish_if_missed(now, post, id)
     }
 
     pub(super) fn take_guest(
@@ -110,7 +129,7 @@ impl Space {
             return;
         }
         let haste = held.map_or(Haste::Urgent, |held| Haste::of(&held.record, &record));
-        let (before, report) = (held.map(|held| held.place(now)), Report::new(now, record));
+        let (before, report) = (held.map(|held| held.place(now)), Report::standing(now, record));
         let (place, is_ending) = (report.place(now), report.record.is_ending());
         self.guests.insert(id, Guest { report, leaf });
         match speaker {
@@ -120,16 +139,16 @@ impl Space {
         self.stream(now, post, id, &[place, before.unwrap_or(place)], haste);
         if is_ending {
             self.speakers.swap_remove(&id);
-            self.reporters.remove(id);
+            self.grounds.remove(id);
         } else {
-            self.reporters.put(id, place.now, self.range.offer - self.range.view);
+            self.grounds.put(id, place.now, true, leaf);
         }
     }
 
     pub(super) fn forget_guest(&mut self, id: VisitId) {
         if self.guests.swap_remove(&id).is_some() {
             self.speakers.swap_remove(&id);
-            self.reporters.remove(id);
+            self.grounds.remove(id);
         }
     }
 
@@ -146,7 +165,8 @@ impl Space {
 
     /// Moves the guests along their predictions, forgets what is old, and tells of the population.
     pub(super) fn tend_guests(&mut self, now: Time, bus: &mut Bus) {
-        let expired = self.guests.iter().filter(|(_, guest)| guest.report.has_expired(now));
+        let expired =
+            self.guests.iter().filter(|(_, guest)| now - guest.report.dated > GUEST_LIFETIME);
         expired
             .map(|(&id, _)| id)
             .collect::<Vec<_>>()
@@ -154,7 +174,7 @@ impl Space {
             .for_each(|id| self.forget_guest(id));
         for (&id, guest) in self.guests.iter().filter(|(_, guest)| guest.report.record.is_moving())
         {
-            self.reporters.put(id, guest.report.place(now).now, self.range.offer - self.range.view);
+            self.grounds.put(id, guest.report.place(now).now, true, guest.leaf);
         }
         self.lookout.tidy(now, bus);
         self.counts.retain(|&(.., told)| now - told < COUNT_LIFETIME);

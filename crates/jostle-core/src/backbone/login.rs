@@ -1,19 +1,22 @@
 //! From a peer's first datagram to its pass, and from there to the end of its visit.
 
+use std::net::SocketAddr;
+
 use rand::Rng;
 use rand::seq::IteratorRandom;
 
 use super::entry::Entries;
+use super::federation::{Lookout, SpaceKey};
 use super::member::Login;
 use super::space::Space;
 use super::{Backbone, Event, Parting, Terms};
 use crate::link::{AT_ONCE, Knock, PATIENCE, Slot};
 use crate::peer::{MAX_FALLBACKS, MAX_SPACE_NAME};
-use crate::range::Place;
+use crate::range::{Place, Range};
 use crate::traffic::Dropped;
 use crate::trust::{Claims, Gate, Pass, Salt};
 use crate::wire::{
-    Address, Credential, Frame, Hello, MAX_ADDRESSES, Refusal, Status, Welcome, codec,
+    Address, Credential, Frame, Hello, MAX_ADDRESSES, Refusal, Status, Verdict, Welcome, codec,
 };
 use crate::{Time, VisitId};
 
@@ -48,13 +51,31 @@ impl Backbone {
             Ok((claims, terms))
         });
         match verdict {
-            Ok((claims, terms)) => self.admit(now, (from, knock), &hello, claims, terms),
+            Ok((claims, terms)) => match self.referral(now, from, &hello, terms) {
+                Some(node) => self.post.links.decline(now, knock, id, &Verdict::Referral(node)),
+                None => self.admit(now, (from, knock), &hello, claims, terms),
+            },
             Err(refusal) => {
-                self.post.links.decline(now, knock, id, &Err::<Welcome, _>(&refusal));
+                self.post.links.decline(now, knock, id, &Verdict::Refusal(refusal.clone()));
                 self.events.push(Event::Refused { space: hello.space, address: from, refusal });
             }
         }
         Ok(())
+    }
+
+    /// The node whose ground a first login is on, if that is another. A redirect would come to the
+    /// same, but only after this node had begun to listen there, and had told every other of it.
+    fn referral(
+        &self,
+        now: Time,
+        from: Address,
+        hello: &Hello,
+        terms: Terms,
+    ) -> Option<SocketAddr> {
+        let bus = self.post.bus.as_ref().filter(|_| hello.serial == 1 && from.udp().is_some())?;
+        let space = SpaceKey::of(self.config.suite, &hello.space, hello.scheme);
+        let point = Place::of(hello.record.as_ref()?, 0.0).now;
+        Lookout::new(space, Range::new(terms.view_distance_m)).owner(now, bus, point)
     }
 
     fn gate(&self, space: &str) -> Gate {
@@ -146,7 +167,7 @@ impl Backbone {
             salt,
             entries: arrival.map(|(space, _)| space.cards(&entries)).unwrap_or_default(),
         };
-        if self.post.links.accept(now, knock, id, &Ok::<_, Refusal>(welcome)).is_none() {
+        if self.post.links.accept(now, knock, id, &Verdict::Welcome(welcome)).is_none() {
             return;
         }
 

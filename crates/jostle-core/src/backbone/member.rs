@@ -7,15 +7,15 @@ use rustc_hash::FxHashSet;
 
 use super::federation::Tile;
 use super::guests::SETTLING;
-use crate::link::{Link, PATIENCE};
+use crate::link::PATIENCE;
 use crate::peer::COVERED_PATIENCE;
 use crate::range::Place;
 use crate::time::Clock;
 use crate::trust::{Claims, Role, User};
-use crate::wire::{Address, Card, Record, Seek, Status, Tally};
-use crate::{Stamp, Time, VisitId};
+use crate::wire::{Address, Card, Record, Tally};
+use crate::{Time, VisitId};
 
-/// A position is not predicted further ahead than a reporting peer lets it be.
+/// A member's position is not predicted further ahead than a reporting peer lets it be.
 const MOST_PREDICTION_S: f64 = 4.0;
 /// The backbone waits this much longer than a peer would, so that the peer is the one that probes.
 const COURTESY: Duration = Duration::from_millis(150);
@@ -33,20 +33,27 @@ pub(super) struct Login {
 }
 
 /// A visit's latest record.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Report {
     pub(super) record: Record,
     /// When it was true.
     pub(super) dated: Time,
+    /// For how many seconds it predicts.
+    reach_s: f64,
 }
 
 impl Report {
     pub(super) fn new(now: Time, record: Record) -> Self {
-        Self { dated: Clock::default().date(record.stamp, now), record }
+        Self { dated: Clock::default().date(record.stamp, now), record, reach_s: MOST_PREDICTION_S }
+    }
+
+    /// A report that is known to be followed by another whenever it stops predicting.
+    pub(super) fn standing(now: Time, record: Record) -> Self {
+        Self { reach_s: f64::INFINITY, ..Self::new(now, record) }
     }
 
     pub(super) fn place(&self, now: Time) -> Place {
-        Place::of(&self.record, now.seconds_since(self.dated).min(MOST_PREDICTION_S))
+        Place::of(&self.record, now.seconds_since(self.dated).min(self.reach_s))
     }
 
     pub(super) fn has_expired(&self, now: Time) -> bool {
@@ -67,8 +74,8 @@ pub(super) struct Member {
     pub(super) serial: u32,
     pub(super) reporting: bool,
     pub(super) report: Option<Report>,
-    /// The tile on which the other nodes were last told of it.
-    pub(super) tile: Option<Tile>,
+    /// What the other nodes were last told of it, and on which tile.
+    pub(super) published: Option<(Report, Tile)>,
     /// Its links, as it last told of them.
     pub(super) tally: Tally,
     /// The others that it has been told of, and that are still in its range.
@@ -80,20 +87,24 @@ pub(super) struct Member {
 
 impl Member {
     pub(super) fn new(now: Time, login: Login) -> Self {
-        let (serial, reporting, report, tile, tally, told) = Default::default();
+        let (serial, reporting, report, published, tally, told) = Default::default();
         Self {
             login,
             since: now,
             serial,
             reporting,
             report,
-            tile,
+            published,
             next_redirect: now + SETTLING,
             tally,
             told,
             next_scan: now,
             next_check: now,
         }
+    }
+
+    pub(super) fn tile(&self) -> Option<Tile> {
+        self.published.as_ref().map(|&(_, tile)| tile)
     }
 
     pub(super) fn user(&self) -> Option<&User> {
@@ -108,6 +119,11 @@ impl Member {
     pub(super) fn is_leaf(&self) -> bool {
         let is_hidden = self.public().is_none() && !self.login.browser;
         is_hidden || self.report.as_ref().is_some_and(|report| report.record.leaf)
+    }
+
+    /// Its links as it last told of them; a covered leaf tells of being one only so.
+    pub(super) fn tally(&self) -> Tally {
+        Tally { leaf: self.tally.leaf || self.is_leaf(), ..self.tally }
     }
 
     /// The address that other peers may be given.
@@ -126,23 +142,6 @@ impl Member {
 
     pub(super) fn place(&self, now: Time) -> Option<Place> {
         self.report.as_ref().map(|report| report.place(now))
-    }
-
-    /// Where it was when it was last `heard`, on the backbone's word. Dated any later, a hint would
-    /// keep a crashed avatar alive.
-    pub(super) fn hint(&self, heard: Time) -> Option<Record> {
-        self.report.as_ref().map(|report| report.record.restated(Status::Hint, Stamp::of(heard)))
-    }
-
-    /// The frame that starts a walk towards it.
-    pub(super) fn seek(&self, link: &Link, arriving: bool) -> Option<Seek> {
-        Some(Seek {
-            card: self.card(),
-            hint: self.hint(link.heard())?,
-            hops: 0,
-            arriving,
-            dialling: false,
-        })
     }
 
     /// How long its link may be silent.

@@ -22,7 +22,7 @@ mod tracking;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 
-pub use self::config::{BackboneConfig, Door, OpenDoor, Terms};
+pub use self::config::{BackboneConfig, DEFAULT_CAPACITY, Door, OpenDoor, Terms};
 use self::event::Events;
 pub use self::event::{Event, Parting};
 use self::federation::Bus;

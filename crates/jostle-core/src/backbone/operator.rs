@@ -61,16 +61,20 @@ pub struct LongAnnouncement(usize);
 impl Backbone {
     /// How many spaces, visits and links it knows of. O(visits).
     pub fn census(&self) -> Census {
-        let members = || self.spaces.iter().flat_map(|space| space.members.values());
-        Census {
-            spaces: self.spaces.iter().filter(|space| !space.members.is_empty()).count(),
-            visits: members().count(),
-            reporting: members().filter(|member| member.reporting).count(),
-            leaves: members().filter(|member| member.is_leaf() || member.tally.leaf).count(),
-            streams: members().filter(|member| member.login.address.udp().is_none()).count(),
-            direct_links: members().map(|member| usize::from(member.tally.direct)).sum(),
-            forwarded_links: members().map(|member| usize::from(member.tally.forwarded)).sum(),
+        let mut census = Census::default();
+        for space in self.spaces.iter() {
+            census.spaces += usize::from(!space.members.is_empty());
+            for member in space.members.values() {
+                let tally = member.tally();
+                census.visits += 1;
+                census.reporting += usize::from(member.reporting);
+                census.leaves += usize::from(tally.leaf);
+                census.streams += usize::from(member.login.address.udp().is_none());
+                census.direct_links += usize::from(tally.direct);
+                census.forwarded_links += usize::from(tally.forwarded);
+            }
         }
+        census
     }
 
     /// Every visit in `space`, or in every space, but for the first `skipped`.
@@ -180,6 +184,6 @@ fn presence(space: &Space, member: &Member) -> Presence {
             .report
             .as_ref()
             .map(|report| (report.record.position_after(0.0), report.dated)),
-        tally: Tally { leaf: member.tally.leaf || member.is_leaf(), ..member.tally },
+        tally: member.tally(),
     }
 }

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use indexmap::map::Entry;
 use rand_chacha::ChaCha20Rng;
+use smallvec::SmallVec;
 
 use super::federation::{Lookout, NodeId, SpaceKey};
-use super::ground::Ground;
+use super::ground::Grounds;
 use super::guests::Guest;
 use super::member::{Login, Member, Report};
 use super::post::Post;
@@ -18,7 +19,7 @@ use crate::range::Range;
 use crate::scheme::Service;
 use crate::time::Periodic;
 use crate::trust::Gate;
-use crate::wire::{Frame, Hello, Record, Routed, Status};
+use crate::wire::{Frame, Hello, Record, Routed, Seek, Status};
 use crate::{Scheme, Stamp, Time, VisitId};
 
 /// The end of a visit is kept this long, for links that must resend it.
@@ -40,10 +41,7 @@ pub(super) struct Space {
     /// How many members each other node has, and when it said so.
     pub(super) counts: Vec<(NodeId, u32, Time)>,
     guest_review: Periodic,
-    /// The reporting members and the guests, where they are.
-    pub(super) reporters: Ground,
-    /// The covered members, where they last reported.
-    pub(super) covered: Ground,
+    pub(super) grounds: Grounds,
     /// The members and guests whom everyone sees.
     pub(super) speakers: IdSet,
     /// The visits that have just ended, oldest first: the record that says so, and when.
@@ -66,8 +64,7 @@ impl Space {
             range,
             gate,
             members: IdMap::default(),
-            reporters: Ground::default(),
-            covered: Ground::default(),
+            grounds: Grounds::new(range.offer - range.view),
             speakers: IdSet::default(),
             endings: IdMap::default(),
             parcels: Parcels::default(),
@@ -99,6 +96,14 @@ impl Space {
             Some(member) => member.is_leaf(),
             None => self.guests.get(&id).is_some_and(|guest| guest.leaf),
         }
+    }
+
+    /// The frame that starts a walk towards a member.
+    pub(super) fn seek(&self, post: &Post, id: VisitId, arriving: bool) -> Option<Seek> {
+        let (member, link) = (self.members.get(&id)?, &post.links[post.links.find(id)?]);
+        // Dated any later than it was last heard, a hint would keep a crashed avatar alive.
+        let hint = member.report.as_ref()?.record.restated(Status::Hint, Stamp::of(link.heard()));
+        Some(Seek { card: member.card(), hint, hops: 0, arriving, dialling: false })
     }
 
     /// Starts a visit, or resumes one over a new link.
@@ -154,8 +159,7 @@ impl Space {
             self.stream(now, post, id, place.as_slice(), Haste::Urgent);
         }
         self.speakers.swap_remove(&id);
-        self.reporters.remove(id);
-        self.covered.remove(id);
+        self.grounds.remove(id);
         self.endings.insert(id, (ending, now));
         self.members.swap_remove(&id)
     }
@@ -186,10 +190,10 @@ impl Space {
         if haste == Haste::Urgent {
             member.next_scan = now;
         }
-        let places: Vec<_> = member.place(now).into_iter().chain(before).collect();
+        let places: SmallVec<[_; 2]> = member.place(now).into_iter().chain(before).collect();
         self.pin(now, id);
         self.stream(now, post, id, &places, haste);
-        self.publish(now, post, id);
+        self.publish_if_missed(now, post, id);
     }
 
     fn set_mode(&mut self, now: Time, post: &mut Post, id: VisitId, serial: u32, reporting: bool) {
@@ -210,12 +214,7 @@ impl Space {
     pub(super) fn pin(&mut self, now: Time, id: VisitId) {
         let Some(member) = self.members.get(&id) else { return };
         let Some(place) = member.place(now) else { return };
-        let (here, elsewhere) = match member.reporting {
-            true => (&mut self.reporters, &mut self.covered),
-            false => (&mut self.covered, &mut self.reporters),
-        };
-        elsewhere.remove(id);
-        here.put(id, place.now, self.range.offer - self.range.view);
+        self.grounds.put(id, place.now, member.reporting, member.is_leaf());
     }
 
     /// Handles a frame that came over the link in `slot`.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 
 use super::federation::{Introduction, Note, Tidings, Topic};
+use super::ground::Ground;
 use super::post::Post;
 use super::space::Space;
 use crate::haste::Haste;
@@ -21,21 +22,40 @@ const STREAM_SCAN: Duration = Duration::from_millis(200);
 const INTRODUCTION_SCAN: Duration = Duration::from_millis(400);
 /// The index is searched this far beyond a range, as a share of it, for those about to be within it.
 const SEARCH_SLACK: f64 = 1.2;
+/// A leaf with this many direct links, and this many who report around it, hears of nearly all of
+/// those from its hosts as well. Its stream then waits for full packets.
+const HOSTS: u16 = 2;
+const CROWD: usize = 10;
 
 impl Space {
-    /// The other reporting members within `distance` of `place`, with theirs.
-    fn reporters_around(
+    /// Those on `ground`, but for `id`, that are within `distance` of `place`; with their places.
+    fn around(
+        &self,
+        now: Time,
+        ground: &Ground,
+        (id, place): (VisitId, Place),
+        distance: f64,
+    ) -> impl Iterator<Item = (VisitId, Place)> {
+        let reach = distance * SEARCH_SLACK + place.now.distance(place.soon);
+        let others = ground.within(place.now, reach).filter(move |&other| other != id);
+        others
+            .filter_map(move |other| Some((other, self.report_of(other)?.place(now))))
+            .filter(move |(_, there)| there.is_within(distance, &place))
+    }
+
+    /// The members and guests that are streamed the records of `id`, when that is at `place`.
+    pub(super) fn audience(
         &self,
         now: Time,
         id: VisitId,
         place: Place,
-        distance: f64,
-    ) -> impl Iterator<Item = (VisitId, Place)> {
-        let reach = distance * SEARCH_SLACK + place.now.distance(place.soon);
-        let others = self.reporters.within(place.now, reach).filter(move |&other| other != id);
-        others
-            .filter_map(move |other| Some((other, self.report_of(other)?.place(now))))
-            .filter(move |(_, there)| there.is_within(distance, &place))
+    ) -> impl Iterator<Item = VisitId> {
+        let streamed = match self.service.tracking {
+            Tracking::Stream => Some(&self.grounds.reporters),
+            _ => self.service.tends_overlay.then_some(&self.grounds.leaves),
+        };
+        let around = move |ground| self.around(now, ground, (id, place), self.range.update);
+        streamed.into_iter().flat_map(around).map(|(other, _)| other)
     }
 
     /// Whether a reporting member is sent every record of those who report around it. A leaf on a
@@ -54,20 +74,18 @@ impl Space {
         places: &[Place],
         haste: Haste,
     ) {
-        let around = |&place: &Place| self.reporters_around(now, id, place, self.range.update);
-        let mut audience: Vec<VisitId> = if self.speakers.contains(&id) {
-            self.reporters.all().filter(|&other| other != id).collect()
-        } else if self.service.tends_overlay || self.is_streamed(id) {
-            let near = places.iter().flat_map(around).map(|(other, _)| other);
-            near.filter(|&other| self.is_streamed(other)).collect()
-        } else {
-            return;
+        let mut audience: Vec<VisitId> = match self.speakers.contains(&id) {
+            true => self.grounds.reporters.all().filter(|&other| other != id).collect(),
+            false => places.iter().flat_map(|&place| self.audience(now, id, place)).collect(),
         };
         audience.sort_unstable();
         audience.dedup();
         for other in audience {
             if let (Some(link), Some(member)) = (post.links.to(other), self.members.get_mut(&other))
             {
+                let is_hosted = member.tally.direct >= HOSTS && member.told.len() >= CROWD;
+                let haste =
+                    if is_hosted && haste != Haste::Urgent { Haste::ROUTINE } else { haste };
                 haste.owe(link, id, now);
                 member.told.insert(id);
             }
@@ -97,8 +115,7 @@ impl Space {
         (listener, subject): (VisitId, VisitId),
         how: Introduction,
     ) -> Option<()> {
-        let seek =
-            self.members.get(&subject)?.seek(&post.links[post.links.find(subject)?], false)?;
+        let seek = self.seek(post, subject, false)?;
         let frame =
             if how == Introduction::Hint { Frame::Nearby(seek.hint) } else { Frame::Seek(seek) };
         self.deliver(now, post, (subject, listener), frame);
@@ -111,7 +128,7 @@ impl Space {
         let member = self.members.get(&id)?;
         let place = member.place(now)?;
         let mut in_range: Vec<(VisitId, Place)> =
-            self.reporters_around(now, id, place, self.range.offer).collect();
+            self.around(now, &self.grounds.reporters, (id, place), self.range.offer).collect();
         let slot = post.links.find(id)?;
         let mut told = FxHashSet::default();
         told.extend(

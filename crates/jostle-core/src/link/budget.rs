@@ -11,7 +11,9 @@ const BURST_SHARE: f64 = 0.2;
 /// The share of the burst kept for handshakes and for showing links that the peer is alive.
 const RESERVE_SHARE: f64 = 0.25;
 /// Beyond this share of its rate, a peer trades the freshness of distant avatars for fuller packets.
-const EASY_SHARE: f64 = 0.3;
+const EASY_SHARE: f64 = 0.32;
+/// The same in a browser, which a data channel's headers take past that share in any crowd.
+const BROWSER_EASY_SHARE: f64 = 0.6;
 /// The rate is judged over about this long.
 const MEMORY_S: f64 = 0.5;
 /// Losing more than this across all links means that the uplink is full or failing.
@@ -30,6 +32,7 @@ const RECOVERY: f64 = 1.6;
 pub(crate) struct Budget {
     full_rate: f64,
     full_burst: f64,
+    easy_share: f64,
     rate: f64,
     tokens: f64,
     filled: Time,
@@ -49,6 +52,7 @@ impl Budget {
         Self {
             full_rate,
             full_burst,
+            easy_share: EASY_SHARE,
             rate: full_rate,
             tokens: full_burst,
             filled: Time::LONG_AGO,
@@ -59,6 +63,10 @@ impl Budget {
             delivered: 0,
             lost: 0,
         }
+    }
+
+    pub(crate) fn in_browser(self) -> Self {
+        Self { easy_share: BROWSER_EASY_SHARE, ..self }
     }
 
     /// A budget that never runs out, for the backbone.
@@ -82,7 +90,7 @@ impl Budget {
     /// From 0 while the peer sends at an easy rate, to 1 when it sends all that it may.
     pub(crate) fn pressure(&self) -> f64 {
         let used = self.recent / MEMORY_S / self.rate;
-        ((used - EASY_SHARE) / (1.0 - EASY_SHARE)).clamp(0.0, 1.0)
+        ((used - self.easy_share) / (1.0 - self.easy_share)).clamp(0.0, 1.0)
     }
 
     /// Bytes that can go now without touching the reserve.

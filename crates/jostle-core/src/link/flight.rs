@@ -15,6 +15,10 @@ const LAZY_ACK_DELAY: Duration = Duration::from_millis(1500);
 /// A packet overtaken by one sent this much later is lost, not merely reordered.
 const REORDERING: Duration = Duration::from_millis(15);
 
+/// A handshake that took longer than this was held up or resent. Taken for the round trip, it would
+/// keep the link to a dead peer open for seconds.
+const LONGEST_GUESS: Duration = Duration::from_millis(500);
+
 #[derive(Debug)]
 struct Sent {
     number: u64,
@@ -36,6 +40,7 @@ pub(super) struct Flight {
 
 impl Flight {
     pub(super) fn new(round_trip: Duration) -> Self {
+        let round_trip = round_trip.min(LONGEST_GUESS);
         Self { last_number: 0, packets: VecDeque::new(), next_deadline: Time::NEVER, round_trip }
     }
 
@@ -44,7 +49,7 @@ impl Flight {
     }
 
     pub(super) fn set_round_trip(&mut self, round_trip: Duration) {
-        self.round_trip = round_trip;
+        self.round_trip = round_trip.min(LONGEST_GUESS);
     }
 
     pub(super) fn is_full(&self) -> bool {

@@ -25,9 +25,7 @@ impl Links {
     /// Sends one of this endpoint's own datagrams to `to` through `relay`.
     pub(super) fn send_via(&mut self, relay: VisitId, to: VisitId, datagram: Vec<u8>) {
         match self.carrier(relay) {
-            Some(slot) => {
-                self.at(slot).outbox.queue_once(&Frame::Forward { to, datagram }, AT_ONCE)
-            }
+            Some(slot) => self.carry(slot, &Frame::Forward { to, datagram }),
             None => self.no_way(relay, to),
         }
     }
@@ -51,7 +49,7 @@ impl Links {
         datagram: Vec<u8>,
     ) {
         if self.may_forward(now, from, &datagram) {
-            self.at(next).outbox.queue_once(&Frame::Onward { to, hops, datagram }, AT_ONCE);
+            self.carry(next, &Frame::Onward { to, hops, datagram });
         }
     }
 
@@ -70,8 +68,13 @@ impl Links {
     /// Gives `to` a datagram that someone else has sent it.
     pub(crate) fn pass_on(&mut self, to: VisitId, datagram: Vec<u8>) {
         if let Some(slot) = self.carrier(to) {
-            self.at(slot).outbox.queue_once(&Frame::Forward { to, datagram }, AT_ONCE);
+            self.carry(slot, &Frame::Forward { to, datagram });
         }
+    }
+
+    /// The link inside resends what it loses, so the one that carries it does not.
+    fn carry(&mut self, slot: Slot, frame: &Frame) {
+        self.at(slot).outbox.queue_once(frame, AT_ONCE);
     }
 
     pub(crate) fn refuse_to_forward(&mut self, now: Time, from: Slot, to: VisitId) {

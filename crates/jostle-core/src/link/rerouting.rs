@@ -6,8 +6,8 @@ use rand::Rng;
 
 use super::path::{Attempt, Path};
 use super::{AT_ONCE, Link, Links, Slot, State};
-use crate::Time;
 use crate::wire::{Frame, Urgency};
+use crate::{Time, VisitId};
 
 /// A path that the other end's packets have come by is challenged at most this often, so that it
 /// is never sent more than it brought.
@@ -53,6 +53,11 @@ impl Link {
             other => return Some(other),
         }
         None
+    }
+
+    /// Goes through `relay` without a trial. It will say so if it cannot forward this link.
+    pub(crate) fn take_relay(&mut self, relay: VisitId) {
+        self.path = Path::Via(relay);
     }
 
     /// Stops using a relay that cannot forward this link, or a channel that has closed.

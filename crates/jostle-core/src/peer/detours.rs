@@ -1,11 +1,13 @@
 //! Links whose direct path does not work: finding them another, and trying again.
 
+use std::mem;
 use std::time::Duration;
 
 use super::Parts;
-use crate::id::IdMap;
+use super::dialling::PUNCHING;
+use crate::id::{IdMap, IdSet};
 use crate::link::{AT_ONCE, Attempt, Path, Slot};
-use crate::wire::{Address, Card, Frame};
+use crate::wire::{Address, Card, Cargo, Frame};
 use crate::{Time, VisitId};
 
 /// The first wait between two searches for a better path. It doubles each time.
@@ -22,20 +24,30 @@ struct Search {
     wait: Duration,
     /// When the other end was last told this peer's addresses.
     told: Time,
+    /// The link's path when it was last looked at.
+    path: Path,
+    /// How many relays it has been given untried.
+    swaps: usize,
 }
 
-/// The searches for better paths, one for each forwarded link.
 #[derive(Debug, Default)]
-pub(super) struct Detours(IdMap<Search>);
+pub(super) struct Detours {
+    /// The searches for better paths, one for each forwarded link.
+    searches: IdMap<Search>,
+    /// The links being dialled for which the backbone has carried a request to punch.
+    reminded: IdSet,
+}
 
 impl Detours {
     /// Call it every tick.
     pub(super) fn tend(&mut self, parts: &mut Parts) {
+        self.remind(parts);
         let open = parts.links.peers().filter(|(_, link)| link.is_open());
         let troubled =
             open.filter(|(_, link)| link.path().address().is_none() || link.needs_help().is_some());
         let troubled: Vec<Slot> = troubled.map(|(slot, _)| slot).collect();
-        self.0.retain(|&id, _| parts.links.find(id).is_some_and(|slot| troubled.contains(&slot)));
+        self.searches
+            .retain(|&id, _| parts.links.find(id).is_some_and(|slot| troubled.contains(&slot)));
         for slot in troubled {
             match parts.links[slot].needs_help() {
                 Some(calls) => call_for_help(parts, slot, calls),
@@ -44,27 +56,46 @@ impl Detours {
         }
     }
 
+    /// A request to punch can go astray in the crowd, most of all on its way to a leaf. It is far
+    /// cheaper for the backbone to carry a second one than the link.
+    fn remind(&mut self, parts: &mut Parts) {
+        self.reminded
+            .retain(|&id| parts.links.find(id).is_some_and(|slot| parts.links[slot].is_dialing()));
+        let overdue = parts.links.peers().filter(|(_, link)| {
+            link.is_dialing()
+                && link.path().address().is_some()
+                && link.is_trying(Path::BACKBONE)
+                && parts.now - link.since() >= PUNCHING
+        });
+        let overdue: Vec<VisitId> = overdue.map(|(_, link)| link.peer()).collect();
+        for id in overdue.into_iter().filter(|&id| self.reminded.insert(id)) {
+            parts.route_by_backbone(id, &Cargo::Punch(parts.card()));
+        }
+    }
+
     fn search(&mut self, parts: &mut Parts, slot: Slot) {
-        let (now, id) = (parts.now, parts.links[slot].peer());
-        let search = self.0.entry(id).or_insert(Search {
+        let (now, id, path) = (parts.now, parts.links[slot].peer(), parts.links[slot].path());
+        let search = self.searches.entry(id).or_insert(Search {
             next: now,
             wait: FIRST_WAIT,
             told: Time::LONG_AGO,
+            path,
+            swaps: 0,
         });
+        if let Path::Via(lost) = mem::replace(&mut search.path, path)
+            && lost != VisitId::BACKBONE
+            && path == Path::BACKBONE
+        {
+            search.replace_relay(parts, slot, lost);
+        }
         if now < search.next || parts.reach.is_hidden() {
             return;
         }
         (search.next, search.wait) = (now + search.wait, LONGEST_WAIT.min(2 * search.wait));
         search.tell(parts, slot);
-        if parts.links[slot].path() == Path::BACKBONE {
+        if search.path == Path::BACKBONE {
             search.next = search.next.min(now + 4 * FIRST_WAIT);
-            for relay in relays(parts, id).into_iter().take(RELAYS_TRIED) {
-                parts.links.try_path(
-                    now,
-                    slot,
-                    Attempt { sends: 1, ..Attempt::on(Path::Via(relay)) },
-                );
-            }
+            try_relays(parts, slot, relays(parts, id));
         }
     }
 
@@ -80,7 +111,7 @@ impl Detours {
             }
         }
         if let Some(search) =
-            self.0.get_mut(&parts.links[slot].peer()).filter(|_| !parts.reach.is_hidden())
+            self.searches.get_mut(&parts.links[slot].peer()).filter(|_| !parts.reach.is_hidden())
         {
             search.tell(parts, slot);
         }
@@ -88,7 +119,7 @@ impl Detours {
 
     /// This peer's address has changed, so what failed before may work now, and what worked may not.
     pub(super) fn start_afresh(&mut self, parts: &mut Parts) {
-        self.0.clear();
+        self.searches.clear();
         for slot in parts.links.peers().map(|(slot, _)| slot).collect::<Vec<Slot>>() {
             parts.links.at(slot).probe(parts.now);
         }
@@ -96,12 +127,36 @@ impl Detours {
 }
 
 impl Search {
+    /// The link has fallen back on the backbone. Among browsers any relay hands datagrams on, so the
+    /// next is taken untried.
+    fn replace_relay(&mut self, parts: &mut Parts, slot: Slot, lost: VisitId) {
+        let mut others = relays(parts, parts.links[slot].peer());
+        others.retain(|&relay| relay != lost);
+        match others.first() {
+            Some(&relay) if parts.reach.is_browser() && self.swaps < RELAYS_TRIED => {
+                (self.path, self.swaps) = (Path::Via(relay), self.swaps + 1);
+                parts.links.at(slot).take_relay(relay);
+            }
+            _ => try_relays(parts, slot, others),
+        }
+    }
+
     fn tell(&mut self, parts: &mut Parts, slot: Slot) {
         if parts.now - self.told >= FRESH {
             self.told = parts.now;
             let frame = Frame::Reach(parts.card());
             parts.links.at(slot).send(&frame, AT_ONCE);
         }
+    }
+}
+
+fn try_relays(parts: &mut Parts, slot: Slot, relays: Vec<VisitId>) {
+    for relay in relays.into_iter().take(RELAYS_TRIED) {
+        parts.links.try_path(
+            parts.now,
+            slot,
+            Attempt { sends: 1, ..Attempt::on(Path::Via(relay)) },
+        );
     }
 }
 

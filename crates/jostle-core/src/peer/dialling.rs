@@ -6,15 +6,17 @@
 
 use std::time::Duration;
 
-use super::Parts;
 use super::channels::forwarded_starts;
 use super::parts::next_hop;
+use super::{Known, Parts};
 use crate::VisitId;
 use crate::link::{Attempt, Path, Slot};
-use crate::wire::{Address, Arriving, Card, Cargo, Datagram, Greeting};
+use crate::wire::{Address, Arriving, Card, Cargo, Datagram, Greeting, Status};
 
 /// A request to punch, the punch and the handshake take about this long together.
-const PUNCHING: Duration = Duration::from_millis(450);
+pub(super) const PUNCHING: Duration = Duration::from_millis(450);
+/// A link to an avatar that is seen without it can wait this much longer, for a second request.
+const SECOND_PUNCH: Duration = Duration::from_millis(250);
 /// A forwarded handshake takes about this long.
 const FORWARDING: Duration = Duration::from_millis(300);
 
@@ -63,7 +65,13 @@ impl Parts {
             attempts.extend(forwarded_starts(self, id, errand));
         } else if errand != Errand::ShortCut {
             let hopeless = sockets.is_empty() || card.sheltered && self.reach.is_symmetric();
-            let mut after = if hopeless { Duration::ZERO } else { PUNCHING };
+            let is_seen =
+                |known: &Known| known.shown.is_some() && known.record.status == Status::Present;
+            let mut after = match self.view.get(id) {
+                _ if hopeless => Duration::ZERO,
+                Some(known) if is_seen(known) => PUNCHING + SECOND_PUNCH,
+                _ => PUNCHING,
+            };
             if let Some(relay) = self.relay_to(id).filter(|_| card.sockets().next().is_some()) {
                 attempts.push(Attempt::on(Path::Via(relay)).after(after));
                 after += FORWARDING;

@@ -1,8 +1,8 @@
 //! One player's side of the protocol.
 //!
 //! [`Peer`] only conducts. Its parts own the state: the links, the view, the own avatar, the
-//! uplink to the backbone, the mail, and the scheme's strategy. This file holds what the game and
-//! the timers set off; `opening` holds what handshakes do, and `receiving` what packets do.
+//! uplink to the backbone, the mail, and the scheme's strategy. This file holds the game's calls.
+//! `ticking` holds what timers set off, `opening` handshakes, `receiving` packets, and `leaving` the end.
 
 mod addresses;
 mod channels;
@@ -11,6 +11,7 @@ mod detours;
 mod dialling;
 mod event;
 mod insight;
+mod leaving;
 mod mail;
 mod moderation;
 mod opening;
@@ -21,12 +22,12 @@ mod receiving;
 mod reckoning;
 mod sight;
 mod smoothing;
+mod ticking;
 mod timekeeper;
 mod uplink;
 mod view;
 
 use std::net::SocketAddr;
-use std::time::Duration;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
@@ -39,21 +40,22 @@ use self::detours::Detours;
 pub(crate) use self::dialling::Errand;
 pub use self::event::{Connection, Departure, Event, Seen};
 pub use self::insight::{Insight, LinkInsight};
+use self::leaving::Stage;
 use self::mail::Mail;
 pub use self::mail::{MAX_MESSAGE, MESSAGES_PER_SECOND, SendError};
 pub use self::moderation::MAX_BLOCKED;
 pub(crate) use self::moderation::MAX_REVOCATIONS;
-use self::moderation::{Moderation, Regard};
+use self::moderation::Moderation;
 use self::own::Own;
 pub(crate) use self::parts::{Parts, nearer_link};
 use self::reach::Reach;
 pub use self::reckoning::Reckoning;
 use self::sight::Sight;
+pub(crate) use self::ticking::SURVEY;
 pub(crate) use self::uplink::COVERED_PATIENCE;
 use self::uplink::Uplink;
 pub use self::view::MAX_KNOWN;
 pub(crate) use self::view::{Entry, Known, Learned, View};
-use crate::haste::Haste;
 use crate::link::{Budget, Limits, Links, Transmit};
 use crate::pose::{Pose, PoseError};
 use crate::range::Range;
@@ -61,26 +63,10 @@ use crate::scheme::Strategy;
 use crate::time::Periodic;
 use crate::traffic::Traffic;
 use crate::trust::{Identity, Party};
-use crate::wire::Refusal;
 use crate::{DEFAULT_VIEW_DISTANCE_M, TICK, Time, VisitId};
 
-/// How often every avatar is moved to where it is predicted, and the overlay looked over.
-pub(crate) const SURVEY: Duration = Duration::from_millis(200);
-/// A peer that has not run for this long has lost most of its links to time-outs.
-const STALL: Duration = Duration::from_millis(1500);
-/// How long a peer that is leaving waits for its last messages to be confirmed.
-const LAST_WORDS: Duration = Duration::from_millis(600);
 /// Slots beyond the link cap: for the backbone, and for links that are saying goodbye.
 pub(crate) const SPARE_SLOTS: usize = 16;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Stage {
-    Visiting,
-    /// The game has left; the goodbye goes when its messages are through, or at this time.
-    Leaving(Time),
-    /// The goodbye has gone.
-    Over,
-}
 
 /// One visit of one avatar, as a state machine with no I/O.
 ///
@@ -114,6 +100,7 @@ impl Peer {
         let max_links = strategy.link_cap(config.max_links);
         let interval = strategy.update_interval();
         let budget = Budget::new(f64::from(config.upload_kbps) * 1000.0 / 8.0);
+        let budget = if config.has_udp { budget } else { budget.in_browser() };
         let parts = Parts {
             now,
             links: Links::new(
@@ -227,64 +214,6 @@ impl Peer {
         Ok(number)
     }
 
-    /// Ends the visit. Keep driving the peer until [`is_gone`](Self::is_gone), so that its goodbye
-    /// survives a lost packet.
-    pub fn leave(&mut self, now: Time) {
-        if self.stage == Stage::Visiting {
-            self.stage = Stage::Leaving(now + LAST_WORDS);
-            self.act(now, Self::leave_when_ready);
-        }
-    }
-
-    /// Ends the visit without waiting for its last messages, for a driver that is about to stop.
-    pub fn leave_at_once(&mut self, now: Time) {
-        self.act(now, Self::end_visit);
-    }
-
-    /// Whether the visit is over, and its goodbye is ready to transmit.
-    pub fn is_over(&self) -> bool {
-        self.stage == Stage::Over
-    }
-
-    /// Whether the visit is over, and nothing is left to send.
-    pub fn is_gone(&self) -> bool {
-        self.stage == Stage::Over && self.parts.links.is_quiet()
-    }
-
-    /// When [`handle_timeout`](Self::handle_timeout) is next due.
-    pub fn poll_timeout(&self) -> Time {
-        self.tick.next()
-    }
-
-    /// Does the work of a tick, if one is due.
-    pub fn handle_timeout(&mut self, now: Time) {
-        if !self.tick.fires(now) {
-            return;
-        }
-        self.wake(now);
-        self.parts.links.expire(now);
-        self.parts.links.budget.adapt(now);
-        self.settle_ended_links();
-        if self.stage != Stage::Over {
-            self.mail.pursue(&mut self.parts);
-            self.publish();
-            match self.is_admitted() && self.survey.fires(now) {
-                true => self.look_around(),
-                false => self.strategy.tick(&mut self.parts),
-            }
-            self.detours.tend(&mut self.parts);
-            self.channels.tend(&mut self.parts);
-            let reporting = !self.is_admitted()
-                || self.strategy.is_reporting()
-                || self.parts.uplink.is_speaker();
-            let Parts { links, own, reach, uplink, .. } = &mut self.parts;
-            uplink.tick(now, links, (own, reach), reporting);
-            self.leave_when_ready();
-        }
-        self.settle_ended_links();
-        self.parts.flush(true);
-    }
-
     /// The next datagram to send.
     pub fn poll_transmit(&mut self) -> Option<Transmit> {
         self.parts.links.poll_transmit()
@@ -341,106 +270,5 @@ impl Peer {
 
     fn is_admitted(&self) -> bool {
         self.parts.uplink.admission.is_some()
-    }
-
-    /// Begins a call. After a stall the others have given this peer up, and what it knows is out of
-    /// date, so it starts afresh as the same avatar rather than replay the past.
-    fn wake(&mut self, now: Time) {
-        let stalled = now - std::mem::replace(&mut self.parts.now, now) >= STALL;
-        if stalled && self.is_admitted() {
-            self.parts.links.remove_all();
-            self.settle_ended_links();
-            self.parts.view.doubt_everything();
-            self.parts.own.reassert();
-            self.parts.uplink.hurry();
-            self.survey.hurry();
-        }
-    }
-
-    /// Does something between ticks, and sends whatever of it cannot wait.
-    fn act(&mut self, now: Time, action: impl FnOnce(&mut Self)) {
-        self.wake(now);
-        if self.stage != Stage::Over {
-            action(self);
-        }
-        self.settle_ended_links();
-        self.parts.flush(false);
-    }
-
-    /// Sends a new record of the own avatar, if one is due.
-    fn publish(&mut self) {
-        (self.parts.own.leaf, self.parts.own.sheltered) =
-            (self.is_leaf(), self.parts.reach.is_sheltered());
-        let Parts { now, links, own, uplink, .. } = &mut self.parts;
-        if uplink.admission.is_some()
-            && let Some(haste) = own.review(*now, *uplink.clock)
-        {
-            uplink.report(*now, links, own.id(), haste.at_source(links.budget.pressure()));
-            self.strategy.published(&mut self.parts, haste);
-        }
-    }
-
-    /// The survey: moves every avatar, shows and hides them, and lets the strategy plan.
-    fn look_around(&mut self) {
-        let now = self.parts.now;
-        if !self.is_admitted() {
-            return;
-        }
-        self.parts.view.survey(now, self.parts.own.place(now), |known| {
-            if known.shown.is_some() {
-                self.sight.hide(known.record.id, Departure::TimedOut);
-            }
-        });
-        for entry in self.parts.view.entries() {
-            self.reconsider(entry);
-        }
-        self.mail.tidy(&self.parts);
-        self.strategy.surveyed(&mut self.parts);
-        let tally = self.parts.tally();
-        self.parts.uplink.tell_tally(now, &mut self.parts.links, tally);
-    }
-
-    /// Shows or hides an avatar, and fetches what its record mentions.
-    fn reconsider(&mut self, entry: Entry) {
-        let shared_now = self.parts.shared_now();
-        let Parts { now, view, moderation, links, .. } = &mut self.parts;
-        let (centre, range, parcels) = (view.centre, view.range, self.mail.parcels());
-        let known = &mut view[entry];
-        let id = known.record.id;
-        known.regard = moderation.regard(shared_now, id, parcels.claims(id));
-        self.sight.review(*now, known, (&centre, &range), parcels);
-        if known.regard == Regard::Expelled
-            && let Some(slot) = links.find(id)
-        {
-            links.close(*now, slot);
-        }
-        self.mail.notice(shared_now, known);
-    }
-
-    fn leave_when_ready(&mut self) {
-        if let Stage::Leaving(deadline) = self.stage
-            && (self.mail.is_settled() || self.parts.now >= deadline)
-        {
-            self.end_visit();
-        }
-    }
-
-    fn end_visit(&mut self) {
-        self.stage = Stage::Over;
-        self.mail.give_up();
-        // The revocation tells the others of an expulsion, and a goodbye would only pass it off as one.
-        if !matches!(self.connection(), Connection::Refused(refusal) if refusal.code == Refusal::EXPELLED)
-        {
-            self.parts.own.say_goodbye(self.parts.now, *self.parts.uplink.clock);
-            self.parts.tell_links(Haste::Urgent);
-        }
-        // A forwarded link's goodbye must go while the link that carries it is still open.
-        self.parts.flush(false);
-        self.parts.links.close_all(self.parts.now);
-        for known in self.parts.view.iter_mut() {
-            if known.shown.take().is_some() {
-                self.sight.hide(known.record.id, Departure::Goodbye);
-            }
-        }
     }
 }

@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::moderation::Regard;
-use super::{Errand, Peer};
+use super::{Errand, Parts, Peer};
 use crate::link::{AT_ONCE, Ending, Knock, Slot};
 use crate::range::Range;
 use crate::traffic::Dropped;
 use crate::trust::Claims;
-use crate::wire::{Arriving, Frame, Greeting, Refusal, Welcome, codec};
+use crate::wire::{Arriving, Frame, Greeting, Refusal, Verdict, Welcome, codec};
 use crate::{Time, VisitId};
 
 /// A greeting older than this is a replay: its dialer has long given up.
@@ -86,9 +86,15 @@ impl Peer {
 
     pub(super) fn answered(&mut self, slot: Slot, payload: &[u8], dialled: Time) {
         let accepted = match self.parts.links[slot].peer() {
-            VisitId::BACKBONE => match codec::decode::<Result<Welcome, Refusal>>(payload) {
-                Some(Ok(welcome)) => self.logged_in(&welcome, dialled).is_some(),
-                Some(Err(refusal)) => {
+            VisitId::BACKBONE => match codec::decode(payload) {
+                Some(Verdict::Welcome(welcome)) => self.logged_in(&welcome, dialled).is_some(),
+                Some(Verdict::Referral(node)) => {
+                    let Parts { now, links, uplink, own, reach, .. } = &mut self.parts;
+                    links.abandon(slot);
+                    uplink.addresses.choose(*now, node);
+                    return uplink.log_in(*now, links, own, reach);
+                }
+                Some(Verdict::Refusal(refusal)) => {
                     self.parts.links.abandon(slot);
                     if !self.parts.uplink.survives(self.parts.now, &refusal) {
                         self.refused(refusal);

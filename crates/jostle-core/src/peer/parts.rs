@@ -45,6 +45,16 @@ impl Parts {
         self.forward(Routed { to, hops: MOST_HOPS, cargo: codec::encode(cargo) }, None);
     }
 
+    /// The same through the backbone, which cannot lose its way.
+    pub(super) fn route_by_backbone(&mut self, to: VisitId, cargo: &Cargo) {
+        if let Some(link) = self.links.to(VisitId::BACKBONE) {
+            link.send(
+                &Frame::Routed(Routed { to, hops: 1, cargo: codec::encode(cargo) }),
+                self.now,
+            );
+        }
+    }
+
     /// Sends cargo one link further; `from` is the link that it came over.
     pub(super) fn forward(&mut self, routed: Routed, from: Option<VisitId>) {
         let next = next_hop(&self.links, &self.view, routed.to, from);

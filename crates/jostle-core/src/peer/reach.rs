@@ -59,7 +59,7 @@ impl Reach {
     }
 
     /// Whether data channels are its only direct paths.
-    pub(super) fn is_browser(&self) -> bool {
+    pub(crate) fn is_browser(&self) -> bool {
         self.has_channels && !self.has_udp && !self.private
     }
 
@@ -126,8 +126,10 @@ impl Reach {
     pub(crate) fn is_symmetric(&self) -> bool {
         let Some(public) = self.public() else { return false };
         let seen = self.sightings.iter().map(|&(_, seen)| seen);
-        let mut others = seen.filter(|seen| seen.ip() == public.ip() && *seen != public);
-        others.next().is_some_and(|first| others.any(|second| second != first))
+        let mut others = seen.clone().filter(|seen| seen.ip() == public.ip() && *seen != public);
+        let Some(first) = others.next() else { return false };
+        // With few open peers about, a second opinion may never come.
+        seen.count() == 1 || others.any(|second| second != first)
     }
 
     pub(super) fn card(&self, key: PublicKey) -> Card {

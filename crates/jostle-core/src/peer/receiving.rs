@@ -189,6 +189,7 @@ impl Peer {
                         .dial(&card, if needed { Errand::Neighbour } else { Errand::ShortCut });
                 }
             }
+            Some(Cargo::Missed) => self.parts.own.reassert_at(self.parts.now + NOTICE_LEAD),
             Some(Cargo::Punch(card)) => self.parts.punch(&card),
             Some(Cargo::Letter(sealed)) => self.mail.letter(&mut self.parts, &sealed),
             Some(Cargo::Receipt { from, number }) => self.mail.receipt(from, number),
@@ -230,7 +231,7 @@ impl Peer {
             match ended.peer {
                 _ if self.stage == Stage::Over => {}
                 VisitId::BACKBONE => {
-                    self.parts.uplink.lost(self.parts.now, &mut self.parts.rng);
+                    self.parts.uplink.lost(self.parts.now, &self.parts.reach, &mut self.parts.rng);
                     if matches!(ended.how, Ending::Silent(_)) {
                         // Covered peers would otherwise take half a minute to find out.
                         self.parts.tell_everyone(&Frame::Outage);
@@ -263,6 +264,10 @@ impl Peer {
                 stamp = stamp.after(known.record.stamp);
             }
             self.learn(known.record.restated(Status::Lost, stamp), self.id());
+            if self.parts.own.leaf {
+                // A leaf's notice goes no further, so nobody else would ask whether it is true.
+                self.parts.route_by_backbone(ended.peer, &Cargo::Missed);
+            }
         }
     }
 }

@@ -25,6 +25,8 @@ pub(crate) const COVERED_PATIENCE: Duration = Duration::from_secs(25);
 /// Peers spread their return to a restarted backbone over this long, or twice that once every
 /// address has failed.
 const RETURN_SPREAD: Duration = Duration::from_millis(1500);
+/// One that sees nothing without the backbone makes its first attempt within this long.
+const BLIND_RETURN_SPREAD: Duration = Duration::from_millis(200);
 /// How long the likelier of UDP and WebSocket has to answer, before the other is tried as well.
 const HEAD_START: Duration = Duration::from_millis(600);
 /// A peer that fell back on a WebSocket tries UDP again this often.
@@ -198,7 +200,7 @@ impl Uplink {
         self.admission.as_ref().is_some_and(|admission| self.clock.shared(now) >= admission.renewal)
     }
 
-    fn log_in(&mut self, now: Time, links: &mut Links, own: &Own, reach: &Reach) {
+    pub(super) fn log_in(&mut self, now: Time, links: &mut Links, own: &Own, reach: &Reach) {
         let arriving = links.count() == 0;
         (self.told_reporting, self.serial, self.stale) = (self.reporting, self.serial + 1, false);
         let pass = self.admission.as_ref().filter(|_| !self.is_due_for_renewal(now));
@@ -342,14 +344,17 @@ impl Uplink {
     }
 
     /// The link has ended, or never opened: tries the next address in a while.
-    pub(super) fn lost(&mut self, now: Time, rng: &mut impl Rng) {
+    pub(super) fn lost(&mut self, now: Time, reach: &Reach, rng: &mut impl Rng) {
         self.addresses.fail(now);
         match self.connection {
             Connection::Connected => self.interrupted = now,
             _ => self.failures += 1,
         }
-        let spread =
-            if self.failures > self.addresses.count() { 2 * RETURN_SPREAD } else { RETURN_SPREAD };
+        let spread = match self.failures {
+            0 if reach.is_hidden() => BLIND_RETURN_SPREAD,
+            failures if failures > self.addresses.count() => 2 * RETURN_SPREAD,
+            _ => RETURN_SPREAD,
+        };
         self.next_attempt = now + spread.mul_f64(rng.random());
         self.change_to(match self.admission {
             Some(_) => Connection::Reconnecting,

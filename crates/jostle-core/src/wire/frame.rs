@@ -137,6 +137,8 @@ pub enum Cargo {
     Punch(Card),
     /// The avatar `from` has had no receipt for message `number`.
     Reminder { from: VisitId, number: u32 },
+    /// Someone takes the recipient for lost, and only a new record can put that right.
+    Missed,
 }
 
 /// A peer that looks for its place in the overlay.

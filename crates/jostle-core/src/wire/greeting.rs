@@ -8,7 +8,7 @@ use super::{Address, Card, Record};
 use crate::trust::{Pass, PublicKey, Salt};
 use crate::{Scheme, Time};
 
-/// A peer's first message to the backbone. The answer is a `Result<Welcome, Refusal>`.
+/// A peer's first message to the backbone. The answer is a [`Verdict`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Hello {
     /// The visit's key.
@@ -44,6 +44,17 @@ pub enum Credential {
     Token(Option<String>),
     /// A pass that still holds, so that an outage does not depend on the token or its service.
     Pass(Pass),
+}
+
+/// The backbone's answer to a [`Hello`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Verdict {
+    /// The peer is in.
+    Welcome(Welcome),
+    /// It is not.
+    Refusal(Refusal),
+    /// It should ask the node at this address. Only a visit's first login is told so.
+    Referral(SocketAddr),
 }
 
 /// The backbone's consent to a [`Hello`].

@@ -16,7 +16,7 @@ pub use self::account::{Account, Sighting, Way};
 pub use self::address::{Address, Card, ChannelId, MAX_ADDRESSES};
 pub use self::datagram::{Complaint, Datagram, Urgency};
 pub use self::frame::{Advert, Cargo, Frame, Item, Parcel, Piece, Routed, Seek, Tally, pieces};
-pub use self::greeting::{Arriving, Credential, Greeting, Hello, Refusal, Welcome};
+pub use self::greeting::{Arriving, Credential, Greeting, Hello, Refusal, Verdict, Welcome};
 pub use self::record::{Mark, Record, Status};
 pub use self::signal::{Candidate, Description, MAX_CANDIDATES, Signal};
 pub use crate::link::PACKET_OVERHEAD;

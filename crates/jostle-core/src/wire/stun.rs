@@ -33,20 +33,3 @@ pub fn answer(datagram: &[u8], from: SocketAddr) -> Option<Vec<u8>> {
     let attribute = [&XOR_MAPPED_ADDRESS[..], &[0, size], &value].concat();
     Some([&BINDING_SUCCESS[..], &[0, size + 4], mask, &attribute].concat())
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_request_is_told_its_masked_address_and_nothing_else_is_answered() {
-        let (request, from) = (request([7; 12]), "192.0.2.1:32853".parse().unwrap());
-        let reply = answer(&request, from).unwrap();
-        assert_eq!((&reply[..4], &reply[4..20]), (&[1, 1, 0, 12][..], &request[4..]));
-        assert_eq!(reply[20..], [0, 0x20, 0, 8, 0, 1, 0xa1, 0x47, 0xe1, 0x12, 0xa6, 0x43]);
-        assert_eq!(answer(&request, "[2001:db8::1]:1".parse().unwrap()).unwrap().len(), 44);
-        for other in [&reply[..], &request[..19], &[&request[..], &[0]].concat()] {
-            assert_eq!(answer(other, from), None);
-        }
-    }
-}

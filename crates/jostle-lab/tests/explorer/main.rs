@@ -21,7 +21,18 @@ fn seeds() -> RangeInclusive<u64> {
 
 #[test]
 fn the_promises_hold_whatever_goes_wrong() {
-    let failures: Vec<String> = seeds()
+    explore(seeds());
+}
+
+/// A goodbye lost ahead of its `Close`; a leaf that wrongly took a host for lost; a slow handshake
+/// that was taken for the round trip; a symmetric NAT that nobody confirmed.
+#[test]
+fn they_hold_in_the_cases_that_once_broke_them() {
+    explore([141, 23, 132, 278, 115]);
+}
+
+fn explore(seeds: impl IntoParallelIterator<Item = u64>) {
+    let failures: Vec<String> = seeds
         .into_par_iter()
         .filter_map(|seed| {
             let case = draw::case(seed);

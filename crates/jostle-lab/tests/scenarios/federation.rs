@@ -140,3 +140,31 @@ fn two_who_logged_in_while_the_bus_was_down_meet_when_it_returns() {
     stage.wait(2.0);
     stage.all_see_each_other(&pair);
 }
+
+#[test]
+fn a_first_login_goes_straight_to_the_node_whose_ground_it_is_on() {
+    let mut stage = Stage::guarded_by(4, 1000);
+    let middles = grid(4, 194.0).enumerate();
+    let hosts: Vec<Host> = middles
+        .map(|(n, spot)| stage.log_in_at(0, RouterKind::Open, &n.to_string(), spot))
+        .collect();
+    stage.wait(1.0);
+    assert!(hosts.iter().all(|&host| *stage.peer(host).connection() == Connection::Connected));
+    assert!(stage.nodes_of(&hosts).len() > 2);
+}
+
+#[test]
+fn a_leaf_sees_one_of_another_node_who_has_long_stood_still() {
+    for delay in [3.0, 8.0, 11.0] {
+        let mut stage = Stage::guarded_by(2, 1000);
+        let statue = stage.log_in_at(0, RouterKind::UdpBlocked, "statue", (0.0, 0.0));
+        let visitor = stage.log_in_at(1, RouterKind::UdpBlocked, "visitor", (60.0, 0.0));
+        stage.wait(delay);
+        stage.teleport(visitor, (10.0, 0.0));
+        stage.wait(1.5);
+        for _ in 0..30 {
+            stage.all_see_each_other(&[statue, visitor]);
+            stage.wait(1.0);
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! How much a backbone takes from one address, and from one peer.
 
 use jostle_core::Limits as Core;
+use jostle_core::backbone::DEFAULT_CAPACITY;
 
 /// Rates above which input is counted and dropped. Five seconds' worth of each may come at once.
 /// An address is one IPv4 address, or one IPv6 network of 64 bits.
@@ -40,7 +41,7 @@ impl Default for Limits {
             ..
         } = Core::BACKBONE;
         Self {
-            visits: 200_000,
+            visits: DEFAULT_CAPACITY as u32,
             visits_per_address,
             handshakes,
             handshakes_per_address,

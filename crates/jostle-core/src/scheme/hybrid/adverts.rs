@@ -47,10 +47,15 @@ impl Adverts {
         self.arrived = None;
     }
 
+    /// How long the peer has had links where it is.
+    pub(super) fn stay(&self, now: Time) -> Duration {
+        self.arrived.map_or(Duration::ZERO, |arrived| now - arrived)
+    }
+
     pub(super) fn plan(&mut self, parts: &mut Parts, sites: &[Site], overlay: &Overlay) {
         let points: Vec<Point> = sites.iter().map(|site| site.point).collect();
         self.arrived = (!sites.is_empty()).then(|| self.arrived.unwrap_or(parts.now));
-        let settled = self.arrived.is_some_and(|arrived| parts.now - arrived >= SETTLING);
+        let settled = self.stay(parts.now) >= SETTLING;
         for site in sites {
             let (sent, neighbour) = (&mut self.sent[site.slot], overlay.is_neighbour(site.id));
             let urgent = sent.as_ref().is_none_or(|Sent { advert, .. }| {

@@ -1,5 +1,9 @@
 //! The view's places, laid out so that testing all of them against one cell is a few vector loops.
 
+use std::iter;
+
+use wide::f32x8;
+
 use super::delivery::RECENT;
 use crate::Time;
 use crate::geometry::Point;
@@ -21,78 +25,103 @@ impl Wall {
 
     pub(super) fn admits(&self, offset: Point) -> bool {
         let [x, y] = narrow(offset);
-        self.admits_at(x, y)
-    }
-
-    fn admits_at(&self, x: f32, y: f32) -> bool {
         x * self.normal[0] + y * self.normal[1] <= self.limit
     }
 }
 
-/// Where an avatar stands for one link: a set of the flags below.
-pub(super) type Standing = u32;
-/// It is in the link's range.
-pub(super) const NEAR: Standing = 1;
-/// It is in range, or has lately changed course just outside, where the link may still believe the
-/// record before; and it is in this peer's cell.
-pub(super) const OWED: Standing = 2;
+/// How many avatars are tested at once.
+const LANES: usize = 8;
 
-/// Offsets from the peer, by entry in the view; NaN for an avatar that is not current.
-#[derive(Debug, Default)]
-pub(super) struct Chart {
-    /// Now along both axes; soon along both; and the square of the range within which it is owed.
-    columns: [Vec<f32>; 5],
-    standings: Vec<Standing>,
+/// Some of the entries of one block.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Entries {
+    first: Entry,
+    bits: u32,
 }
+
+impl Entries {
+    pub(super) fn contains(self, entry: Entry) -> bool {
+        self.bits >> (entry - self.first) & 1 == 1
+    }
+}
+
+impl Iterator for Entries {
+    type Item = Entry;
+
+    fn next(&mut self) -> Option<Entry> {
+        let lane = (self.bits != 0).then(|| self.bits.trailing_zeros())?;
+        self.bits &= self.bits - 1;
+        Some(self.first + lane as usize)
+    }
+}
+
+/// Where the avatars of one block stand for one link.
+pub(super) struct Standings {
+    /// Those beyond the link's range.
+    pub(super) far: Entries,
+    /// Those in this peer's cell that are in range, or that have lately changed course just outside
+    /// it, where the link may still believe the record before.
+    pub(super) owed: Entries,
+}
+
+/// Offsets from the peer, now and soon; NaN for an avatar that is not current.
+#[derive(Debug, Clone, Copy)]
+struct Block {
+    offsets: [[f32; LANES]; 4],
+    /// The square of the range within which each is owed.
+    reaches: [f32; LANES],
+}
+
+/// A block for every so many entries in the view.
+#[derive(Debug, Default)]
+pub(super) struct Chart(Vec<Block>);
 
 impl Chart {
     pub(super) fn redraw(&mut self, now: Time, view: &View) {
-        self.columns.iter_mut().for_each(Vec::clear);
+        self.0.clear();
         view.iter().for_each(|(entry, known)| self.plot(now, view, entry, known));
     }
 
     pub(super) fn plot(&mut self, now: Time, view: &View, entry: Entry, known: &Known) {
-        let [x, y, soon_x, soon_y] =
-            if known.is_current() { offsets(view, &known.place) } else { [f32::NAN; 4] };
+        let offsets = if known.is_current() { offsets(view, &known.place) } else { [f32::NAN; 4] };
         let range = if known.is_speaker() {
             f64::INFINITY
-        } else if now - known.changed < RECENT {
+        } else if now < known.changed + RECENT {
             view.range.update + known.swerve
         } else {
             view.range.offer
         };
-        let values = [x, y, soon_x, soon_y, (range * range) as f32];
-        for (column, value) in self.columns.iter_mut().zip(values) {
-            column.resize(column.len().max(entry + 1), f32::NAN);
-            column[entry] = value;
+        if entry / LANES >= self.0.len() {
+            let blank = Block { offsets: [[f32::NAN; LANES]; 4], reaches: [f32::NAN; LANES] };
+            self.0.resize(entry / LANES + 1, blank);
         }
+        let (block, lane) = (&mut self.0[entry / LANES], entry % LANES);
+        iter::zip(&mut block.offsets, offsets).for_each(|(column, offset)| column[lane] = offset);
+        block.reaches[lane] = (range * range) as f32;
     }
 
     /// Every avatar's standing for a link at `receiver`, whose cell has these `walls`.
     pub(super) fn standings(
-        &mut self,
+        &self,
         view: &View,
         receiver: &Place,
         walls: &[Wall],
-    ) -> &[Standing] {
-        let [xs, ys, soon_xs, soon_ys, reaches] = &self.columns;
-        let [x0, y0, x1, y1] = offsets(view, receiver);
-        let square = |x: f32, y: f32| x * x + y * y;
-        let places = xs.iter().zip(ys).zip(soon_xs.iter().zip(soon_ys)).zip(reaches);
-        let near = view.range.offer.powi(2) as f32;
-        self.standings.clear();
-        self.standings.extend(places.map(|(((x, y), (soon_x, soon_y)), &reach)| {
+    ) -> impl Iterator<Item = Standings> {
+        let [x0, y0, x1, y1] = offsets(view, receiver).map(f32x8::splat);
+        let [range, unlimited] = [view.range.offer.powi(2) as f32, f32::INFINITY].map(f32x8::splat);
+        let square = |x: f32x8, y: f32x8| x * x + y * y;
+        self.0.iter().enumerate().map(move |(index, block)| {
+            let ([x, y, soon_x, soon_y], reach) =
+                (block.offsets.map(f32x8::from_array), f32x8::from_array(block.reaches));
             let (now, soon) = (square(x - x0, y - y0), square(soon_x - x1, soon_y - y1));
-            let within = |limit: f32| Standing::from((now <= limit) | (soon <= limit));
-            (NEAR * within(if reach == f32::INFINITY { reach } else { near }))
-                | (OWED * within(reach))
-        }));
-        for wall in walls {
-            for (standing, (&x, &y)) in self.standings.iter_mut().zip(xs.iter().zip(ys)) {
-                *standing &= NEAR | (OWED * Standing::from(wall.admits_at(x, y)));
-            }
-        }
-        &self.standings
+            let within = |limit: f32x8| now.simd_le(limit) | soon.simd_le(limit);
+            let near = within(range) | within(reach) & reach.simd_eq(unlimited);
+            let owed = walls.iter().fold(within(reach), |owed, Wall { normal, limit }| {
+                owed & (x * normal[0] + y * normal[1]).simd_le(f32x8::splat(*limit))
+            });
+            let entries = |mask: f32x8| Entries { first: index * LANES, bits: mask.to_bitmask() };
+            Standings { far: entries(!near), owed: entries(owed) }
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::chart::{Chart, NEAR, OWED, Wall};
+use super::chart::{Chart, Standings, Wall};
 use super::offers::{self, Offer, VOUCHING};
 use super::overlay::Overlay;
 use crate::haste::Haste;
@@ -29,6 +29,9 @@ pub(super) const MOST_LINKS: usize = LinkSet::BITS as usize - SPARE_SLOTS;
 pub(super) const RECENT: Duration = Duration::from_secs(4);
 /// A login, goodbye or teleport is news for this long; after that it is only being handed over.
 const EVENT_AGE: Duration = Duration::from_millis(500);
+/// By this long after its first link, a peer has heard of everyone within this share of its view.
+const VIEW_COMPLETE: Duration = Duration::from_millis(1500);
+const AMID: f64 = 0.8;
 /// When the budget is exhausted, a change at the edge of the receiver's view waits this long.
 /// Nearer ones wait less, in proportion.
 const MOST_DELAY: Duration = Duration::from_millis(700);
@@ -152,8 +155,15 @@ impl Delivery {
         self.told[entry].insert(parts.links.find(via).map_or(0, |slot| 1 << slot));
     }
 
-    /// Owes a new record, which came from `via`, to every link whose business it is.
-    pub(super) fn pass_on(&mut self, parts: &mut Parts, entry: Entry, haste: Haste, via: VisitId) {
+    /// Owes a new record, which came from `via`, to every link whose business it is. The peer has
+    /// been where it is for `stay`.
+    pub(super) fn pass_on(
+        &mut self,
+        parts: &mut Parts,
+        (entry, haste): (Entry, Haste),
+        via: VisitId,
+        stay: Duration,
+    ) {
         let (view, known) = (&parts.view, &parts.view[entry]);
         let id = known.record.id;
         let pressure = if known.record.is_ending() { 0.0 } else { parts.links.budget.pressure() };
@@ -163,7 +173,11 @@ impl Delivery {
         let bearable = if known.record.is_ending() { 0.0 } else { RACING_PRESSURE };
         let overlap = usize::from(is_event && parts.links.budget.pressure() <= bearable);
         // What is new only to this peer, such as a newcomer's snapshot, is left for the sweep to offer.
-        let is_old = haste == Haste::Urgent && !is_event && !has_departed(parts.now, known);
+        // But one that turns up amid a view that was complete is a login that has been held up.
+        let is_overdue = stay >= VIEW_COMPLETE
+            && known.place.now.distance(view.centre.now) < AMID * view.range.view;
+        let is_old =
+            haste == Haste::Urgent && !is_event && !is_overdue && !has_departed(parts.now, known);
         let haste = if is_event && known.record.status != Status::Lost {
             haste
         } else {
@@ -233,18 +247,21 @@ impl Delivery {
         owed.extend(untold.copied().filter(|&entry| duty.covers(view, &receiver, &view[entry], 0)));
         let mut sample = None;
         if duty.advert.is_some() {
-            let standings = self.chart.standings(view, &receiver, &duty.walls);
-            for (entry, (&standing, told)) in standings.iter().zip(&mut self.told).enumerate() {
-                told.believing &= if standing & NEAR == 0 { !link } else { LinkSet::MAX };
-                if standing & OWED != 0
-                    && link & if standing & NEAR == 0 { told.sent } else { told.believing } == 0
-                {
-                    owed.push(entry);
-                } else if standing == OWED | NEAR
-                    && sample.is_none()
-                    && view[entry].record.id != duty.receiver
-                {
-                    sample = Some(entry);
+            for Standings { far, owed: in_cell } in
+                self.chart.standings(view, &receiver, &duty.walls)
+            {
+                for entry in far {
+                    self.told.get_mut(entry).into_iter().for_each(|told| told.believing &= !link);
+                }
+                for entry in in_cell {
+                    let (Told { sent, believing }, is_far) =
+                        (self.told[entry], far.contains(entry));
+                    if link & if is_far { sent } else { believing } == 0 {
+                        owed.push(entry);
+                    } else if !is_far && sample.is_none() && view[entry].record.id != duty.receiver
+                    {
+                        sample = Some(entry);
+                    }
                 }
             }
         }

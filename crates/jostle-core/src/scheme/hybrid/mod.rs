@@ -124,7 +124,7 @@ impl Strategy for Hybrid {
         }
         match learned {
             Learned::News(entry, haste) => {
-                self.delivery.pass_on(parts, entry, haste, via);
+                self.delivery.pass_on(parts, (entry, haste), via, self.adverts.stay(parts.now));
                 if haste == Haste::Urgent {
                     self.unsettled |= self.overlay.may_border(&parts.view, entry);
                 }

@@ -35,6 +35,8 @@ const CARRYING: Duration = Duration::from_millis(1200);
 const IDLE_PATIENCE: Duration = Duration::from_millis(1500);
 /// The upload that one link is reckoned to take, in bytes a second.
 const LINK_RATE: f64 = 600.0;
+/// Beyond this pressure, a peer links only to the neighbours that it cannot do without.
+const THRIFT: f64 = 0.2;
 /// The share of its links that a peer gives up when it sends all that it may.
 const SHEDDING: f64 = 0.5;
 
@@ -134,7 +136,12 @@ impl Overlay {
             (self.ring, self.horizon) = (ring, 2.0 * reach);
         }
 
-        let wanted: Ring = self.ring.iter().chain(&self.stand_ins).copied().collect();
+        let mut wanted: Ring = self.ring.iter().chain(&self.stand_ins).copied().collect();
+        wanted.retain(|&mut (id, _)| parts.links.find(id).is_none());
+        let are_dear = parts.reach.is_browser() || parts.links.budget.pressure() > THRIFT;
+        if are_dear && !parts.own.leaf && !wanted.is_empty() {
+            short_cuts::pass_over(parts, &mut wanted);
+        }
         for (id, _) in wanted {
             self.court(parts, id, true);
         }

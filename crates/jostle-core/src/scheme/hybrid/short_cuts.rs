@@ -5,13 +5,16 @@
 //! stretch gives the nearest avatars first, and then as many links at each doubling of the distance
 //! as at the last. That is the 1/rank distribution, without the clumps that random draws leave.
 
+use super::overlay::Ring;
 use crate::VisitId;
-use crate::geometry::Point;
+use crate::geometry::{Cell, Point};
 use crate::link::Slot;
-use crate::peer::Parts;
+use crate::peer::{Known, Parts};
 
 /// An avatar with a lower stretch is served well enough: each hop halves the way.
 const WELL_SERVED: f64 = 0.5;
+/// A neighbour with a lower stretch can be reached well enough without a link of its own.
+const BYPASSED: f64 = 0.7;
 /// A link whose peer would have a lower stretch without it adds next to nothing.
 pub(super) const REDUNDANT: f64 = 0.15;
 
@@ -42,6 +45,29 @@ pub(super) fn most_redundant(parts: &Parts, spare: impl Fn(Slot) -> bool) -> Opt
         (slot, squared_stretch(parts.view.centre.now, point, others).sqrt())
     });
     stretches.min_by(|a, b| a.1.total_cmp(&b.1))
+}
+
+/// Leaves out the `neighbours` that a link can stand in for, if delivery needs none of them: that
+/// is, if the peer is amid its links, and every avatar is nearer to one of those than to it.
+pub(super) fn pass_over(parts: &Parts, neighbours: &mut Ring) {
+    let (view, centre) = (&parts.view, parts.view.centre.now);
+    let held = parts.links.peers().filter_map(|(_, link)| view.get(link.peer()));
+    let sites: Vec<Point> = held
+        .filter(|known| known.relays() && known.is_current())
+        .map(|known| known.place.now)
+        .collect();
+    let stretch = |point: Point| squared_stretch(centre, point, sites.iter().copied()).sqrt();
+    let reach = Cell::among(centre, &sites).reach();
+    let is_stranded = |known: &Known| {
+        let is_near = known.place.now.distance_squared(centre) <= reach * reach;
+        is_near
+            && known.is_current()
+            && stretch(known.place.now) >= 1.0
+            && neighbours.iter().all(|&(id, _)| id != known.record.id)
+    };
+    if reach <= view.range.view / 2.0 && !view.iter().any(|(_, known)| is_stranded(known)) {
+        neighbours.retain(|&mut (_, point)| stretch(point) > BYPASSED);
+    }
 }
 
 fn squared_stretch(centre: Point, point: Point, sites: impl Iterator<Item = Point>) -> f64 {

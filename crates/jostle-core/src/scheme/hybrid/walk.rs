@@ -3,7 +3,7 @@
 use super::overlay::Overlay;
 use crate::VisitId;
 use crate::link::AT_ONCE;
-use crate::peer::{Parts, nearer_link};
+use crate::peer::{Known, Parts, nearer_link};
 use crate::wire::{Frame, Record, Seek, Status};
 
 /// A walk ends after this many links; the backbone starts another.
@@ -36,6 +36,15 @@ pub(super) fn step(
     let (seeker, arriving) = (seek.card.visit(), seek.arriving);
     let linked = parts.links.find(seeker).is_some();
     if seek.hint.id != seeker || seeker == parts.own.id() || linked && !arriving {
+        return None;
+    }
+    // A leaf need not be linked to whoever is nearest. That its records get here is proof enough.
+    let is_heard = |known: &Known| {
+        known.is_current()
+            && known.record.status == Status::Present
+            && known.via != VisitId::BACKBONE
+    };
+    if seek.hint.leaf && !arriving && parts.view.get(seeker).is_some_and(is_heard) {
         return None;
     }
     let hint = Record { status: Status::Hint, ..seek.hint.clone() };

@@ -1,0 +1,77 @@
+//! The end of a visit.
+
+use std::time::Duration;
+
+use super::{Connection, Departure, Peer};
+use crate::Time;
+use crate::haste::Haste;
+use crate::wire::Refusal;
+
+/// How long a peer that is leaving waits for its last messages to be confirmed.
+const LAST_WORDS: Duration = Duration::from_millis(600);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    Visiting,
+    /// The game has left; the goodbye goes when its messages are through, or at this time.
+    Leaving(Time),
+    /// The goodbye has gone.
+    Over,
+}
+
+impl Peer {
+    /// Ends the visit. Keep driving the peer until [`is_gone`](Self::is_gone), so that its goodbye
+    /// survives a lost packet.
+    pub fn leave(&mut self, now: Time) {
+        if self.stage == Stage::Visiting {
+            self.stage = Stage::Leaving(now + LAST_WORDS);
+            self.act(now, Self::leave_when_ready);
+        }
+    }
+
+    /// Ends the visit without waiting for its last messages, for a driver that is about to stop.
+    pub fn leave_at_once(&mut self, now: Time) {
+        self.act(now, Self::end_visit);
+    }
+
+    /// Whether the visit is over, and its goodbye is ready to transmit.
+    pub fn is_over(&self) -> bool {
+        self.stage == Stage::Over
+    }
+
+    /// Whether the visit is over, and nothing is left to send.
+    pub fn is_gone(&self) -> bool {
+        self.stage == Stage::Over && self.parts.links.is_quiet()
+    }
+
+    pub(super) fn leave_when_ready(&mut self) {
+        if let Stage::Leaving(deadline) = self.stage
+            && (self.mail.is_settled() || self.parts.now >= deadline)
+        {
+            self.end_visit();
+        }
+    }
+
+    pub(super) fn end_visit(&mut self) {
+        self.stage = Stage::Over;
+        self.mail.give_up();
+        // The revocation tells the others of an expulsion, and a goodbye would only pass it off as one.
+        if !matches!(self.connection(), Connection::Refused(refusal) if refusal.code == Refusal::EXPELLED)
+        {
+            self.parts.own.say_goodbye(self.parts.now, *self.parts.uplink.clock);
+            if self.parts.tally().forwarded > 0 {
+                // Their goodbyes must go while the links that carry them are still open.
+                self.parts.tell_links(Haste::Urgent);
+                self.parts.flush(false);
+            }
+            // It shares a packet with the `Close`, after which the other end reads no more.
+            self.parts.tell_links(Haste::Urgent);
+        }
+        self.parts.links.close_all(self.parts.now);
+        for known in self.parts.view.iter_mut() {
+            if known.shown.take().is_some() {
+                self.sight.hide(known.record.id, Departure::Goodbye);
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What a peer does by itself, at each tick and around each call.
+
+use std::time::Duration;
+
+use super::moderation::Regard;
+use super::{Departure, Entry, Parts, Peer, Stage};
+use crate::Time;
+
+/// How often every avatar is moved to where it is predicted, and the overlay looked over.
+pub(crate) const SURVEY: Duration = Duration::from_millis(200);
+/// A peer that has not run for this long has lost most of its links to time-outs.
+const STALL: Duration = Duration::from_millis(1500);
+
+impl Peer {
+    /// When [`handle_timeout`](Self::handle_timeout) is next due.
+    pub fn poll_timeout(&self) -> Time {
+        self.tick.next()
+    }
+
+    /// Does the work of a tick, if one is due.
+    pub fn handle_timeout(&mut self, now: Time) {
+        if !self.tick.fires(now) {
+            return;
+        }
+        self.wake(now);
+        self.parts.links.expire(now);
+        self.parts.links.budget.adapt(now);
+        self.settle_ended_links();
+        if self.stage != Stage::Over {
+            self.mail.pursue(&mut self.parts);
+            self.publish();
+            match self.is_admitted() && self.survey.fires(now) {
+                true => self.look_around(),
+                false => self.strategy.tick(&mut self.parts),
+            }
+            self.detours.tend(&mut self.parts);
+            self.channels.tend(&mut self.parts);
+            let reporting = !self.is_admitted()
+                || self.strategy.is_reporting()
+                || self.parts.uplink.is_speaker();
+            let Parts { links, own, reach, uplink, .. } = &mut self.parts;
+            uplink.tick(now, links, (own, reach), reporting);
+            self.leave_when_ready();
+        }
+        self.settle_ended_links();
+        self.parts.flush(true);
+    }
+
+    /// Begins a call. After a stall the others have given this peer up, and what it knows is out of
+    /// date, so it starts afresh as the same avatar rather than replay the past.
+    pub(super) fn wake(&mut self, now: Time) {
+        let stalled = now - std::mem::replace(&mut self.parts.now, now) >= STALL;
+        if stalled && self.is_admitted() {
+            self.parts.links.remove_all();
+            self.settle_ended_links();
+            self.parts.view.doubt_everything();
+            self.parts.own.reassert();
+            self.parts.uplink.hurry();
+            self.survey.hurry();
+        }
+    }
+
+    /// Does something between ticks, and sends whatever of it cannot wait.
+    pub(super) fn act(&mut self, now: Time, action: impl FnOnce(&mut Self)) {
+        self.wake(now);
+        if self.stage != Stage::Over {
+            action(self);
+        }
+        self.settle_ended_links();
+        self.parts.flush(false);
+    }
+
+    /// Sends a new record of the own avatar, if one is due.
+    pub(super) fn publish(&mut self) {
+        (self.parts.own.leaf, self.parts.own.sheltered) =
+            (self.is_leaf(), self.parts.reach.is_sheltered());
+        let Parts { now, links, own, uplink, .. } = &mut self.parts;
+        if uplink.admission.is_some()
+            && let Some(haste) = own.review(*now, *uplink.clock)
+        {
+            uplink.report(*now, links, own.id(), haste.at_source(links.budget.pressure()));
+            self.strategy.published(&mut self.parts, haste);
+        }
+    }
+
+    /// The survey: moves every avatar, shows and hides them, and lets the strategy plan.
+    pub(super) fn look_around(&mut self) {
+        let now = self.parts.now;
+        if !self.is_admitted() {
+            return;
+        }
+        self.parts.view.survey(now, self.parts.own.place(now), |known| {
+            if known.shown.is_some() {
+                self.sight.hide(known.record.id, Departure::TimedOut);
+            }
+        });
+        for entry in self.parts.view.entries() {
+            self.reconsider(entry);
+        }
+        self.mail.tidy(&self.parts);
+        self.strategy.surveyed(&mut self.parts);
+        let tally = self.parts.tally();
+        self.parts.uplink.tell_tally(now, &mut self.parts.links, tally);
+    }
+
+    /// Shows or hides an avatar, and fetches what its record mentions.
+    pub(super) fn reconsider(&mut self, entry: Entry) {
+        let shared_now = self.parts.shared_now();
+        let Parts { now, view, moderation, links, .. } = &mut self.parts;
+        let (centre, range, parcels) = (view.centre, view.range, self.mail.parcels());
+        let known = &mut view[entry];
+        let id = known.record.id;
+        known.regard = moderation.regard(shared_now, id, parcels.claims(id));
+        self.sight.review(*now, known, (&centre, &range), parcels);
+        if known.regard == Regard::Expelled
+            && let Some(slot) = links.find(id)
+        {
+            links.close(*now, slot);
+        }
+        self.mail.notice(shared_now, known);
+    }
+}
