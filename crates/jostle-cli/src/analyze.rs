@@ -12,6 +12,9 @@ use crate::out_dir;
 use crate::trace_args::ReadArgs;
 
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  jostle analyze station.csv --aoi-radius 64,32,16,8
+  jostle analyze isis.csv ross.csv --out report")]
 pub struct Args {
     /// One trace, or several to compare; - is standard input
     #[arg(value_name = "TRACE", required = true)]

@@ -12,6 +12,9 @@ use jostle_lab::trace::Trace;
 use crate::trace_args::TraceArgs;
 
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  jostle convert cars.fcd.xml.gz -o cars.csv
+  jostle convert walkers.txt --columns frame,id,x,y --fps 25 -o walkers.csv")]
 pub struct Args {
     /// The CSV file to write, gzipped if it ends in .gz, or - for standard output
     #[arg(short, long, value_name = "FILE")]

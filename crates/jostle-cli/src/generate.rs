@@ -24,6 +24,9 @@ enum Model {
 }
 
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  jostle generate plaza --avatars 1000 --duration 60 -o plaza.csv
+  jostle generate japan-resort --seed 2 -o resort.csv")]
 pub struct Args {
     /// Which crowd
     model: Model,

@@ -2,6 +2,7 @@
 
 mod analyze;
 mod compare;
+mod completions;
 mod convert;
 mod demo;
 mod generate;
@@ -30,6 +31,13 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// Tells every avatar in a virtual world who is near it, peer to peer.
 #[derive(Parser)]
 #[command(name = "jostle", version)]
+#[command(after_help = "Examples:
+  jostle demo
+  jostle serve --dev
+  jostle generate plaza --avatars 200 --duration 30 -o plaza.csv
+  jostle simulate plaza.csv --out report
+
+`jostle COMMAND --help` has each command's flags, and more examples.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -66,6 +74,8 @@ enum Command {
     Generate(generate::Args),
     /// Rewrite a trace as native CSV
     Convert(convert::Args),
+    /// Print the script that makes a shell complete these commands
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -84,11 +94,15 @@ fn main() -> ExitCode {
         Command::Analyze(args) => analyze::run(&args),
         Command::Generate(args) => generate::run(&args),
         Command::Convert(args) => convert::run(&args),
+        Command::Completions(args) => completions::run(&args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            match tracing::dispatcher::has_been_set() {
+                true => tracing::error!("{error:#}"),
+                false => eprintln!("error: {error:#}"),
+            }
             ExitCode::FAILURE
         }
     }

@@ -20,7 +20,12 @@ use crate::{interrupt, out_dir};
 /// A script draws only crashes from its seed, and no visit crashes here.
 const UNUSED_SEED: u64 = 0;
 
+const EXAMPLE: &str = "Example:
+  jostle opensim replay resort.csv --to 300 --login-uri http://127.0.0.1:9000/ \\
+      --accounts accounts.txt --out resort";
+
 #[derive(Debug, clap::Subcommand)]
+#[command(after_help = EXAMPLE)]
 pub enum Command {
     /// Play a trace in a region with one client per visit, and score both views of each
     Replay(Args),
@@ -29,9 +34,7 @@ pub enum Command {
 #[derive(Debug, clap::Args)]
 #[command(
     mut_arg("crash", |crash| crash.hide(true)),
-    after_help = "Example:
-  jostle opensim replay resort.csv --to 300 --login-uri http://127.0.0.1:9000/ \\
-      --accounts accounts.txt --out resort"
+    after_help = EXAMPLE
 )]
 pub struct Args {
     /// The grid's login service

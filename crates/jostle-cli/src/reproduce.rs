@@ -8,7 +8,11 @@ use crate::out_dir;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "The papers' own traces are not available, so this reproduces the method, \
-not the numbers. For a trace of your own, use analyze and compare.")]
+not the numbers. For a trace of your own, use analyze and compare.
+
+Examples:
+  jostle reproduce --out report
+  jostle reproduce --out report --duration 300")]
 pub struct Args {
     /// Write the report here: index.html, and a CSV behind each plot
     #[arg(long, value_name = "DIR")]

@@ -77,6 +77,7 @@ enum Log {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
+    start_log(args);
     let mut config = Config::load(args.config.as_deref())?;
     config.listen = args.listen.clone().or(config.listen);
     config.view = args.view.or(config.view);
@@ -87,13 +88,6 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     config.nats.credentials_file = args.nats_credentials.clone().or(config.nats.credentials_file);
     let builder = config.builder(args.dev)?;
 
-    let level = if args.quiet { Level::WARN } else { Level::INFO };
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false);
-    let own = Targets::new().with_target("jostle", level);
-    match args.log {
-        Log::Text => log.with_ansi(io::stderr().is_terminal()).finish().with(own).init(),
-        Log::Json => log.json().flatten_event(true).finish().with(own).init(),
-    }
     if args.dev && config.key_file.is_some() {
         warn!("--dev uses the well-known key, not the one given, and checks no tokens");
     }
@@ -117,4 +111,14 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let traffic = backbone.traffic();
     info!(received_bytes = traffic.received_bytes(), sent_bytes = traffic.sent_bytes(), "stopped");
     Ok(())
+}
+
+fn start_log(args: &Args) {
+    let level = if args.quiet { Level::WARN } else { Level::INFO };
+    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false);
+    let own = Targets::new().with_target("jostle", level);
+    match args.log {
+        Log::Text => log.with_ansi(io::stderr().is_terminal()).finish().with(own).init(),
+        Log::Json => log.json().flatten_event(true).finish().with(own).init(),
+    }
 }

@@ -42,3 +42,18 @@ fn a_mistake_in_the_configuration_is_named_with_its_line() {
         assert!(error.contains(named) && !error.contains("hunter2"), "{error}");
     }
 }
+
+#[test]
+fn a_failure_to_start_is_logged_in_the_form_asked_for() {
+    let error = error_of(&["serve", "--log", "json"]);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&error).unwrap()["level"], "ERROR");
+}
+
+#[test]
+fn the_configuration_in_the_deployment_guide_is_read() {
+    let guide = include_str!("../../../../docs/deployment.md");
+    let settings = guide.split("```toml").nth(1).unwrap().split("```").next().unwrap();
+    // It gets as far as the files that the settings name.
+    let error = error_of(&["serve", "--config", &scratch("guide.toml", settings)]);
+    assert!(error.contains("cannot read") && error.contains("backbone.key"), "{error}");
+}
