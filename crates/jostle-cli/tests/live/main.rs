@@ -4,10 +4,12 @@ mod demo;
 #[cfg(target_os = "linux")]
 mod endurance;
 mod federation;
+mod help;
 #[cfg(target_os = "linux")]
 mod nat;
 mod operating;
 mod process;
+mod released;
 mod replay;
 mod schemes;
 mod serve;
