@@ -1,0 +1,61 @@
+//! Colyseus, whose server and clients are the Node.js programs in `colyseus/`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::time::Duration;
+
+use anyhow::Context;
+use jostle_lab::run::{Action, Cue};
+use serde_json::{Value, json};
+
+use super::{Clients, Views};
+use crate::trial::Process;
+
+pub fn script(name: &str, arguments: &[String]) -> Command {
+    let mut command = Command::new("node");
+    command.arg(format!("{}/colyseus/dist/{name}.js", env!("CARGO_MANIFEST_DIR"))).args(arguments);
+    command.env("NODE_ENV", "production");
+    command
+}
+
+/// One process with every client in it. It takes a line of JSON for each order.
+pub struct Crowd {
+    orders: ChildStdin,
+    answers: BufReader<ChildStdout>,
+    _process: Process,
+}
+
+impl Crowd {
+    pub fn new(port: u16) -> anyhow::Result<Self> {
+        let mut command = script("crowd", &[port.to_string()]);
+        let mut process = Process::start(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
+        let pipes = process.0.stdin.take().zip(process.0.stdout.take());
+        let (orders, answers) = pipes.context("the crowd has no pipes")?;
+        let mut crowd = Self { orders, answers: BufReader::new(answers), _process: process };
+        // The answer shows that Node.js has started.
+        crowd.views().map(|_| crowd)
+    }
+
+    fn order(&mut self, order: &Value) -> anyhow::Result<()> {
+        self.orders.write_all(format!("{order}\n").as_bytes()).context("the crowd has stopped")
+    }
+}
+
+impl Clients for Crowd {
+    fn step(&mut self, _: Duration, cues: &[Cue]) -> anyhow::Result<()> {
+        let cues = cues.iter().map(|cue| match cue.action {
+            Action::Join([x, y, _]) | Action::Move([x, y, _]) | Action::Teleport([x, y, _]) => {
+                json!([cue.visit, [x, y]])
+            }
+            Action::Leave | Action::Crash => json!([cue.visit, null]),
+        });
+        self.order(&cues.collect())
+    }
+
+    fn views(&mut self) -> anyhow::Result<Views> {
+        self.order(&"look".into())?;
+        let mut line = String::new();
+        self.answers.read_line(&mut line)?;
+        serde_json::from_str(&line).context("the crowd gave no views")
+    }
+}
