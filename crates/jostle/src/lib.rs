@@ -72,6 +72,10 @@ pub use scheme::{Scheme, UnknownScheme};
 pub use traffic::Traffic;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]
 struct LibraryGuide;
 

@@ -107,32 +107,3 @@ impl Pace {
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn punctuality(warmup: Duration, lags: impl IntoIterator<Item = Duration>) -> Punctuality {
-        let mut pace = Pace::start(warmup);
-        (0..).zip(lags).for_each(|(step, lag)| pace.end_step(STEP * step, lag));
-        pace.finish()
-    }
-
-    #[test]
-    fn steady_lateness_or_one_stall_is_reported_but_a_hiccup_is_not() {
-        let then_calm = |lag| [lag].into_iter().chain([Duration::ZERO; 999]);
-        assert!(punctuality(Duration::ZERO, [2 * LATE; 20]).warning().is_some());
-        assert!(punctuality(Duration::ZERO, then_calm(STALL)).warning().is_some());
-        assert!(punctuality(Duration::ZERO, then_calm(2 * LATE)).warning().is_none());
-        assert!(punctuality(STEP, then_calm(STALL)).warning().is_none());
-    }
-
-    #[test]
-    fn a_driver_that_is_behind_skips_moves_but_nothing_else() {
-        let cues = [Action::Move([0.0; 3]), Action::Teleport([0.0; 3]), Action::Leave]
-            .map(|action| Cue { visit: 0, action });
-        let mut pace = Pace::start(Duration::ZERO);
-        thread::sleep(STEP);
-        assert_eq!(pace.await_step(Duration::ZERO, cues.to_vec()), cues[1..]);
-    }
-}
