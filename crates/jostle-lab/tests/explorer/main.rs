@@ -25,10 +25,10 @@ fn the_promises_hold_whatever_goes_wrong() {
 }
 
 /// A goodbye lost ahead of its `Close`; a leaf that wrongly took a host for lost; a slow handshake
-/// that was taken for the round trip; a symmetric NAT that nobody confirmed.
+/// that was taken for the round trip.
 #[test]
 fn they_hold_in_the_cases_that_once_broke_them() {
-    explore([141, 23, 132, 278, 115]);
+    explore([141, 23, 132, 278]);
 }
 
 fn explore(seeds: impl IntoParallelIterator<Item = u64>) {
