@@ -184,10 +184,9 @@ impl Space {
         id: VisitId,
         rng: &mut ChaCha20Rng,
     ) -> Option<()> {
-        let member = self
-            .members
-            .get_mut(&id)
-            .filter(|member| self.service.tends_overlay && now >= member.next_check)?;
+        let is_wanted = self.service.tends_overlay && !self.is_just_uncovered(now, id);
+        let member =
+            self.members.get_mut(&id).filter(|member| is_wanted && now >= member.next_check)?;
         member.next_check = now + CHECK_INTERVAL;
         let (sine, cosine) = (TAU * rng.random::<f64>()).sin_cos();
         let distance = self.range.view * FARTHEST_CHECK.powf(rng.random());

@@ -73,6 +73,8 @@ pub(super) struct Member {
     /// The serial of its latest login or change of mode.
     pub(super) serial: u32,
     pub(super) reporting: bool,
+    /// When it last lost its cover.
+    pub(super) uncovered: Time,
     pub(super) report: Option<Report>,
     /// What the other nodes were last told of it, and on which tile.
     pub(super) published: Option<(Report, Tile)>,
@@ -91,6 +93,7 @@ impl Member {
         Self {
             login,
             since: now,
+            uncovered: Time::LONG_AGO,
             serial,
             reporting,
             report,

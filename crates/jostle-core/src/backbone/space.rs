@@ -26,6 +26,8 @@ use crate::{Scheme, Stamp, Time, VisitId};
 const ENDING_KEPT: Duration = Duration::from_secs(5);
 /// A newcomer's place in the overlay is first checked after this long, in case its walks failed.
 const FIRST_CHECK: Duration = Duration::from_millis(1200);
+/// Most who lose their cover have it back within this long.
+const JUST_UNCOVERED: Duration = Duration::from_millis(2000);
 /// How often guests are moved in the index. The search allows for what they walk meanwhile.
 const GUEST_REVIEW: Duration = Duration::from_secs(1);
 
@@ -96,6 +98,12 @@ impl Space {
             Some(member) => member.is_leaf(),
             None => self.guests.get(&id).is_some_and(|guest| guest.leaf),
         }
+    }
+
+    /// Whether a member has lost its cover so lately that it still has the links that gave it. On a
+    /// rim that happens all the time, and most are covered again before they need any help.
+    pub(super) fn is_just_uncovered(&self, now: Time, id: VisitId) -> bool {
+        self.members.get(&id).is_some_and(|member| now - member.uncovered < JUST_UNCOVERED)
     }
 
     /// The frame that starts a walk towards a member.
@@ -221,7 +229,14 @@ impl Space {
     pub(super) fn handle_frame(&mut self, now: Time, post: &mut Post, slot: Slot, frame: Frame) {
         let from = post.links[slot].peer();
         match frame {
-            Frame::Mode { serial, reporting } => self.set_mode(now, post, from, serial, reporting),
+            Frame::Mode { serial, reporting } => {
+                if let Some(member) =
+                    self.members.get_mut(&from).filter(|it| reporting && !it.reporting)
+                {
+                    member.uncovered = now;
+                }
+                self.set_mode(now, post, from, serial, reporting);
+            }
             Frame::Enter(hint) if hint.id == from && self.service.entry => {
                 self.take_record(now, post, Record { status: Status::Hint, ..hint });
                 self.usher(now, post, from);

@@ -155,7 +155,8 @@ impl Space {
             }
             Tracking::Introduce { nearest } => {
                 let distance = |there: &Place| there.now.distance_squared(place.now);
-                in_range.retain(|&(other, _)| !self.is_leaf(other));
+                let is_due = |id: VisitId| !self.is_just_uncovered(now, id);
+                in_range.retain(|&(other, _)| !self.is_leaf(other) && is_due(other) && is_due(id));
                 in_range.sort_by(|a, b| distance(&a.1).total_cmp(&distance(&b.1)));
                 for &(other, _) in
                     in_range.iter().take(nearest).filter(|&&(other, _)| told.insert(other))

@@ -17,7 +17,7 @@ const REORDERING: Duration = Duration::from_millis(15);
 
 /// A handshake that took longer than this was held up or resent. Taken for the round trip, it would
 /// keep the link to a dead peer open for seconds.
-const LONGEST_GUESS: Duration = Duration::from_millis(500);
+const LONGEST_GUESS: Duration = Duration::from_millis(750);
 
 #[derive(Debug)]
 struct Sent {

@@ -6,11 +6,11 @@ use super::moderation::Moderation;
 use super::own::Own;
 use super::reach::Reach;
 use super::uplink::Uplink;
-use super::view::View;
+use super::view::{Known, View};
 use crate::geometry::Point;
 use crate::haste::Haste;
 use crate::link::{Links, Records, Slot};
-use crate::wire::{Cargo, Frame, Record, Routed, Tally, codec};
+use crate::wire::{Cargo, Frame, Record, Routed, Status, Tally, codec};
 use crate::{Time, VisitId};
 
 /// Cargo crosses at most this many links: the diameter of a view with no short cuts.
@@ -92,7 +92,7 @@ impl Parts {
     }
 
     /// Where the peer at the other end of each open link stands.
-    pub(crate) fn linked(&self) -> impl Iterator<Item = (Slot, &super::Known)> {
+    pub(crate) fn linked(&self) -> impl Iterator<Item = (Slot, &Known)> {
         let open = self.links.peers().filter(|(_, link)| link.is_open());
         open.filter_map(|(slot, link)| Some((slot, self.view.get(link.peer())?)))
     }
@@ -117,10 +117,12 @@ pub(crate) fn next_hop(
     let is_open = |id: VisitId| links.find(id).is_some_and(|slot| links[slot].is_open());
     let usable = |id: VisitId| Some(id) != from && is_open(id);
     let known = view.get(to);
+    // The backbone also streams to a leaf what its hosts know of.
+    let is_streamed =
+        |known: &&Known| known.via == VisitId::BACKBONE && known.record.status == Status::Present;
     let retraced = || {
-        known
-            .map(|known| known.via)
-            .filter(|&via| usable(via) && view.get(via).is_none_or(|via| !via.mute))
+        let via = known.filter(|known| !is_streamed(known))?.via;
+        (usable(via) && view.get(via).is_none_or(|via| !via.mute)).then_some(via)
     };
     let greedy = || nearer_link(links, view, known?.place.now, usable);
     let backbone =

@@ -27,8 +27,12 @@ fn an_update_that_arrives_after_the_goodbye_does_not_bring_the_avatar_back() {
         stage.wait(0.05);
         watchers.iter().for_each(|&watcher| events[watcher.0].extend(stage.events(watcher)));
     }
-    let goodbye = [Event::Left { id: stage.id(leaver), reason: Departure::Goodbye }];
-    events.iter().for_each(|events| assert_eq!(*events, goodbye));
+    let id = stage.id(leaver);
+    for mut events in events {
+        // Such delays can also time out a link between two watchers.
+        events.retain(|event| matches!(event, Event::Entered { id: it, .. } | Event::Left { id: it, .. } if *it == id));
+        assert_eq!(events, [Event::Left { id, reason: Departure::Goodbye }]);
+    }
 }
 
 #[test]

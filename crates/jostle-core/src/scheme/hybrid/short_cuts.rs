@@ -15,6 +15,8 @@ use crate::peer::{Known, Parts};
 const WELL_SERVED: f64 = 0.5;
 /// A neighbour with a lower stretch can be reached well enough without a link of its own.
 const BYPASSED: f64 = 0.7;
+/// A peer whose cell is within this share of the view distance has cover to spare.
+const AMID: f64 = 0.35;
 /// A link whose peer would have a lower stretch without it adds next to nothing.
 pub(super) const REDUNDANT: f64 = 0.15;
 
@@ -65,7 +67,7 @@ pub(super) fn pass_over(parts: &Parts, neighbours: &mut Ring) {
             && stretch(known.place.now) >= 1.0
             && neighbours.iter().all(|&(id, _)| id != known.record.id)
     };
-    if reach <= view.range.view / 2.0 && !view.iter().any(|(_, known)| is_stranded(known)) {
+    if reach <= view.range.view * AMID && !view.iter().any(|(_, known)| is_stranded(known)) {
         neighbours.retain(|&mut (_, point)| stretch(point) > BYPASSED);
     }
 }
