@@ -89,7 +89,7 @@ fn a_plaza_with_loss_and_crashes() {
 
 #[test]
 #[ignore = "slow"]
-fn a_plaza_behind_nats_and_firewalls() {
+fn at_full_size_a_plaza_behind_nats_and_firewalls() {
     let network = Network { nat: Nat::Typical, udp_blocked: 0.1, ..Network::default() };
     assert!(simulate(&plaza(300), &Settings::default(), network).score.inconsistency_mean <= 0.01);
 }
@@ -112,7 +112,7 @@ fn at_full_size_a_plaza_of_browsers() {
 
 #[test]
 #[ignore = "slow"]
-fn a_plaza_whose_backbone_is_down_for_half_a_minute() {
+fn at_full_size_a_plaza_whose_backbone_is_down_for_half_a_minute() {
     let trace = Plaza { avatars: 300, duration: 60.0, churn: false, ..Plaza::default() }.trace();
     let outage = Fault {
         during: Duration::from_secs(15)..Duration::from_secs(45),
