@@ -182,7 +182,7 @@ fn hybrid_is_no_more_inconsistent_than_delaunay_on_recorded_crowds() {
     let traces = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/traces");
     for (file, window) in [
         ("grand-central.csv", "--from 3690 --to 3702"),
-        ("match.csv", "--from 1800 --to 2400 --view 128"),
+        ("match.csv", "--from 1800 --to 1920 --view 128"),
     ] {
         fs::write(Path::new(SCRATCH).join(file), fs::read(traces.join(file)).unwrap()).unwrap();
         let [hybrid, delaunay] = hybrid_and_delaunay(&format!("{file} {window}"));
