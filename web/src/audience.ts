@@ -1,7 +1,11 @@
 // A game's listeners, and the avatars that they have been told of.
 
 import type { Event } from "./reports.js";
-import type { Events, Visitor } from "./types.js";
+import { JostleError, type Events, type Visitor } from "./types.js";
+
+const TYPES: readonly (keyof Events)[] = [
+  "entered", "left", "teleported", "profile", "message", "undelivered", "connection", "announcement", "tokenRefused",
+];
 
 export class Audience {
   readonly #listeners = new Map<keyof Events, Set<(detail: never) => void>>();
@@ -11,6 +15,9 @@ export class Audience {
   #isTelling = false;
 
   on<Type extends keyof Events>(type: Type, listener: (detail: Events[Type]) => void): () => void {
+    if (!TYPES.includes(type) || typeof listener !== "function") {
+      throw new JostleError("invalid", `on("${type}") needs a function, and one of the types ${TYPES.join(", ")}`);
+    }
     const listeners = this.#listeners.get(type) ?? new Set();
     this.#listeners.set(type, listeners.add(listener));
     return () => void listeners.delete(listener);

@@ -18,7 +18,8 @@ export function parseUrl(address: string | URL): URL {
   const fail = (cause: string) => new JostleError("address", `"${text}" is not a backbone's address: ${cause}`);
   const isSecure = location.protocol === "https:";
   const whole = text.includes("://") ? text : `${isSecure ? "wss" : "ws"}://${text}`;
-  if (!URL.canParse(whole)) throw fail("give a URL such as ws://127.0.0.1:7400");
+  const isText = typeof address === "string" || address instanceof URL;
+  if (!isText || text.startsWith("/") || !URL.canParse(whole)) throw fail("give a URL such as ws://127.0.0.1:7400");
   const url = new URL(whole.replace(/^http/, "ws"));
   if (!["ws:", "wss:"].includes(url.protocol)) throw fail("the scheme is not ws, wss, http or https");
   if (isSecure && url.protocol === "ws:" && !/^(localhost|127\.0\.0\.1|\[::1\])$/.test(url.hostname)) {

@@ -1,5 +1,7 @@
 // Postcard, the encoding in which the page and the WebAssembly module talk.
 
+import { JostleError } from "./types.js";
+
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
 const scratch = new DataView(new ArrayBuffer(8));
@@ -11,7 +13,7 @@ export const toText = (bytes: Uint8Array): string => decoder.decode(bytes);
 export function toBytes(data: string | Uint8Array): Uint8Array {
   if (typeof data === "string") return encoder.encode(data);
   if (data instanceof Uint8Array) return data;
-  throw new TypeError(`expected a string or a Uint8Array, not ${typeof data}; JSON.stringify an object`);
+  throw new JostleError("invalid", `expected a string or a Uint8Array, not ${typeof data}; JSON.stringify an object`);
 }
 
 export const toHex = (bytes: Uint8Array, separator = ""): string =>
@@ -81,8 +83,8 @@ export class Writer {
   }
 
   option<T>(value: T | undefined, write: (value: T) => unknown): this {
-    this.bool(value !== undefined);
-    if (value !== undefined) write(value);
+    this.bool(value !== undefined && value !== null);
+    if (value !== undefined && value !== null) write(value);
     return this;
   }
 }

@@ -2,7 +2,7 @@
 
 import { fromHex, type Writer } from "./codec.js";
 import { writeCandidate, writeDescription, type Candidate, type Description } from "./signals.js";
-import { JostleError, type JoinOptions, type Payload, type Pose, type Vector } from "./types.js";
+import { JostleError, type JoinOptions, type Payload, type Pose, type Vector, type Who } from "./types.js";
 
 export type Command = (out: Writer) => unknown;
 export type Up = "y" | "z";
@@ -17,7 +17,8 @@ function writeVector(out: Writer, { x, y, z }: Vector, up: Up): void {
 }
 
 function writePose(out: Writer, pose: Pose, up: Up): void {
-  if (typeof (pose as Partial<Pose> | undefined)?.position?.x !== "number") {
+  const position = (pose as Partial<Pose> | undefined)?.position;
+  if (![position?.x, position?.y, position?.z].every((coordinate) => typeof coordinate === "number")) {
     throw new JostleError("invalid", "a pose needs a position with x, y and z: { position: { x: 0, y: 0, z: 0 } }");
   }
   const { x, y, z, w } = pose.quaternion ?? { x: 0, y: 0, z: 0, w: 1 };
@@ -40,9 +41,15 @@ function writeKey(out: Writer, key: string): void {
 
 function writeCount(out: Writer, name: string, count: number | undefined): void {
   if (count !== undefined && !(Number.isInteger(count) && count >= 0 && count < 2 ** 31)) {
-    throw new JostleError("invalid", `${name} is ${count}; it must be a positive whole number`);
+    throw new JostleError("invalid", `${name} is ${JSON.stringify(count)}; it must be a positive whole number`);
   }
   out.option(count, (count) => out.uint(count));
+}
+
+function userId(who: { user?: unknown; id?: unknown } | undefined): string {
+  const id = who && "user" in who ? who.user : who?.id;
+  if (typeof id === "string") return id;
+  throw new JostleError("invalid", "give an avatar's id, its user, or { user: id }");
 }
 
 export const join = (options: JoinOptions, backbones: number, hasChannels: boolean, up: Up): Command => (out) => {
@@ -82,9 +89,9 @@ export const setToken = (token: string): Command => (out) => out.uint(7).bytes(t
 
 export const setLeaf = (leaf: boolean): Command => (out) => out.uint(8).bool(leaf);
 
-export const setBlocked = (who: string | { user: string }, blocked: boolean): Command => (out) => {
+export const setBlocked = (who: Who, blocked: boolean): Command => (out) => {
   if (typeof who === "string") writeId(out.uint(9).uint(1), who);
-  else out.uint(9).uint(0).bytes(who.user);
+  else out.uint(9).uint(0).bytes(userId(who));
   out.bool(blocked);
 };
 

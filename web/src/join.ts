@@ -10,6 +10,10 @@ import { JostleError, type JoinOptions } from "./types.js";
 
 /** Enough for a slow mobile network to lose a login or two. */
 const TIMEOUT_MS = 10_000;
+/** A longer timer would fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+/** With less, opening and keeping data channels leaves a crowd's poses no room. */
+const LEAST_UPLOAD_KBPS = 256;
 
 /**
  * Starts a visit at the backbone with this URL, and resolves once that has let the peer in.
@@ -26,6 +30,12 @@ export async function join(url: string | URL, options: JoinOptions = {}): Promis
   if (typeof document === "undefined") {
     throw new JostleError("unsupported", "Jostle runs in a page, not in a worker or on a server");
   }
+  if (!options || typeof options !== "object" || !Array.isArray(options.fallbacks ?? [])) {
+    throw new JostleError("invalid", "the options must be an object, and its fallbacks an array");
+  }
+  if (!options.private && (options.uploadKbps ?? Infinity) < LEAST_UPLOAD_KBPS) {
+    throw new JostleError("invalid", `a page needs an uploadKbps of at least ${LEAST_UPLOAD_KBPS}; to upload little, set leaf`);
+  }
   const [first, up] = [parseUrl(url), options.up ?? "y"];
   if (!["y", "z"].includes(up)) throw new JostleError("invalid", `up is "${up}"; it must be "y" or "z"`);
   const urls = [first, ...(options.fallbacks ?? []).map(parseUrl)];
@@ -34,7 +44,7 @@ export async function join(url: string | URL, options: JoinOptions = {}): Promis
   const backbone = new Backbone(urls);
   let timer, driver;
   const timeout = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(backbone.unreachable()), options.timeoutMs ?? TIMEOUT_MS);
+    timer = setTimeout(() => reject(backbone.unreachable()), Math.min(options.timeoutMs ?? TIMEOUT_MS, LONGEST_TIMER_MS));
   });
   try {
     if (!(await Promise.race([backbone.reach(), timeout])) && urls.length === 1) throw backbone.unreachable();

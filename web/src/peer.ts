@@ -3,7 +3,7 @@
 import * as commands from "./commands.js";
 import type { Driver } from "./driver.js";
 import type { Report } from "./reports.js";
-import type { Avatar, Connection, Diagnostics, Events, Payload, Pose } from "./types.js";
+import type { Avatar, Connection, Diagnostics, Events, Payload, Pose, Who } from "./types.js";
 
 /**
  * One visit of one avatar. No call waits for the network, and the links stay alive without calls.
@@ -31,8 +31,8 @@ export interface Peer {
   /** Says whether others may rely on this peer. */
   setLeaf(leaf: boolean): void;
   /** Stops showing a visit, or a user on every visit, and taking their messages. They are not told. */
-  block(who: string | { user: string }): void;
-  unblock(who: string | { user: string }): void;
+  block(who: Who): void;
+  unblock(who: Who): void;
   /** Says in a line why an avatar is or is not shown. */
   why(id: string): string;
   diagnostics(): Diagnostics;

@@ -15,6 +15,9 @@ export interface Quaternion extends Vector {
 /** Text, which is sent as UTF-8, or bytes. */
 export type Payload = string | Uint8Array;
 
+/** Someone to block: one visit by its id; or a user on every visit, as an avatar has it or by id. */
+export type Who = string | User | { user: string };
+
 /** Where an avatar is and what it is doing. A three.js `Object3D` is one. */
 export interface Pose {
   readonly position: Vector;

@@ -46,6 +46,12 @@ test("a wrong address, key, token or setting is named", async () => {
   assert.match(await failure(studio.url, { backboneKey: "abc" }), /^key: .*64 hex digits/);
   assert.match(await failure(studio.url, { backboneKey }), /^token: .*the token is missing/);
   assert.match(await failure(studio.url, { backboneKey, token: "a.b.c" }), /^token: /);
+  assert.match(await failure(studio.url, { backboneKey, token: null }), /^token: .*the token is missing/);
+  assert.match(await failure("/ws"), /^address: /);
+  assert.match(await failure(development.url, { profile: {} }), /^invalid: .*string or a Uint8Array/);
+  assert.match(await failure(development.url, { fallbacks: "host:7400" }), /^invalid: .*an array/);
+  assert.match(await failure(development.url, { uploadKbps: 128 }), /^invalid: .*at least 256/);
+  assert.equal(await failure(development.url, { space: "patient", timeoutMs: Infinity }), "joined");
   assert.match(await failure(development.url, { maxLinks: 2 }), /^invalid: a cap of 2 links/);
   assert.match(await failure(development.url, { pose: { position: [1, 2, 3] } }), /^invalid: a pose needs a position/);
 });
@@ -58,6 +64,8 @@ test("a bad argument throws, and the visit goes on", async () => {
       () => peer.say("x".repeat(100_000)),
       () => peer.say({ an: "object" }),
       () => peer.send("nobody", "hi"),
+      () => peer.on("enter", () => {}),
+      () => peer.block(),
       () => peer.say("fine"),
       () => (peer.leave(), peer.say("late")),
     ];
@@ -69,7 +77,7 @@ test("a bad argument throws, and the visit goes on", async () => {
       }
     });
   }, development.url);
-  const expected = [/NaN/, /100000 bytes; the limit/, /string or a Uint8Array/, /not an avatar's id/, /^number$/, /is over/];
+  const expected = [/NaN/, /100000 bytes; the limit/, /string or a Uint8Array/, /not an avatar's id/, /entered, left/, /its user/, /^number$/, /is over/];
   expected.forEach((pattern, index) => assert.match(errors[index], pattern));
 });
 
@@ -100,7 +108,7 @@ test("poses, users, profiles and messages arrive as they were given", async () =
   const message = await next("message", () => window.ada.send(window.bob.id, new Uint8Array([0, 255])));
   assert.deepEqual([message.direct, [...message.bytes], message.user], [true, [0, 255], user]);
   await next("teleported", () => window.ada.teleport({ position: { x: 20, y: 0, z: 0 } }));
-  assert.equal((await next("left", () => window.bob.block({ user: "ada" }))).reason, "blocked");
+  assert.equal((await next("left", () => window.bob.block(window.bob.nearby()[0].user))).reason, "blocked");
   assert.match(await page.evaluate(() => window.bob.why(window.ada.id)), /blocked/);
   await next("entered", () => window.bob.unblock({ user: "ada" }));
   assert.equal((await next("left", () => window.ada.leave())).reason, "goodbye");

@@ -40,6 +40,8 @@ follow(
   (snapshot) => {
     element("notice").hidden = Boolean(snapshot);
     if (!snapshot) return;
+    // A demo that was restarted has another backbone.
+    if (visitor && map?.snapshot.scene.backbone_port !== snapshot.scene.backbone_port) become(null);
     map = new CrowdMap(canvas, snapshot, map?.spotsById() ?? new Map());
     showCrowd(snapshot);
     showTraffic(snapshot);
