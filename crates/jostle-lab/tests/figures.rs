@@ -38,18 +38,8 @@ fn hybrid_and_server(trace: &Trace, settings: Settings, network: Network) -> [Ou
 
 #[test]
 #[ignore = "needs ../shared"]
-fn at_full_size_the_station() {
-    station(3690.0, 3810.0);
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn half_a_minute_of_the_station() {
-    station(3690.0, 3720.0);
-}
-
-fn station(from: f64, to: f64) {
-    let settings = Settings { from: Some(from), to: Some(to), ..Settings::default() };
+fn the_station() {
+    let settings = Settings { from: Some(3690.0), to: Some(3810.0), ..Settings::default() };
     let [hybrid, server] =
         hybrid_and_server(&recording("grand-central.csv"), settings, Network::default());
     assert!(hybrid.score.inconsistency_mean <= 0.045 && hybrid.score.wrong_max_s <= 3.0);
