@@ -77,6 +77,19 @@ fn a_message_that_someone_does_not_confirm_is_reported_with_their_name() {
 }
 
 #[test]
+fn a_letter_to_someone_who_has_left_does_not_hold_up_what_is_said_next() {
+    let mut stage = Stage::new();
+    let [speaker, listener, leaver] = [0.0, 1.0, 2.0].map(|x| stage.join((x, x * x)));
+    stage.wait(2.0);
+    stage.call(leaver, |peer, now| peer.leave(now));
+    stage.wait(1.0);
+    post(&mut stage, speaker, Some(leaver), b"wait").unwrap();
+    post(&mut stage, speaker, None, b"she has gone").unwrap();
+    stage.wait(1.0);
+    assert_eq!(heard(&mut stage, listener), [b"she has gone"]);
+}
+
+#[test]
 fn what_is_said_just_before_leaving_is_heard() {
     let mut stage = Stage::new();
     let (leaver, listener) = (stage.join((0.0, 0.0)), stage.join((1.0, 0.0)));

@@ -9,7 +9,7 @@ use rand::Rng;
 use super::Desk;
 use crate::id::IdSet;
 use crate::parcels::{Content, Message};
-use crate::peer::{Event, Parts};
+use crate::peer::{Event, Parts, View};
 use crate::wire::{Cargo, Item, codec};
 use crate::{Time, VisitId};
 
@@ -117,7 +117,7 @@ impl Outbox {
 
         for turn in 0..self.queue.len() {
             let outgoing = &self.queue[turn];
-            if self.queue.iter().take(turn).any(|earlier| earlier.holds_up(outgoing)) {
+            if self.queue.iter().take(turn).any(|earlier| earlier.holds_up(outgoing, &parts.view)) {
                 continue;
             }
             let outgoing = &mut self.queue[turn];
@@ -164,12 +164,12 @@ impl Outbox {
 
 impl Outgoing {
     /// Whether `later` could overtake this message if it went now. Speech keeps its own order, but
-    /// letters take other paths.
-    fn holds_up(&self, later: &Self) -> bool {
+    /// letters take other paths, so speech waits for those whose recipients would hear it.
+    fn holds_up(&self, later: &Self, view: &View) -> bool {
         match (self.to, later.to) {
             (None, _) if self.sent.is_none() => true,
             (_, Some(to)) => self.awaited.contains(&to),
-            (earlier, None) => earlier.is_some(),
+            (to, None) => to.and_then(|to| view.get(to)).is_some_and(|known| known.shown.is_some()),
         }
     }
 
