@@ -44,7 +44,7 @@ export interface JoinOptions {
   /** The 64 hex digits that `jostle keygen` printed. Unless set, the development key, which proves nothing. */
   backboneKey?: string | undefined;
   /** Other URLs of the backbone, tried when the first does not answer. */
-  fallbacks?: readonly string[] | undefined;
+  fallbacks?: readonly (string | URL)[] | undefined;
   /** Whether nobody should rely on this peer, as on a phone. A hidden tab is a leaf regardless. */
   leaf?: boolean | undefined;
   /** Whether to show this peer's address to no other. Everything then goes through the backbone. */

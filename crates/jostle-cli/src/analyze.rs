@@ -25,11 +25,11 @@ pub struct Args {
     aoi_radius: Vec<f64>,
 
     /// Start at this time of the trace
-    #[arg(long, value_name = "S", allow_negative_numbers = true)]
+    #[arg(long, value_name = "S")]
     from: Option<f64>,
 
     /// End at this time of the trace
-    #[arg(long, value_name = "S", allow_negative_numbers = true)]
+    #[arg(long, value_name = "S")]
     to: Option<f64>,
 
     /// How often to sample a trace whose avatars share no clock

@@ -22,7 +22,7 @@ mod why;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// A simulation allocates on one thread and frees on another, which the system's allocator is slow at.
 #[global_allocator]
@@ -78,8 +78,19 @@ enum Command {
     Completions(completions::Args),
 }
 
+/// Takes `-1` for a value wherever it stands, so that one out of range is refused by its flag's name.
+fn with_negative_numbers(command: clap::Command) -> clap::Command {
+    let allow = |arg: clap::Arg| {
+        let takes_values = arg.get_action().takes_values();
+        arg.allow_negative_numbers(takes_values)
+    };
+    command.mut_args(allow).mut_subcommands(with_negative_numbers)
+}
+
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let matches = with_negative_numbers(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let outcome = match cli.command {
         Command::Demo(args) => demo::run(&args),
         Command::Serve(args) => serve::run(&args),
         Command::Keygen(args) => keygen::run(&args),

@@ -27,11 +27,11 @@ pub struct RunArgs {
     view: f64,
 
     /// Start here, in the trace's own time [default: its beginning]
-    #[arg(long, value_name = "S", allow_negative_numbers = true)]
+    #[arg(long, value_name = "S")]
     from: Option<f64>,
 
     /// Stop here [default: its end]
-    #[arg(long, value_name = "S", allow_negative_numbers = true)]
+    #[arg(long, value_name = "S")]
     to: Option<f64>,
 
     /// Run the most crowded window of this length

@@ -76,6 +76,12 @@ pub struct NetworkArgs {
 }
 
 impl NetworkArgs {
+    fn has_obstacles(&self) -> bool {
+        self.nat != Nat::Open
+            || self.udp_blocked > 0.0
+            || self.browsers > 0.0
+            || self.backbone_down.is_some()
+    }
     /// The simulation of `script` on this network.
     pub fn simulation(&self, script: &Script, seed: u64) -> Simulation {
         let start = script.trace_time(Duration::ZERO);
@@ -118,6 +124,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         args.network.backbone_down.is_none_or(|(from, to)| from < last && to > first),
         "--backbone-down lies outside the run, which is from {first} to {last} in the trace's own time"
     );
+    if args.scheme == Scheme::Ideal && args.network.has_obstacles() {
+        eprintln!("warning: the scheme ideal meets no NATs, firewalls, browsers or outages");
+    }
     let mut views = args.output.prepare(&args.trace)?;
     let views = views.as_mut().map(|file| file as &mut dyn Write);
     let progress = Progress::new(&script);

@@ -34,7 +34,7 @@ pub struct Args {
     role: Role,
 
     /// For how many seconds it can be used to log in
-    #[arg(long, value_name = "S", default_value_t = 3600, allow_negative_numbers = true)]
+    #[arg(long, value_name = "S", default_value_t = 3600)]
     expires_in: i32,
 
     /// The backbone's settings

@@ -71,6 +71,7 @@ fn a_run_says_which_window_it_chose_and_warns_of_one_beyond_the_trace() {
         |flags| String::from_utf8(jostle(&format!("simulate {trace} {flags}")).stderr).unwrap();
     assert!(said("--busiest 7").contains("from 17 to 24"));
     assert!(said("--to 40").contains("warning: the trace runs only from 0 to 30 s"));
+    assert!(said("--scheme ideal --nat typical").contains("ideal meets no NATs"));
     assert!(said("--from -9").contains("warning"));
     assert!(!said("--from -5 --to 30").contains("warning"));
 }
@@ -121,6 +122,7 @@ fn a_bad_setting_is_named() {
         ("--schemes hybrid,hybrid", "--schemes names hybrid twice"),
         ("--schemes gossip", "hyperverse-necessary, tracker, delaunay, ideal"),
         ("--seeds 0", "--seeds"),
+        ("--loss -0.1", "--loss is -0.1; it must be from 0 to 1"),
         ("--update-rate 0", "--update-rate is 0; it must be from 1 to 20"),
         ("--out bad.csv", "cannot write the report to bad.csv"),
     ] {

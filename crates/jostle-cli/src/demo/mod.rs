@@ -47,11 +47,11 @@ pub struct Args {
     view: f64,
 
     /// Start here, in the trace's own time [default: its beginning]
-    #[arg(long, value_name = "S", allow_negative_numbers = true)]
+    #[arg(long, value_name = "S")]
     from: Option<f64>,
 
     /// Start over here [default: its end]
-    #[arg(long, value_name = "S", allow_negative_numbers = true)]
+    #[arg(long, value_name = "S")]
     to: Option<f64>,
 
     /// How peers meet, and how state travels

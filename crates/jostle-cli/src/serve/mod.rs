@@ -38,7 +38,7 @@ pub struct Args {
     listen: Option<String>,
 
     /// The view distance in metres, of every space that has none of its own [default: 35]
-    #[arg(long, value_name = "M", env = "JOSTLE_VIEW", allow_negative_numbers = true)]
+    #[arg(long, value_name = "M", env = "JOSTLE_VIEW")]
     view: Option<f64>,
 
     /// The backbone's secret key, from `jostle keygen`

@@ -60,7 +60,7 @@ impl fmt::Display for Outcome {
             (
                 "backbone",
                 format!(
-                    "{:.1} kB/s in and out; everyone sent {:.1} kB/s",
+                    "{:.1} kB/s, in and out together; it and all peers sent {:.1} kB/s",
                     self.backbone_kb_s(),
                     self.per_second(usage.total_bytes)
                 ),

@@ -83,7 +83,7 @@ impl Tokens {
             decoded.map_err(|error| fault(error.kind()))?.claims;
         let id = sub.filter(|id| !id.is_empty()).ok_or("has no `sub`")?;
         if allowed.ok_or("has no `space`")? != space {
-            return Err("is for another space".into());
+            return Err(format!("is for another space than \"{space}\""));
         } else if id.len().max(name.as_ref().map_or(0, String::len)) > MAX_USER_TEXT {
             return Err(format!("has a `sub` or `name` of over {MAX_USER_TEXT} bytes"));
         }
