@@ -53,6 +53,17 @@ fn nobody_blinks(stage: &mut Stage, hosts: &[Host], seconds: u32) {
 }
 
 #[test]
+fn an_even_crowd_is_shared_out_evenly() {
+    let mut stage = Stage::federated(4, |backbone| backbone.suite = &NullSuite);
+    stage.wait(2.0);
+    let hosts: Vec<Host> = grid(4, 290.0).map(|spot| stage.join(spot)).collect();
+    stage.wait(4.0);
+    for node in (0..4).map(|n| Host::node(n).address()) {
+        assert_eq!(hosts.iter().filter(|&&host| stage.peer(host).node() == node).count(), 4);
+    }
+}
+
+#[test]
 fn peers_are_shared_out_and_a_node_comes_and_goes_without_a_blink() {
     let (mut stage, hosts) = scattered_pairs();
     stage.wait(2.0);

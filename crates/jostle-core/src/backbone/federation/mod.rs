@@ -5,14 +5,15 @@
 //!
 //! - `tiles` cuts up the ground. A node publishes its reporting members on their tile's subject, and
 //!   hears those on the tiles around its own as *guests*. That alone makes the federation correct.
-//! - `nodes` knows who is alive, and shares out the tiles. Redirecting peers to the node that owns
-//!   theirs only spreads the load.
+//! - `nodes` knows who is alive, and `ownership` shares out the tiles. Redirecting peers to the node
+//!   that owns theirs only spreads the load.
 //! - `note` says what travels, `bus` batches it, and `hearing` acts on it.
 
 mod bus;
 mod hearing;
 mod nodes;
 mod note;
+mod ownership;
 mod tiles;
 
 use std::net::SocketAddr;

@@ -1,16 +1,15 @@
-//! Which nodes are alive, and which of them owns a block of tiles.
+//! Which nodes are alive, and ready to own ground.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use rand::{RngCore, SeedableRng};
-use rand_chacha::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::note::{Heartbeat, SpaceKey};
-use super::tiles::Block;
+use super::ownership::{self, Block};
 use crate::Time;
 
 pub(super) const HEARTBEAT: Duration = Duration::from_millis(400);
@@ -109,34 +108,12 @@ impl Nodes {
     }
 
     /// The address of the node that owns a block, unless that is this one.
-    ///
-    /// It is whichever draws the highest lot for that block, so a node that comes or goes moves
-    /// only its own share. Lots go by address, so that one which restarts gets the same again.
     pub(super) fn owner(&self, now: Time, space: SpaceKey, block: Block) -> Option<SocketAddr> {
         let is_ready = |other: &&Other| {
             other.mismatch.is_none() && !other.heartbeat.draining && now - other.since >= PROBATION
         };
         let addresses = self.others.values().filter(is_ready).map(|other| other.heartbeat.address);
-        let owner =
-            addresses.chain([self.own.address]).max_by_key(|&address| lot(address, space, block));
-        owner.filter(|&owner| owner != self.own.address)
+        let nodes: SmallVec<[_; 8]> = addresses.chain([self.own.address]).collect();
+        ownership::owner(&nodes, space, block).filter(|&owner| owner != self.own.address)
     }
-}
-
-/// The same on every node, whatever its platform or release.
-fn lot(address: SocketAddr, space: SpaceKey, Block(x, y): Block) -> u64 {
-    let ip = match address {
-        SocketAddr::V4(address) => address.ip().to_ipv6_mapped(),
-        SocketAddr::V6(address) => *address.ip(),
-    };
-    let parts: [&[u8]; 3] = [
-        &ip.octets(),
-        &space.to_bits().to_le_bytes(),
-        &(i64::from(x) << 32 ^ i64::from(y as u32)).to_le_bytes(),
-    ];
-    let mut seed = [0; 32];
-    seed.iter_mut().zip(parts.into_iter().flatten()).for_each(|(byte, part)| *byte = *part);
-    let mut rng = ChaCha8Rng::from_seed(seed);
-    rng.set_stream(address.port().into());
-    rng.next_u64()
 }

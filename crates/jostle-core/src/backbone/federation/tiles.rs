@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
+use super::ownership::Block;
 use super::{Bus, Note, SpaceKey, Tidings, Topic};
 use crate::Time;
 use crate::geometry::Point;
@@ -17,7 +18,7 @@ use crate::range::Range;
 const EARSHOT: f64 = 1.25;
 /// The side of a block, in tiles. Larger blocks have less border, and smaller ones share out a
 /// world more evenly.
-const BLOCK_TILES: i32 = 2;
+const BLOCK_TILES: i32 = 3;
 /// A peer is redirected only when it is this far inside another node's ground, as a share of a tile.
 const HYSTERESIS: f64 = 0.1;
 /// A tile is listened to for this long after it was last needed.
@@ -26,10 +27,6 @@ const LINGER: Duration = Duration::from_secs(5);
 /// The unit of listening.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(in crate::backbone) struct Tile(pub(super) i32, pub(super) i32);
-
-/// The unit of ownership.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Block(pub(super) i32, pub(super) i32);
 
 /// One space's tiles.
 #[derive(Debug)]
@@ -83,11 +80,9 @@ impl Lookout {
         point: Point,
     ) -> Option<SocketAddr> {
         let block = |Tile(x, y)| Block(x.div_euclid(BLOCK_TILES), y.div_euclid(BLOCK_TILES));
-        let owner = |tile| bus.nodes.owner(now, self.space, block(tile));
-        let here = owner(self.tile(point))?;
-        self.around(point, HYSTERESIS * self.side)
-            .into_iter()
-            .all(|tile| owner(tile).is_some())
-            .then_some(here)
+        let (here, owner) =
+            (block(self.tile(point)), |block| bus.nodes.owner(now, self.space, block));
+        let around = self.around(point, HYSTERESIS * self.side).map(block);
+        owner(here).filter(|_| around.into_iter().all(|near| near == here || owner(near).is_some()))
     }
 }
