@@ -32,8 +32,10 @@ const MOST_STRAYED: f64 = 0.4;
 const CHECK_INTERVAL: Duration = Duration::from_secs(4);
 /// Those walks start between one and this many view distances away, evenly by the logarithm.
 const FARTHEST_CHECK: f64 = 16.0;
-/// In a federation, this share of those walks also starts at every other node.
+/// In a federation, this share of those walks also starts at every other node; and no more than
+/// this many in a round, since it takes only one to join two overlays.
 const CHECKS_ABROAD: f64 = 0.05;
+const MOST_CHECKS_ABROAD: f64 = 2.0;
 /// The search for candidates gives up after so many leaves.
 const MOST_SEARCHED: usize = 64;
 
@@ -193,7 +195,8 @@ impl Space {
         let elsewhere = member.place(now)?.now + Point::new(cosine, sine) * distance;
         let seek = self.seek(post, id, false)?;
         let start = self.hosts(&self.grounds.reporters, elsewhere, id).next();
-        if start.is_none() || rng.random_bool(CHECKS_ABROAD) {
+        let abroad = CHECKS_ABROAD.min(MOST_CHECKS_ABROAD / self.members.len() as f64);
+        if start.is_none() || rng.random_bool(abroad) {
             self.ask_other_nodes(post, Topic::Space(self.key), &seek);
         }
         post.links.to(start?).map(|link| link.send_lazily(&Frame::Seek(seek), now + PATIENCE))

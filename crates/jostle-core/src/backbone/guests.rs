@@ -15,9 +15,9 @@ pub(super) const SETTLING: Duration = Duration::from_secs(2);
 /// How often it is considered after that.
 const REDIRECT_REVIEW: Duration = Duration::from_secs(1);
 /// The other nodes are told of a member again after this long, though their prediction holds.
-const REPUBLISH: Duration = Duration::from_secs(10);
+const REPUBLISH: Duration = Duration::from_secs(20);
 /// A guest is believed through one such note that is lost.
-const GUEST_LIFETIME: Duration = Duration::from_secs(26);
+const GUEST_LIFETIME: Duration = Duration::from_secs(46);
 /// Another node's count of its members is believed for this long.
 const COUNT_LIFETIME: Duration = Duration::from_secs(3);
 
