@@ -120,8 +120,12 @@ impl Member {
 
     /// Whether nobody should rely on it.
     pub(super) fn is_leaf(&self) -> bool {
-        let is_hidden = self.public().is_none() && !self.login.browser;
-        is_hidden || self.report.as_ref().is_some_and(|report| report.record.leaf)
+        self.is_hidden() || self.report.as_ref().is_some_and(|report| report.record.leaf)
+    }
+
+    /// Whether it can be reached only through the backbone.
+    pub(super) fn is_hidden(&self) -> bool {
+        self.public().is_none() && !self.login.browser
     }
 
     /// Its links as it last told of them; a covered leaf tells of being one only so.

@@ -129,6 +129,7 @@ impl Space {
         };
         member.told.clear();
         member.next_check = now + FIRST_CHECK;
+        let is_hidden = member.is_hidden();
         match member.is_speaker() {
             true => self.speakers.insert(id),
             false => self.speakers.swap_remove(&id),
@@ -136,11 +137,10 @@ impl Space {
         self.set_mode(now, post, id, hello.serial, hello.reporting);
         if let Some(record) = hello.record.clone().filter(|record| record.id == id) {
             // The peer had no clock to date it by, so it stands only until the peer's own arrives.
-            self.take_record(
-                now,
-                post,
-                Record { status: Status::Hint, stamp: Stamp::of(now), ..record },
-            );
+            // Nor did it know whether others could reach it.
+            let leaf = record.leaf || is_hidden;
+            let hint = Record { status: Status::Hint, stamp: Stamp::of(now), leaf, ..record };
+            self.take_record(now, post, hint);
         }
     }
 

@@ -26,6 +26,9 @@ const RATE_FLOOR: f64 = 4000.0;
 const BACK_OFF: f64 = 0.7;
 /// What a second without heavy loss multiplies it by.
 const RECOVERY: f64 = 1.6;
+/// The same with no more than `LIGHT_LOSS`: the trouble is over, and views must mend in 3 s.
+const FULL_RECOVERY: f64 = 3.0;
+const LIGHT_LOSS: f64 = HEAVY_LOSS / 2.0;
 
 /// Rations the bytes that go out. The rate plus the burst is the budget, so any second fits it.
 #[derive(Debug)]
@@ -124,8 +127,10 @@ impl Budget {
         let rate = if heavy {
             let sending = self.spent / now.seconds_since(self.reviewed);
             (self.rate.min(sending) * BACK_OFF).max(RATE_FLOOR)
-        } else {
+        } else if f64::from(self.lost) > LIGHT_LOSS * f64::from(sample) {
             self.rate * RECOVERY
+        } else {
+            self.rate * FULL_RECOVERY
         };
         self.rate = rate.min(self.full_rate);
         (self.reviewed, self.spent, self.delivered, self.lost) = (now, 0.0, 0, 0);

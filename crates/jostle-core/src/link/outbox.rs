@@ -107,6 +107,13 @@ impl Outbox {
         }
     }
 
+    /// Moves the record of `id`, if that is owed, ahead of all others.
+    pub(super) fn put_first(&mut self, id: VisitId) {
+        for owed in self.owed.iter_mut().filter(|owed| owed.id == id) {
+            owed.due = super::AT_ONCE;
+        }
+    }
+
     /// Queues a lost packet's load again.
     pub(super) fn take_back(&mut self, now: Time, load: Load) {
         for frame in load.frames.into_iter().rev() {

@@ -3,14 +3,17 @@
 use super::forwarding::MAX_FORWARDED;
 use super::session::PACKET_OVERHEAD;
 use super::{AT_ONCE, Link, Links, Path, Records, Slot, State};
-use crate::Time;
 use crate::traffic::{Purpose, Traffic};
 use crate::wire::{Address, Frame, MAX_DATAGRAM, Urgency};
+use crate::{Time, VisitId};
 
 /// The most packets that one link gets in one flush, lest a snapshot overflow the receiver's buffer.
 const BURST_PACKETS: usize = 8;
 /// A packet with less room than this is mostly header, so its load waits for more budget.
 const LEAST_ROOM: usize = 128;
+/// A packet that must go anyway has this much room. Otherwise a peer that is short of budget would
+/// spend it all on headers, and seem alive while it says nothing.
+const RIDE: usize = 48;
 /// Datagrams outside any link are dropped when the driver has left this many uncollected.
 const MAX_READY: usize = 4096;
 /// A handshake waits until the budget has this much besides, for its headers; a challenge fits it.
@@ -130,6 +133,7 @@ impl Links {
 
     fn next_packet(&mut self, now: Time, slot: Slot, records: &impl Records) -> Option<Vec<u8>> {
         let congested = self.is_congested(self[slot].path);
+        let own = VisitId::of(&self.key());
         let link = &mut self.slots[slot];
         let load = if congested { Time::NEVER } else { link.load_due() };
         let (upkeep, session) = match &mut link.state {
@@ -144,10 +148,13 @@ impl Links {
         };
         let header = PACKET_OVERHEAD + below;
         let spare = self.budget.spare().min(largest + below).saturating_sub(header);
-        let room = if load == Time::NEVER { 0 } else { spare };
-        let loaded = load <= now && room >= link.outbox.least_room(LEAST_ROOM);
+        let least = if upkeep <= now && self.budget.affords(header + RIDE) { RIDE } else { 0 };
+        let room = if load == Time::NEVER { 0 } else { spare.max(least) };
+        let loaded = load <= now && spare >= link.outbox.least_room(LEAST_ROOM);
         (loaded || upkeep <= now && self.budget.affords(header)).then(|| {
             traffic.count_sent(Purpose::Headers, header);
+            // Others can pass on every record but this one.
+            link.outbox.put_first(own);
             session.seal(now, &mut link.outbox, room, |id| records.latest(id, link.peer), traffic)
         })
     }

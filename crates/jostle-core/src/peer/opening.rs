@@ -13,6 +13,8 @@ use crate::{Time, VisitId};
 
 /// A greeting older than this is a replay: its dialer has long given up.
 const GREETING_LIFETIME: Duration = Duration::from_secs(5);
+/// For this long after a peer has logged in again, the node that it left may still call it lost.
+const LAST_NOTICE: Duration = Duration::from_millis(400);
 
 impl Peer {
     pub(super) fn knocked(&mut self, knock: Knock) {
@@ -117,12 +119,16 @@ impl Peer {
 
     fn logged_in(&mut self, welcome: &Welcome, dialled: Time) -> Option<()> {
         let parts = &mut self.parts;
+        let is_resuming = parts.uplink.admission.is_some();
         let admission = parts.uplink.welcomed((dialled, parts.now), &mut parts.links, welcome)?;
         let has_user = admission.claims.user.is_some();
         parts.view.range = Range::new(f64::from(welcome.view_distance_m));
         parts.reach.observe(welcome.observed);
         self.mail.admitted(parts, has_user);
         parts.own.reassert();
+        if is_resuming {
+            parts.own.reassert_at(parts.now + LAST_NOTICE);
+        }
         self.publish();
         for card in &welcome.entries {
             self.parts.dial(card, Errand::Entry);

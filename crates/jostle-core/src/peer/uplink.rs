@@ -28,7 +28,7 @@ const RETURN_SPREAD: Duration = Duration::from_millis(1500);
 /// One that sees nothing without the backbone makes its first attempt within this long.
 const BLIND_RETURN_SPREAD: Duration = Duration::from_millis(200);
 /// How long the likelier of UDP and WebSocket has to answer, before the other is tried as well.
-const HEAD_START: Duration = Duration::from_millis(600);
+const HEAD_START: Duration = Duration::from_millis(300);
 /// A peer that fell back on a WebSocket tries UDP again this often.
 const UDP_RETRY: Duration = Duration::from_secs(30);
 /// A backbone that has been heard from this lately is not checked on someone else's word.

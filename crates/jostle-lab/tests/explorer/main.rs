@@ -25,10 +25,10 @@ fn the_promises_hold_whatever_goes_wrong() {
 }
 
 /// A goodbye lost ahead of its `Close`; a leaf that wrongly took a host for lost; a slow handshake
-/// that was taken for the round trip.
+/// that was taken for the round trip; peers that were too short of budget to say anything.
 #[test]
 fn they_hold_in_the_cases_that_once_broke_them() {
-    explore([141, 23, 132, 278]);
+    explore([141, 23, 132, 278, 418, 442, 958, 989]);
 }
 
 fn explore(seeds: impl IntoParallelIterator<Item = u64>) {

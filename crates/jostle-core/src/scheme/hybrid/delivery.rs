@@ -10,6 +10,7 @@ use std::time::Duration;
 use smallvec::SmallVec;
 
 use super::chart::{Chart, Standings, Wall};
+use super::doubts::can_vouch;
 use super::offers::{self, Offer, VOUCHING};
 use super::overlay::Overlay;
 use crate::haste::Haste;
@@ -189,6 +190,11 @@ impl Delivery {
             .leaf
             .then(|| nearer_link(&parts.links, view, known.place.now, |_| true))
             .flatten();
+        // Nor does it link to all who see it, so whoever was told of it here must hear that it has gone.
+        let misled = match self.told.get(entry) {
+            Some(told) if known.record.leaf && has_departed(parts.now, known) => told.believing,
+            _ => 0,
+        };
         let mut told = Told::default();
         for (slot, duty) in self.duties.iter_mut().enumerate() {
             let Some(duty) = duty.as_mut().filter(|_| !parts.own.leaf) else { continue };
@@ -199,7 +205,8 @@ impl Delivery {
             } else if let Some(receiver) = &duty.place
                 && (!(is_old && duty.is_settled()) && duty.covers(view, receiver, known, overlap)
                     || duty.flanks.contains(&Some(id))
-                    || inward == Some(duty.receiver))
+                    || inward == Some(duty.receiver)
+                    || misled & 1 << slot != 0)
             {
                 told.insert(1 << slot);
                 duty.served = parts.now;
@@ -270,7 +277,7 @@ impl Delivery {
         for entry in owed {
             let (known, believed) = (&view[entry], self.told[entry].believing & link != 0);
             self.told[entry].insert(link);
-            if believed || known.record.id == duty.receiver {
+            if believed || known.record.id == duty.receiver || !can_vouch(parts.now, known) {
                 continue;
             }
             if duty.is_settled()
@@ -284,7 +291,10 @@ impl Delivery {
             }
         }
         offer.send(parts, slot);
-        if let Some(entry) = sample.filter(|_| parts.now - duty.served >= VOUCHING) {
+        if let Some(entry) = sample
+            && parts.now - duty.served >= VOUCHING
+            && can_vouch(parts.now, &parts.view[entry])
+        {
             duty.served = parts.now;
             offers::vouch(parts, slot, entry);
         }

@@ -15,7 +15,7 @@ use crate::{Time, VisitId};
 /// A record received this shortly before its avatar was shown needs no check.
 const ANNOUNCED: Duration = Duration::from_millis(800);
 /// A refresh may wait half a second at each hop, so only after this long is it overdue.
-const OVERDUE: Duration = Duration::from_secs(2);
+const OVERDUE: Duration = Duration::from_millis(1500);
 /// A query is repeated at every so many surveys.
 const SURVEYS_PER_QUERY: u128 = 3;
 /// An avatar that nobody vouches for is hidden after this long.
@@ -56,13 +56,15 @@ pub(super) fn raise(parts: &mut Parts) {
     }
 }
 
+/// Whether a record may be given to a link as the avatar's latest. Those who doubt one must not
+/// reassure each other.
+pub(super) fn can_vouch(now: Time, known: &Known) -> bool {
+    known.record.is_ending() || known.linked || now < known.dated + known.record.refresh() + OVERDUE
+}
+
 /// Answers a link's query, if this peer has a record of the avatar that it believes.
 pub(super) fn answer(parts: &mut Parts, slot: Slot, id: VisitId) {
-    // Those who doubt a record must not reassure each other.
-    let is_sure = |known: &Known| {
-        !known.lapsed
-            && (known.linked || parts.now < known.dated + known.record.refresh() + OVERDUE)
-    };
+    let is_sure = |known: &Known| !known.lapsed && can_vouch(parts.now, known);
     if parts.view.get(id).is_some_and(|known| is_sure(known) || known.record.is_ending()) {
         parts.links.at(slot).owe_lazily(id, parts.now + SURVEY / 2);
     }
