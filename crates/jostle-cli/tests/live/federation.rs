@@ -248,6 +248,8 @@ fn a_wide_plaza_is_shared_among_four_nodes() {
     let mut cluster = Cluster::new("wide-plaza", if trouble == "server" { 3 } else { 1 });
     let mut nodes = cluster.nodes(4, &["--dev"]);
     all_hear(&nodes);
+    // A node owns no ground in its first second, so those who logged in then would have to move.
+    thread::sleep(Duration::from_secs(2));
     let run = replay(&nodes);
     thread::sleep(Duration::from_secs(12));
     match &trouble[..] {
@@ -269,12 +271,12 @@ fn a_wide_plaza_is_shared_among_four_nodes() {
     }
     let outcome = json(&run.wait_with_output().unwrap());
     let (shared, figure) = (busiest(&nodes), |key: &str| outcome[key].as_f64().unwrap());
-    println!(
-        "mean {}, blind {} s; the busiest node moved {shared}",
-        figure("inconsistency_mean"),
-        figure("blind_max_s")
-    );
-    assert!(figure("inconsistency_mean") <= 0.01 && figure("blind_max_s") <= 3.0, "{outcome:#}");
+    let [mean, blind, blinks] = ["inconsistency_mean", "blind_max_s", "blinks"].map(figure);
+    println!("mean {mean}, blind {blind} s, {blinks} blinks; the busiest node moved {shared}");
+    // Those who walk into view of a dead node's peers meet them once they are served again.
+    let most_blind = if trouble == "node" { 5.0 } else { 3.0 };
+    assert!(mean <= 0.01 && blind <= most_blind, "{outcome:#}");
+    assert!(trouble.is_empty() || blinks == 0.0, "{outcome:#}");
     if trouble.is_empty() && avatars != "120" {
         let alone = [Server::start(&["serve", "--dev"])];
         json(&replay(&alone).wait_with_output().unwrap());

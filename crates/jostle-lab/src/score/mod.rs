@@ -116,7 +116,8 @@ impl<'a> Scorer<'a> {
         self.observers.par_iter_mut().with_min_len(LEAST_BATCH).enumerate().for_each_init(
             || vec![false; truth.present.len()],
             |marks, (own, observer)| {
-                observer.shown.clear();
+                observer.showed.clear();
+                observer.showed.extend(observer.shown.drain(..).map(|(avatar, _)| avatar));
                 observer.reporting = true;
                 look(observer.visit, &mut Look { avatars, observer });
                 // Its own earlier visit is not *another* avatar.

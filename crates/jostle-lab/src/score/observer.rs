@@ -57,6 +57,8 @@ pub(super) struct Observer {
     pub(super) visit: usize,
     /// What it showed at the latest instant: each avatar, and where.
     pub(super) shown: Vec<(usize, Point)>,
+    /// The avatars that it showed at the instant before.
+    pub(super) showed: Vec<usize>,
     pub(super) reporting: bool,
     /// The avatars that were wrong then, in order.
     pub(super) spells: Vec<Spell>,
@@ -118,6 +120,11 @@ impl Observer {
         };
         self.relevant = in_view + wrong.iter().filter(|&&(avatar, _)| !is_in_view(avatar)).count();
         self.spells = wrong.into_iter().map(|(avatar, cause)| self.extend(avatar, cause)).collect();
+    }
+
+    /// Whether the avatar has just vanished, although it is still there to be seen.
+    pub(super) fn is_blink(&self, spell: &Spell) -> bool {
+        spell.cause == Cause::Missing && spell.blind == 1 && self.showed.contains(&spell.avatar)
     }
 
     fn extend(&self, avatar: usize, cause: Cause) -> Spell {

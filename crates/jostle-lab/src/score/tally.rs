@@ -26,6 +26,8 @@ pub struct Score {
     pub episode_p90_s: f64,
     /// The longest blind spell.
     pub blind_max_s: f64,
+    /// How many blind spells began with the avatar vanishing from the view.
+    pub blinks: u64,
     /// The longest ghost.
     pub ghost_max_s: f64,
     /// The longest run of one avatar being wrong to one observer.
@@ -87,6 +89,7 @@ pub(super) struct Tally {
     sample_ms: u64,
     by_cause: [f64; Cause::ALL.len()],
     blind_max: u64,
+    blinks: u64,
     ghost_max: u64,
     wrong_max: u64,
     worst: Option<Worst>,
@@ -107,6 +110,7 @@ impl Tally {
             for spell in &observer.spells {
                 self.by_cause[spell.cause as usize] += 1.0 / relevant as f64;
                 self.blind_max = self.blind_max.max(spell.blind);
+                self.blinks += u64::from(observer.is_blink(spell));
                 self.ghost_max = self.ghost_max.max(spell.ghost);
                 moment.wrong_s = moment.wrong_s.max(self.seconds(spell.wrong));
                 if spell.wrong > self.wrong_max {
@@ -168,6 +172,7 @@ impl Tally {
             perfect_share: 1.0 - share(total(|moment| moment.inconsistent)),
             episode_p90_s: self.detail.episodes.percentile(90) as f64 / 1000.0,
             blind_max_s: self.seconds(self.blind_max),
+            blinks: self.blinks,
             ghost_max_s: self.seconds(self.ghost_max),
             wrong_max_s: self.seconds(self.wrong_max),
             reporting_share: share(total(|moment| moment.reporting)),

@@ -131,6 +131,17 @@ fn two_overlays_on_the_same_ground_become_one_after_a_partition() {
 }
 
 #[test]
+fn a_pair_that_is_parted_blinks_once_each_and_one_that_never_met_does_not() {
+    let blinks = |parted| {
+        let mut story = Story::lasting(15.0);
+        let pair = story.crowd([(0.0, 0.0), (5.0, 0.0)]);
+        story.fault(parted, FaultKind::Partition([pair[0]].into()));
+        story.play().outcome.score.blinks
+    };
+    assert_eq!((blinks(5.0..11.0), blinks(0.0..11.0)), (2, 0));
+}
+
+#[test]
 fn peers_go_on_meeting_while_the_backbone_is_dead() {
     let mut story = Story::lasting(30.0);
     story.walker(&[(0.0, (0.0, 0.0)), (6.0, (0.0, 0.0)), (30.0, (95.0, 0.0))]);

@@ -43,6 +43,13 @@ impl Entries {
     pub(super) fn contains(self, entry: Entry) -> bool {
         self.bits >> (entry - self.first) & 1 == 1
     }
+
+    /// Each of the block's items in a table by entry, with whether it is one of these. Unlike
+    /// iterating over them, this has no branch that cannot be foreseen.
+    pub(super) fn mark<T>(self, table: &mut [T]) -> impl Iterator<Item = (&mut T, bool)> {
+        let block = table.iter_mut().skip(self.first).take(LANES);
+        block.zip(0..).map(move |(item, lane)| (item, self.bits >> lane & 1 == 1))
+    }
 }
 
 impl Iterator for Entries {

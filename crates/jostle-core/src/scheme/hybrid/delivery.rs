@@ -257,8 +257,8 @@ impl Delivery {
             for Standings { far, owed: in_cell } in
                 self.chart.standings(view, &receiver, &duty.walls)
             {
-                for entry in far {
-                    self.told.get_mut(entry).into_iter().for_each(|told| told.believing &= !link);
+                for (told, is_far) in far.mark(&mut self.told) {
+                    told.believing &= !(LinkSet::from(is_far) << slot);
                 }
                 for entry in in_cell {
                     let (Told { sent, believing }, is_far) =
