@@ -82,6 +82,7 @@ impl NetworkArgs {
             || self.browsers > 0.0
             || self.backbone_down.is_some()
     }
+
     /// The simulation of `script` on this network.
     pub fn simulation(&self, script: &Script, seed: u64) -> Simulation {
         let start = script.trace_time(Duration::ZERO);

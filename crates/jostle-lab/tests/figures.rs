@@ -42,8 +42,8 @@ fn the_station() {
     let settings = Settings { from: Some(3690.0), to: Some(3810.0), ..Settings::default() };
     let [hybrid, server] =
         hybrid_and_server(&recording("grand-central.csv"), settings, Network::default());
-    assert!(hybrid.score.inconsistency_mean <= 0.045 && hybrid.score.wrong_max_s <= 3.0);
-    assert!(hybrid.score.reporting_share <= 0.25);
+    assert!(hybrid.score.inconsistency_mean <= 0.035 && hybrid.score.wrong_max_s <= 3.0);
+    assert!(hybrid.score.reporting_share <= 0.25 && hybrid.usage.upload_p99_bps <= 256_000);
     assert!(hybrid.backbone_kb_s() <= 0.05 * server.backbone_kb_s());
     assert!(server.backbone_kb_s() <= 1500.0 && server.score.inconsistency_mean <= 0.03);
 }

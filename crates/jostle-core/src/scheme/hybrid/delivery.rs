@@ -190,7 +190,7 @@ impl Delivery {
             .leaf
             .then(|| nearer_link(&parts.links, view, known.place.now, |_| true))
             .flatten();
-        // Nor does it link to all who see it, so whoever was told of it here must hear that it has gone.
+        // Its links are few, so whoever was told of it from here is also told that it has gone.
         let misled = match self.told.get(entry) {
             Some(told) if known.record.leaf && has_departed(parts.now, known) => told.believing,
             _ => 0,
