@@ -200,6 +200,7 @@ pub fn append_inputs(
                 .map(|(key, value)| format!("{key}: {value}\n")),
         );
     }
+    report.paragraph("The settings, in the units of their flags, which --help explains:");
     report.preformatted(&echo);
     Ok(())
 }

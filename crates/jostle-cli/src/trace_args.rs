@@ -58,7 +58,7 @@ pub struct ReadArgs {
     #[arg(long, value_name = "M")]
     scale: Option<f64>,
 
-    /// How a table's dates are written, such as '%d/%m/%Y %H:%M:%S'
+    /// How a table's times are written, in strftime's notation: '%d/%m/%Y %H:%M:%S', or '%M:%S%.f'
     #[arg(long, value_name = "PATTERN")]
     time_format: Option<String>,
 

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 use serde_json::Value;
+use ureq::http::StatusCode;
 use ureq::tls::{Certificate, TlsConfig};
 
 use crate::serve::config::{Config, DEFAULT_LISTEN};
@@ -80,9 +81,14 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     if let Some(token) = &config.admin.token {
         request = request.header("Authorization", format!("Bearer {token}"));
     }
-    let body = request.call().and_then(|response| response.into_body().read_to_string());
-    let body = body
+    let (status, body) = request
+        .call()
+        .and_then(|response| Ok((response.status(), response.into_body().read_to_string()?)))
         .with_context(|| format!("cannot ask the backbone at {url}; --backbone names another"))?;
+    ensure!(
+        status != StatusCode::UNAUTHORIZED,
+        "the admin token is missing or wrong; it comes from JOSTLE_ADMIN_TOKEN, or from --config"
+    );
     let answer: Value =
         serde_json::from_str(&body).with_context(|| format!("{url} is not a backbone"))?;
     if let Some(error) = answer["error"].as_str() {

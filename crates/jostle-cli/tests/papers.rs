@@ -57,6 +57,16 @@ fn a_run_s_report_has_the_delaunay_paper_s_figures() {
 }
 
 #[test]
+fn the_report_of_a_perfect_run_still_has_sensible_plots() {
+    let rows = "t,id,x,y\n0,a,0,0\n7,a,0,0\n0,b,3,4\n7,b,3,4\n";
+    fs::write(Path::new(SCRATCH).join("perfect.csv"), rows).unwrap();
+    printed("simulate perfect.csv --max-gap 9 --out perfect");
+    let shares = read("perfect/figure-4a-inconsistency-1.svg");
+    assert!(shares.contains(">0.01<") && !shares.contains(">10<"), "{shares}");
+    assert!(read("perfect/figure-4c-episodes-1.svg").contains("There were none"));
+}
+
+#[test]
 fn the_busiest_window_is_sampled_as_finely_as_asked() {
     let trace = trio("busiest.csv");
     let outcome = json(&format!("simulate {trace} --busiest 7 --warmup 0 --sample-ms 20"));

@@ -124,6 +124,8 @@ fn why_asks_both_peers() {
         error_of(&[&["why", "ada", "nobody"], &flags[..]].concat())
             .contains("\"nobody\" is not logged in")
     );
+    let tokenless = error_of(&["why", "ada", "bo", "--backbone", &server.address]);
+    assert!(tokenless.contains("JOSTLE_ADMIN_TOKEN"), "{tokenless}");
     ada.block(bo.id()).unwrap();
     assert!(why("bo").contains("does not see bo: the player has blocked it"));
 

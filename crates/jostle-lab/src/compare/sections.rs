@@ -28,7 +28,9 @@ impl Comparison {
         report.paragraph(&format!(
             "{} avatars with a view distance of {} m, scored every {} ms for {} s. An avatar is \
              wrong when it is missing from a view, should not be in it, or is more than {} m out \
-             of place. Inconsistency is the share of a view that is wrong.",
+             of place. Inconsistency is the share of a view that is wrong. A blind spell is an \
+             avatar's absence from a view, and a ghost is one shown after it has left. A peer is \
+             reporting while it sends its position to the backbone.",
             run.score.avatars,
             run.settings.view,
             run.settings.sample_ms,
@@ -111,8 +113,10 @@ pub fn append_distributions(
          perfect views.",
     );
     let caption = "Figure 4a. Views by their inconsistency";
-    let (x, y) =
-        (Axis::log("Inconsistency").including(1.0), Axis::linear("Share of views").including(1.0));
+    let (x, y) = (
+        Axis::log("Inconsistency").including(0.01).including(1.0),
+        Axis::linear("Share of views").including(1.0),
+    );
     let figure = Figure::new("figure-4a-inconsistency", caption, x, y);
     report.figure(figure.panel("", curves(|detail| &detail.inconsistency)));
 
@@ -123,8 +127,9 @@ pub fn append_distributions(
 
     let caption = "Figure 4c. Episodes by their duration";
     let (x, y) = (Axis::log("Duration (s)").including(1.0), Axis::share("Share of episodes"));
-    let figure = Figure::new("figure-4c-episodes", caption, x, y);
-    report.figure(figure.panel("", curves(|detail| &detail.episodes)));
+    let episodes = curves(|detail| &detail.episodes);
+    let title = if episodes.iter().all(Series::is_empty) { "There were none" } else { "" };
+    report.figure(Figure::new("figure-4c-episodes", caption, x, y).panel(title, episodes));
 }
 
 /// The curve of one of a [`Detail`]'s distributions, which are all counted in thousandths.

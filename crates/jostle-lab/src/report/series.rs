@@ -87,4 +87,8 @@ impl Series {
     pub fn dashes(self, index: usize) -> Self {
         Self { dashes: index, ..self }
     }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.points.is_empty()
+    }
 }

@@ -203,7 +203,7 @@ fn window(trace: &Trace, settings: &Settings) -> Result<(f64, f64), SettingsErro
     } else if to - from <= settings.warmup {
         let (length, warmup) = (to - from, settings.warmup);
         return Err(SettingsError(format!(
-            "the run lasts {length} s, so nothing is left to score after a --warmup of {warmup} s"
+            "the run lasts {length} s, so nothing is left to score after a --warmup of {warmup} s; try --warmup 0"
         )));
     } else {
         return Ok((from, to));

@@ -122,6 +122,11 @@ fn what_is_ambiguous_names_the_flag_that_settles_it() {
             ReadOptions { time_format: Some("%d/%m/%Y %H:%M:%S".into()), ..plain() },
         ),
         (
+            timed("00:00.0", "00:10.0"),
+            "--time-format",
+            ReadOptions { time_format: Some("%M:%S%.f".into()), ..plain() },
+        ),
+        (
             CLEAN.replace(',', "\t").replace(".5", ",500").replace(".25", ",250"),
             "--decimal-mark",
             ReadOptions { decimal_mark: Some(','), ..plain() },
@@ -312,4 +317,10 @@ fn a_flag_that_does_not_suit_the_file_is_named() {
     let warnings = read(SUMO, &options).unwrap().summary().source.warnings.concat();
     assert!(warnings.contains("--columns is unused") && warnings.contains("--fps is unused"));
     assert_refused(CLEAN, &ReadOptions { format: Some(Format::Ns2), ..plain() }, &["--format"]);
+}
+
+#[test]
+fn a_twelve_hour_clock_needs_no_flag() {
+    assert_eq!(native(&timed("12:00:00 AM", "12:00:10 am"), &plain()), CLEAN);
+    assert_eq!(native(&timed("2024-01-02 11:59:55 AM", "2024-01-02 12:00:05 PM"), &plain()), CLEAN);
 }

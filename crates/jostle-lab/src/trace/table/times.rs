@@ -1,6 +1,6 @@
 //! Times written as clock readings and dates.
 
-use jiff::civil::DateTime;
+use jiff::civil::{DateTime, Time};
 use jiff::fmt::strtime;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
@@ -10,20 +10,28 @@ use crate::trace::error::quoted;
 
 pub(in crate::trace) const DAY_S: f64 = 86_400.0;
 /// Besides ISO 8601, the dates that can be read only one way.
-const DATE_PATTERNS: [&str; 6] =
-    ["%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y"];
-const CLOCK_PATTERNS: [&str; 3] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p"];
+const DATE_PATTERNS: [&str; 7] =
+    ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y", "%d %B %Y", "%b %d, %Y"];
+const CLOCK_PATTERNS: [&str; 3] = ["%H:%M:%S%.f", "%H:%M", TWELVE_HOURS];
+const TWELVE_HOURS: &str = "%I:%M:%S%.f %p";
 /// `%Y` also takes `01` in `01/02/03`, which is no evidence of a year.
 const EARLIEST_YEAR: i16 = 1000;
 
-/// Seconds from `H:MM:SS` or `H:MM:SS.fff`. Hours may pass 23.
+/// Seconds from `H:MM:SS` or `H:MM:SS.fff`. Hours may pass 23, unless `AM` or `PM` follows.
 pub(in crate::trace) fn time_of_day(cell: &str) -> Option<f64> {
+    if cell.ends_with(['M', 'm']) {
+        return Time::strptime(TWELVE_HOURS, cell).ok().map(since_midnight);
+    }
     let (hours, rest) = cell.split_once(':')?;
     let (minutes, seconds) = rest.split_once(':')?;
     let (hours, minutes): (u32, u32) = (hours.parse().ok()?, minutes.parse().ok()?);
     let seconds: f64 = seconds.replacen(',', ".", 1).parse().ok()?;
     (minutes < 60 && (0.0..61.0).contains(&seconds))
         .then(|| f64::from(hours) * 3600.0 + f64::from(minutes) * 60.0 + seconds)
+}
+
+fn since_midnight(time: Time) -> f64 {
+    time.duration_since(Time::midnight()).as_secs_f64()
 }
 
 /// Ways of writing a time that cannot be compared with one another.
@@ -104,10 +112,12 @@ impl Times {
     fn parse(&mut self, cell: &str) -> Option<(Kind, f64)> {
         let (civil, offset) = match &self.pattern {
             Some(pattern) => {
-                let parsed = strtime::parse(pattern, cell).ok()?;
+                let mut parsed = strtime::parse(pattern, cell).ok()?;
                 let Ok(civil) = parsed.to_datetime() else {
-                    let since_midnight = parsed.to_time().ok()?.duration_since(Default::default());
-                    return Some((Kind::TimeOfDay, self.on_its_day(since_midnight.as_secs_f64())));
+                    // A stopwatch shows no hours.
+                    parsed.set_hour(parsed.hour().or(parsed.minute().and(Some(0)))).ok()?;
+                    let t = since_midnight(parsed.to_time().ok()?);
+                    return Some((Kind::TimeOfDay, self.on_its_day(t)));
                 };
                 (civil, parsed.offset())
             }
@@ -137,7 +147,7 @@ impl Times {
             Some(pattern) => format!("t is {cell}, which does not match --time-format {pattern:?}"),
             None => format!(
                 "t is {cell}, not a number or a time that reads only one way; give its pattern, \
-                 as in --time-format '%d/%m/%Y %H:%M:%S' or '%m/%d/%Y %H:%M:%S'",
+                 as in --time-format '%d/%m/%Y %H:%M:%S', '%m/%d/%Y %H:%M:%S', '%H:%M' or '%M:%S%.f'",
             ),
         }
     }
