@@ -75,8 +75,9 @@ fn a_soak_with_churn_leaks_neither_memory_nor_descriptors() {
         "--crash",
         "0.3",
     ]));
+    let tenth = Duration::from_secs(seconds.parse().unwrap()) / 10;
     let samples = [(); 9].map(|()| {
-        thread::sleep(Duration::from_secs(seconds.parse().unwrap()) / 10);
+        thread::sleep(tenth);
         server.get("/metrics");
         [server.running.footprint(), crowd.footprint()]
     });
@@ -84,5 +85,6 @@ fn a_soak_with_churn_leaks_neither_memory_nor_descriptors() {
     for (early, late) in samples[2].into_iter().zip(samples[8]) {
         assert!(late.0 <= early.0 + 4096 + early.0 / 10 && late.1 <= early.1 + 8);
     }
+    thread::sleep(tenth);
     println!("{}", crowd.prints("inconsistency"));
 }
