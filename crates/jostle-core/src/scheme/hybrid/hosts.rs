@@ -12,9 +12,9 @@ use crate::peer::{Known, Parts};
 
 /// Hosts are enough while the cell among them is within this share of the view distance. Cover
 /// needs a half; the rest is time to link to the next.
-const ENOUGH: f64 = 0.35;
+pub(super) const ENOUGH: f64 = 0.35;
 /// One is let go if the cell without it is within this share.
-const PLENTY: f64 = 0.25;
+pub(super) const PLENTY: f64 = 0.25;
 /// Hosts may be missing whoever stands behind an avatar that is this far from them, as a share of
 /// the view distance.
 const FRINGE: f64 = 0.6;
@@ -26,10 +26,7 @@ pub(super) fn choose(parts: &Parts, eligible: impl Fn(VisitId) -> bool) -> Ring 
     let is_reachable =
         |known: &Known| !parts.reach.is_symmetric() || !known.record.sheltered || is_direct(known);
 
-    let held = parts.linked().filter(|&(slot, known)| {
-        parts.links[slot].is_live() && known.is_current() && known.relays() && is_reachable(known)
-    });
-    let held: Ring = held.map(|(_, known)| (known.record.id, known.place.now)).collect();
+    let held = held(parts, is_reachable);
     if reach(parts, &held) <= ENOUGH * view {
         return thin(parts, held);
     }
@@ -41,6 +38,14 @@ pub(super) fn choose(parts: &Parts, eligible: impl Fn(VisitId) -> bool) -> Ring 
         ring.extend(unreachable);
     }
     ring
+}
+
+/// The `eligible` links that give cover.
+pub(super) fn held(parts: &Parts, eligible: impl Fn(&Known) -> bool) -> Ring {
+    let held = parts.linked().filter(|&(slot, known)| {
+        parts.links[slot].is_live() && known.is_current() && known.relays() && eligible(known)
+    });
+    held.map(|(_, known)| (known.record.id, known.place.now)).collect()
 }
 
 /// Whether every avatar in view is well within sight of a host, or nearer to one than to the leaf.
@@ -69,7 +74,7 @@ fn thin(parts: &Parts, mut hosts: Ring) -> Ring {
     hosts
 }
 
-fn reach(parts: &Parts, hosts: &Ring) -> f64 {
+pub(super) fn reach(parts: &Parts, hosts: &Ring) -> f64 {
     let points: Vec<Point> = hosts.iter().map(|&(_, point)| point).collect();
     Cell::among(parts.view.centre.now, &points).reach()
 }

@@ -1,7 +1,7 @@
 //! Jostle's own scheme.
 //!
 //! - `overlay` keeps links to the Delaunay neighbours, and `short_cuts` chooses the others.
-//!   A leaf keeps only its `hosts`.
+//!   A peer in the thick of a crowd adds `guards`, and a leaf keeps only its `hosts`.
 //! - `adverts` tells each link its cell, and `delivery` sends each link what its cell owes,
 //!   with the help of `chart` and `offers`.
 //! - `doubts` asks after what may have been missed all the same, and `audit` finds links that
@@ -15,6 +15,7 @@ mod chart;
 mod cover;
 mod delivery;
 mod doubts;
+mod guards;
 mod hosts;
 mod offers;
 mod overlay;

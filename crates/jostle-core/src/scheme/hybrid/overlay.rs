@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use smallvec::SmallVec;
 
-use super::{hosts, short_cuts};
+use super::{guards, hosts, short_cuts};
 use crate::geometry::{Cell, Point};
 use crate::id::{IdMap, IdSet};
 use crate::link::{Ended, Ending, PATIENCE, Slot};
@@ -37,6 +37,8 @@ const IDLE_PATIENCE: Duration = Duration::from_millis(1500);
 const LINK_RATE: f64 = 600.0;
 /// Beyond this pressure, a peer links only to the neighbours that it cannot do without.
 const THRIFT: f64 = 0.2;
+/// A peer is in the thick of a crowd if its horizon is within this share of the view distance.
+const THICK: f64 = 0.5;
 /// The share of its links that a peer gives up when it sends all that it may.
 const SHEDDING: f64 = 0.5;
 
@@ -65,6 +67,8 @@ pub(super) struct Overlay {
     ring: Ring,
     /// Those that take the place of neighbours that cannot be linked.
     stand_ins: Ring,
+    /// Those that keep the peer covered, where its neighbours pass too quickly for that.
+    guards: Ring,
     /// Twice the cell's reach: nobody farther away can be a neighbour.
     horizon: f64,
     /// Links that take this peer for a neighbour.
@@ -76,7 +80,8 @@ pub(super) struct Overlay {
 
 impl Overlay {
     pub(super) fn is_neighbour(&self, id: VisitId) -> bool {
-        self.ring.iter().chain(&self.stand_ins).any(|&(neighbour, _)| neighbour == id)
+        let mut chosen = self.ring.iter().chain(&self.stand_ins).chain(&self.guards);
+        chosen.any(|&(neighbour, _)| neighbour == id)
     }
 
     /// Whether either end of the link to `id` takes the other for a neighbour.
@@ -142,7 +147,12 @@ impl Overlay {
         if are_dear && !parts.own.leaf && !wanted.is_empty() {
             short_cuts::pass_over(parts, &mut wanted);
         }
-        for (id, _) in wanted {
+        let is_thick = self.horizon <= THICK * parts.view.range.view;
+        self.guards = match is_thick && !parts.own.leaf {
+            true => guards::choose(parts, &self.guards, |id| !failed(id)),
+            false => Ring::new(),
+        };
+        for (id, _) in wanted.into_iter().chain(self.guards.clone()) {
             self.court(parts, id, true);
         }
     }

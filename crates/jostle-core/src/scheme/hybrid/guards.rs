@@ -1,0 +1,53 @@
+//! The links that keep a peer covered in the thick of a crowd.
+//!
+//! There its neighbours are a step away and pass in a moment, so a peer that has few other links
+//! would keep finding them all on one side, and report. It therefore holds on to three or four
+//! *guards*, which stand far enough off to surround it for many seconds.
+
+use super::hosts::{ENOUGH, PLENTY, held, reach};
+use super::overlay::{Ring, neighbours};
+use crate::VisitId;
+use crate::peer::{Known, Parts};
+
+/// None is taken on while the cell among the links is within this share of the view distance.
+const SNUG: f64 = 0.2;
+/// A new guard stands at least this share of the view distance away.
+const STAND_OFF: f64 = 0.15;
+
+/// The same `guards` for as long as they serve, and otherwise others among the `eligible`.
+pub(super) fn choose(parts: &Parts, guards: &Ring, eligible: impl Fn(VisitId) -> bool) -> Ring {
+    let (centre, view) = (parts.view.centre.now, parts.view.range.view);
+    let serves = |known: &&Known| known.is_current() && known.relays() && eligible(known.record.id);
+    let kept = guards.iter().filter_map(|&(id, _)| parts.view.get(id).filter(serves));
+    let kept: Ring = kept.map(|known| (known.record.id, known.place.now)).collect();
+    if reach(parts, &kept) <= ENOUGH * view {
+        return kept;
+    }
+
+    let mut guards = held(parts, |_| true);
+    let among_links = reach(parts, &guards);
+    if among_links <= SNUG * view {
+        return Ring::new();
+    }
+    // Those that are least worth keeping come first: strangers, and then the nearest links.
+    guards.sort_by(|a, b| a.1.distance(centre).total_cmp(&b.1.distance(centre)));
+    if among_links > ENOUGH * view {
+        let stands_off = |known: &Known| known.place.now.distance(centre) >= STAND_OFF * view;
+        let (strangers, _) =
+            neighbours(parts, view, |known| !known.linked && stands_off(known) && serves(&known));
+        guards.insert_many(0, strangers);
+    }
+    let limit = reach(parts, &guards).max(PLENTY * view);
+    if limit > ENOUGH * view {
+        return Ring::new();
+    }
+    let mut index = 0;
+    while index < guards.len() {
+        let guard = guards.remove(index);
+        if reach(parts, &guards) > limit {
+            guards.insert(index, guard);
+            index += 1;
+        }
+    }
+    guards
+}
