@@ -321,6 +321,6 @@ fn a_flag_that_does_not_suit_the_file_is_named() {
 
 #[test]
 fn a_twelve_hour_clock_needs_no_flag() {
-    assert_eq!(native(&timed("12:00:00 AM", "12:00:10 am"), &plain()), CLEAN);
-    assert_eq!(native(&timed("2024-01-02 11:59:55 AM", "2024-01-02 12:00:05 PM"), &plain()), CLEAN);
+    assert_eq!(native(timed("12:00:00 AM", "12:00:10 am"), &plain()), CLEAN);
+    assert_eq!(native(timed("2024-01-02 11:59:55 AM", "2024-01-02 12:00:05 PM"), &plain()), CLEAN);
 }
