@@ -38,10 +38,15 @@ fn read(file: &str) -> String {
     fs::read_to_string(Path::new(SCRATCH).join(file)).unwrap()
 }
 
+#[track_caller]
+fn write(file: &str, content: impl AsRef<[u8]>) {
+    fs::write(Path::new(SCRATCH).join(file), content).unwrap();
+}
+
 /// Ada and Bo stand together for 30 s, and Cy joins them from 17 to 24 s.
 fn trio(file: &str) -> &str {
     let rows = "t,id,x,y\n0,ada,0,0\n30,ada,0,0\n0,bo,3,4\n30,bo,3,4\n17,cy,9,0\n24,cy,9,0\n";
-    fs::write(Path::new(SCRATCH).join(file), rows).unwrap();
+    write(file, rows);
     file
 }
 
@@ -59,7 +64,7 @@ fn a_run_s_report_has_the_delaunay_paper_s_figures() {
 #[test]
 fn the_report_of_a_perfect_run_still_has_sensible_plots() {
     let rows = "t,id,x,y\n0,a,0,0\n7,a,0,0\n0,b,3,4\n7,b,3,4\n";
-    fs::write(Path::new(SCRATCH).join("perfect.csv"), rows).unwrap();
+    write("perfect.csv", rows);
     printed("simulate perfect.csv --max-gap 9 --out perfect");
     let shares = read("perfect/figure-4a-inconsistency-1.svg");
     assert!(shares.contains(">0.01<") && !shares.contains(">10<"), "{shares}");
@@ -89,7 +94,7 @@ fn a_run_says_which_window_it_chose_and_warns_of_one_beyond_the_trace() {
 #[test]
 fn the_views_go_to_a_file_in_which_ids_stay_text() {
     let rows = "t,id,x,y\n0,=1+1,0,0\n6,=1+1,0,0\n0,-7,3,4\n6,-7,3,4\n";
-    fs::write(Path::new(SCRATCH).join("formula.csv"), rows).unwrap();
+    write("formula.csv", rows);
     printed("simulate formula.csv --views views.csv");
     let views = read("views.csv");
     assert!(views.contains("\n5.0,'=1+1,-7,") && views.contains("\n5.0,-7,'=1+1,"), "{views}");
@@ -145,7 +150,7 @@ fn a_bad_setting_is_named() {
 #[test]
 fn a_run_with_nothing_to_score_is_refused_rather_than_called_perfect() {
     let refusal = |rows: &str, flags: &str| {
-        fs::write(Path::new(SCRATCH).join("unscored.csv"), format!("t,id,x,y\n{rows}")).unwrap();
+        write("unscored.csv", format!("t,id,x,y\n{rows}"));
         let output = jostle(&format!("simulate unscored.csv {flags}"));
         assert!(!output.status.success());
         String::from_utf8(output.stderr).unwrap()
@@ -196,7 +201,7 @@ fn hybrid_is_no_more_inconsistent_than_delaunay_on_recorded_crowds() {
         ("grand-central.csv", "--from 3690 --to 3702"),
         ("match.csv", "--from 1800 --to 1920 --view 128"),
     ] {
-        fs::write(Path::new(SCRATCH).join(file), fs::read(traces.join(file)).unwrap()).unwrap();
+        write(file, fs::read(traces.join(file)).unwrap());
         let [hybrid, delaunay] = hybrid_and_delaunay(&format!("{file} {window}"));
         let mean = |run: &Value| run["inconsistency_mean"].as_f64().unwrap();
         assert!(mean(&hybrid) <= mean(&delaunay), "{file}: {hybrid}\n{delaunay}");

@@ -25,7 +25,7 @@ fn the_promises_hold_whatever_goes_wrong() {
 }
 
 /// A goodbye lost ahead of its `Close`; a leaf that wrongly took a host for lost; a slow handshake
-/// that was taken for the round trip; peers that were too short of budget to say anything.
+/// that was taken for the round trip; and four in which someone stayed wrong for over 3 s.
 #[test]
 fn they_hold_in_the_cases_that_once_broke_them() {
     explore([141, 23, 132, 278, 418, 442, 958, 989]);

@@ -4,7 +4,7 @@
 //! would keep finding them all on one side, and report. It therefore holds on to three or four
 //! *guards*, which stand far enough off to surround it for many seconds.
 
-use super::hosts::{ENOUGH, PLENTY, held, reach};
+use super::hosts::{ENOUGH, held, reach, thin};
 use super::overlay::{Ring, neighbours};
 use crate::VisitId;
 use crate::peer::{Known, Parts};
@@ -37,17 +37,9 @@ pub(super) fn choose(parts: &Parts, guards: &Ring, eligible: impl Fn(VisitId) ->
             neighbours(parts, view, |known| !known.linked && stands_off(known) && serves(&known));
         guards.insert_many(0, strangers);
     }
-    let limit = reach(parts, &guards).max(PLENTY * view);
-    if limit > ENOUGH * view {
+    if reach(parts, &guards) > ENOUGH * view {
         return Ring::new();
     }
-    let mut index = 0;
-    while index < guards.len() {
-        let guard = guards.remove(index);
-        if reach(parts, &guards) > limit {
-            guards.insert(index, guard);
-            index += 1;
-        }
-    }
-    guards
+    guards.reverse();
+    thin(parts, guards).into_iter().rev().collect()
 }

@@ -6,6 +6,7 @@
 //! report, and it takes forwarded links only if its hosts are far from some of the crowd.
 
 use super::overlay::{Ring, neighbours};
+use super::relied_on;
 use crate::VisitId;
 use crate::geometry::{Cell, Point};
 use crate::peer::{Known, Parts};
@@ -14,7 +15,7 @@ use crate::peer::{Known, Parts};
 /// needs a half; the rest is time to link to the next.
 pub(super) const ENOUGH: f64 = 0.35;
 /// One is let go if the cell without it is within this share.
-pub(super) const PLENTY: f64 = 0.25;
+const PLENTY: f64 = 0.25;
 /// Hosts may be missing whoever stands behind an avatar that is this far from them, as a share of
 /// the view distance.
 const FRINGE: f64 = 0.6;
@@ -26,8 +27,10 @@ pub(super) fn choose(parts: &Parts, eligible: impl Fn(VisitId) -> bool) -> Ring 
     let is_reachable =
         |known: &Known| !parts.reach.is_symmetric() || !known.record.sheltered || is_direct(known);
 
-    let held = held(parts, is_reachable);
+    let mut held = held(parts, is_reachable);
     if reach(parts, &held) <= ENOUGH * view {
+        let centre = parts.view.centre.now;
+        held.sort_by(|a, b| a.1.distance(centre).total_cmp(&b.1.distance(centre)));
         return thin(parts, held);
     }
     let (mut ring, reach) =
@@ -42,9 +45,7 @@ pub(super) fn choose(parts: &Parts, eligible: impl Fn(VisitId) -> bool) -> Ring 
 
 /// The `eligible` links that give cover.
 pub(super) fn held(parts: &Parts, eligible: impl Fn(&Known) -> bool) -> Ring {
-    let held = parts.linked().filter(|&(slot, known)| {
-        parts.links[slot].is_live() && known.is_current() && known.relays() && eligible(known)
-    });
+    let held = relied_on(parts).filter(|(_, known)| eligible(known));
     held.map(|(_, known)| (known.record.id, known.place.now)).collect()
 }
 
@@ -60,10 +61,8 @@ fn sees_enough(parts: &Parts, hosts: &Ring) -> bool {
         && shown.map(|(_, known)| known.place.now).all(is_served)
 }
 
-/// Leaves out those that add nothing, the farthest first.
-fn thin(parts: &Parts, mut hosts: Ring) -> Ring {
-    let centre = parts.view.centre.now;
-    hosts.sort_by(|a, b| a.1.distance(centre).total_cmp(&b.1.distance(centre)));
+/// Leaves out those that add nothing, the last first.
+pub(super) fn thin(parts: &Parts, mut hosts: Ring) -> Ring {
     let limit = reach(parts, &hosts).max(PLENTY * parts.view.range.view);
     for index in (0..hosts.len()).rev() {
         let host = hosts.remove(index);

@@ -32,7 +32,7 @@ use crate::VisitId;
 use crate::geometry::Point;
 use crate::haste::Haste;
 use crate::link::{Ended, Slot};
-use crate::peer::{Learned, Parts};
+use crate::peer::{Known, Learned, Parts};
 use crate::wire::{Frame, Record, Seek};
 
 /// An open link that can be relied on, and where its peer stands.
@@ -41,6 +41,13 @@ struct Site {
     slot: Slot,
     id: VisitId,
     point: Point,
+}
+
+/// The links that give cover, and that are given a cell.
+fn relied_on(parts: &Parts) -> impl Iterator<Item = (Slot, &Known)> {
+    parts.linked().filter(|&(slot, known)| {
+        known.relays() && known.is_current() && parts.links[slot].is_live()
+    })
 }
 
 #[derive(Default)]
@@ -59,10 +66,7 @@ impl Hybrid {
     fn plan(&mut self, parts: &mut Parts) -> Vec<Site> {
         self.unsettled = false;
         self.overlay.plan(parts);
-        let relied_on = parts.linked().filter(|&(slot, known)| {
-            known.relays() && known.is_current() && parts.links[slot].is_live()
-        });
-        let sites: Vec<Site> = relied_on
+        let sites: Vec<Site> = relied_on(parts)
             .map(|(slot, known)| Site { slot, id: known.record.id, point: known.place.now })
             .collect();
         self.adverts.plan(parts, &sites, &self.overlay);
