@@ -69,11 +69,21 @@ fn at_full_size_a_plaza() {
     );
 }
 
+/// Busy peers have few links here, and without guards a tenth of the crowd reports.
+#[test]
+#[ignore = "slow"]
+fn at_full_size_a_plaza_on_half_the_budget_stays_covered() {
+    let settings = Settings { upload: 256, ..Settings::default() };
+    assert!(simulate(&plaza(1000), &settings, Network::default()).score.reporting_share <= 0.095);
+}
+
 #[test]
 #[ignore = "slow"]
 fn at_full_size_a_plaza_on_a_quarter_of_the_budget() {
     let settings = Settings { upload: 128, ..Settings::default() };
-    assert!(simulate(&plaza(1000), &settings, Network::default()).score.inconsistency_mean <= 0.03);
+    assert!(
+        simulate(&plaza(1000), &settings, Network::default()).score.inconsistency_mean <= 0.025
+    );
 }
 
 #[test]

@@ -13,9 +13,14 @@ use crate::peer::{Known, Parts};
 const SNUG: f64 = 0.2;
 /// A new guard stands at least this share of the view distance away.
 const STAND_OFF: f64 = 0.15;
+/// Below this upload, in bytes a second, guards would spare the backbone at the cost of the view.
+const LEAST_RATE: f64 = 20_000.0;
 
 /// The same `guards` for as long as they serve, and otherwise others among the `eligible`.
 pub(super) fn choose(parts: &Parts, guards: &Ring, eligible: impl Fn(VisitId) -> bool) -> Ring {
+    if parts.links.budget.rate() < LEAST_RATE {
+        return Ring::new();
+    }
     let (centre, view) = (parts.view.centre.now, parts.view.range.view);
     let serves = |known: &&Known| known.is_current() && known.relays() && eligible(known.record.id);
     let kept = guards.iter().filter_map(|&(id, _)| parts.view.get(id).filter(serves));
