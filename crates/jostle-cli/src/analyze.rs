@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 
     let (mut analyses, mut subjects, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
     for path in &args.traces {
-        let (trace, name) = (args.reading.load(path)?, short_name(path, &args.traces));
+        let (trace, name) = (args.reading.load_positions(path)?, short_name(path, &args.traces));
         let in_trace = || path.display().to_string();
         let analysis = if args.out.is_some() {
             let subject = Subject::new(&name, &trace, &settings, None).with_context(in_trace)?;

@@ -46,7 +46,7 @@ pub struct ReadArgs {
     #[arg(long, value_name = "NAME")]
     format: Option<Format>,
 
-    /// A table's columns in order, such as frame,id,x,y; _ skips one
+    /// A table's columns in order, such as frame,id,x,y,z,yaw_deg,pitch,state; _ skips one
     #[arg(long, value_name = "LIST")]
     columns: Option<String>,
 
@@ -70,7 +70,16 @@ pub struct ReadArgs {
 impl ReadArgs {
     /// Reads the trace at `path`, and says on standard error what was understood.
     pub fn load(&self, path: &Path) -> anyhow::Result<Trace> {
-        let options = ReadOptions {
+        load(path, &self.options())
+    }
+
+    /// The same without `yaw`, `pitch` and `state`, so that nothing in those columns is refused.
+    pub fn load_positions(&self, path: &Path) -> anyhow::Result<Trace> {
+        load(path, &ReadOptions { positions_only: true, ..self.options() })
+    }
+
+    fn options(&self) -> ReadOptions {
+        ReadOptions {
             teleport_speed: self.teleport_speed,
             max_gap: self.max_gap,
             format: self.format,
@@ -79,10 +88,14 @@ impl ReadArgs {
             scale: self.scale,
             time_format: self.time_format.clone(),
             decimal_mark: self.decimal_mark,
-        };
-        let trace = Trace::read(path, &options)?;
-        let name = if path == Path::new("-") { Path::new("standard input") } else { path };
-        eprintln!("{}\n{}", name.display(), trace.summary());
-        Ok(trace)
+            positions_only: false,
+        }
     }
+}
+
+fn load(path: &Path, options: &ReadOptions) -> anyhow::Result<Trace> {
+    let trace = Trace::read(path, options)?;
+    let name = if path == Path::new("-") { Path::new("standard input") } else { path };
+    eprintln!("{}\n{}", name.display(), trace.summary());
+    Ok(trace)
 }

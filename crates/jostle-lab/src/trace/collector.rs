@@ -5,18 +5,26 @@ use rayon::prelude::*;
 use super::error::quoted;
 use super::ids::Ids;
 use super::limits::{Bounds, MAX_ROWS, too_many_rows};
-use super::{Clock, ReadOptions, Sample, Source, Trace, TraceError, Visit, micros, seconds};
+use super::pose::Posture;
+use super::{
+    Clock, OptionalColumns, ReadOptions, Sample, Source, Trace, TraceError, TracePose, Visit,
+    micros, seconds,
+};
 
 /// One avatar's samples as they came, and the line to blame for each. The limits keep that in 32 bits.
 #[derive(Default)]
 struct Track {
     samples: Vec<Sample>,
+    /// One for each sample, or none at all.
+    postures: Vec<Posture>,
     lines: Vec<u32>,
 }
 
 /// Where every reader puts its samples, so that all formats share one set of rules and limits.
 pub(super) struct Collector {
     pub ids: Ids,
+    /// The optional columns that the reader has found.
+    pub optional: OptionalColumns,
     /// By the number of the id.
     tracks: Vec<Track>,
     rows: usize,
@@ -31,6 +39,7 @@ impl Collector {
         let per_metre = scale.map_or(1.0, f64::recip);
         Self {
             ids: Ids::default(),
+            optional: OptionalColumns::default(),
             tracks: Vec::new(),
             rows: 0,
             bounds: Bounds::default(),
@@ -38,7 +47,31 @@ impl Collector {
         }
     }
 
-    pub fn push(&mut self, line: u64, id: &str, mut sample: Sample) -> Result<(), TraceError> {
+    /// Takes a position alone. A reader calls either this or [`push_pose`](Self::push_pose).
+    pub fn push(&mut self, line: u64, id: &str, sample: Sample) -> Result<(), TraceError> {
+        self.add(line, id, sample).map(drop)
+    }
+
+    /// Takes a whole pose, whose angles and state the reader has checked.
+    pub fn push_pose(
+        &mut self,
+        line: u64,
+        id: &str,
+        t: f64,
+        pose: TracePose,
+    ) -> Result<(), TraceError> {
+        let track = self.add(line, id, Sample { t, position: pose.position })?;
+        track.postures.push(Posture::of(&pose, track.postures.last()));
+        Ok(())
+    }
+
+    /// The optional columns so far. A format with no columns has `z` if any height is not 0.
+    pub fn optional_columns(&self) -> OptionalColumns {
+        let z = self.optional.z || self.bounds.low[2] < 0.0 || self.bounds.high[2] > 0.0;
+        OptionalColumns { z, ..self.optional }
+    }
+
+    fn add(&mut self, line: u64, id: &str, mut sample: Sample) -> Result<&mut Track, TraceError> {
         if self.rows == MAX_ROWS {
             return Err(too_many_rows(line));
         }
@@ -54,7 +87,7 @@ impl Collector {
         track.samples.push(sample);
         track.lines.push(line as u32);
         self.rows += 1;
-        Ok(())
+        Ok(track)
     }
 
     /// Counts time from the earliest sample.
@@ -68,6 +101,7 @@ impl Collector {
     }
 
     pub fn finish(self, mut source: Source, options: &ReadOptions) -> Result<Trace, TraceError> {
+        let optional = self.optional_columns();
         let Self { ids, tracks, mut bounds, .. } = self;
         if tracks.is_empty() {
             return Err(TraceError::no_samples());
@@ -79,14 +113,18 @@ impl Collector {
         tracks.sort_by(|(a, _), (b, _)| (a.len(), a).cmp(&(b.len(), b)));
 
         let step = |a: &Sample, b: &Sample| micros(b.t) - micros(a.t);
-        let pairs = tracks.iter().flat_map(|(_, samples)| samples.windows(2));
+        let pairs = tracks.iter().flat_map(|(_, (samples, _))| samples.windows(2));
         let clock = Clock::from_steps(pairs.map(|pair| step(&pair[0], &pair[1])));
         let max_gap = options.max_gap.or(clock.max_gap()).map_or(i64::MAX, micros);
 
         let (names, tracks): (Vec<_>, Vec<_>) = tracks.into_iter().unzip();
-        let cut = |(avatar, samples): (usize, Vec<Sample>)| {
+        let cut = |(avatar, (samples, postures)): (usize, (Vec<Sample>, Vec<Posture>))| {
+            let mut postures = postures.into_iter();
             let stays = samples.chunk_by(|a, b| step(a, b) <= max_gap);
-            let visit = |stay: &[Sample]| Visit::new(avatar, stay.to_vec(), options.teleport_speed);
+            let visit = |stay: &[Sample]| {
+                let postures = postures.by_ref().take(stay.len()).collect();
+                Visit::new(avatar, stay.to_vec(), postures, options.teleport_speed)
+            };
             stays.map(visit).collect::<Vec<_>>()
         };
         let mut visits: Vec<Visit> =
@@ -100,28 +138,31 @@ impl Collector {
         }
         bounds.start = seconds(micros(bounds.start));
         bounds.end = seconds(micros(bounds.end));
-        Ok(Trace { source, names, visits, runnable, clock, bounds })
+        Ok(Trace { source, names, visits, runnable, clock, bounds, optional })
     }
 }
 
 impl Track {
-    /// The samples in time order. A repeated row is dropped; a contradiction is an error.
-    fn in_order(self, name: &str) -> Result<Vec<Sample>, TraceError> {
-        if self.samples.is_sorted_by(|a, b| a.t < b.t) {
-            return Ok(self.samples);
+    /// Puts the samples in time order. A repeated row is dropped; a contradiction is an error.
+    fn in_order(self, name: &str) -> Result<(Vec<Sample>, Vec<Posture>), TraceError> {
+        let Self { samples, postures, lines } = self;
+        if samples.is_sorted_by(|a, b| a.t < b.t) {
+            return Ok((samples, postures));
         }
-        let mut rows: Vec<(Sample, u32)> = self.samples.into_iter().zip(self.lines).collect();
-        rows.sort_by(|(a, _), (b, _)| a.t.total_cmp(&b.t));
-        rows.dedup_by_key(|&mut (sample, _)| sample);
-        match rows.windows(2).find(|pair| pair[0].0.t == pair[1].0.t) {
-            Some(&[(Sample { t, .. }, other), (_, line)]) => Err(TraceError::at(
-                line.into(),
-                format!(
-                    "{} has two positions at t = {t}; the other is on line {other}",
-                    quoted(name)
-                ),
-            )),
-            _ => Ok(rows.into_iter().map(|(sample, _)| sample).collect()),
+        let mut order: Vec<usize> = (0..samples.len()).collect();
+        order.sort_by(|&a, &b| samples[a].t.total_cmp(&samples[b].t));
+        order.dedup_by_key(|&mut row| (samples[row], postures.get(row)));
+        if let Some(&[a, b]) =
+            order.windows(2).find(|pair| samples[pair[0]].t == samples[pair[1]].t)
+        {
+            let what = if samples[a] == samples[b] { "facings or states" } else { "positions" };
+            let (name, t, other) = (quoted(name), samples[a].t, lines[a]);
+            let cause = format!("{name} has two {what} at t = {t}; the other is on line {other}");
+            return Err(TraceError::at(lines[b].into(), cause));
         }
+        Ok((
+            order.iter().map(|&row| samples[row]).collect(),
+            order.iter().filter_map(|&row| postures.get(row).cloned()).collect(),
+        ))
     }
 }

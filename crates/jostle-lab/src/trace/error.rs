@@ -27,6 +27,11 @@ impl TraceError {
         Self { file: Some(file.to_owned()), ..self }
     }
 
+    /// Adds what else the user can do.
+    pub(super) fn with_hint(self, hint: &str) -> Self {
+        Self { cause: format!("{}; {hint}", self.cause), ..self }
+    }
+
     /// The line at fault, counted from 1, if one is.
     pub fn line(&self) -> Option<u64> {
         self.line

@@ -14,6 +14,8 @@ pub const MAX_EXTENT_M: f64 = 1e6;
 pub const MAX_COORDINATE_M: f64 = 1e8;
 /// Bytes in an id.
 pub const MAX_ID_BYTES: usize = 256;
+/// Bytes in a state: what a pose holds.
+pub const MAX_STATE_BYTES: usize = jostle::Pose::MAX_STATE;
 /// Bytes in a line, or in an XML element. BonnMotion puts a node's whole route on one line.
 pub const MAX_LINE_BYTES: u64 = 16 << 20;
 /// Lines of any kind.

@@ -2,7 +2,7 @@
 
 use super::{Format, TraceError};
 
-/// How to read a trace. Each field is the command-line flag of the same name.
+/// How to read a trace. Each field but the last is the command-line flag of the same name.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ReadOptions {
     /// A step faster than this on the ground plane, in m/s, is a jump.
@@ -22,6 +22,8 @@ pub struct ReadOptions {
     pub time_format: Option<String>,
     /// A table's decimal mark, `.` or `,`, for when all its numbers look like `1,234`.
     pub decimal_mark: Option<char>,
+    /// Skips the columns `yaw`, `pitch` and `state`, whatever they hold.
+    pub positions_only: bool,
 }
 
 impl ReadOptions {
@@ -61,6 +63,7 @@ impl Default for ReadOptions {
             scale: None,
             time_format: None,
             decimal_mark: None,
+            positions_only: false,
         }
     }
 }

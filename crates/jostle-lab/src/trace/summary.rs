@@ -5,27 +5,10 @@ use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use super::{Trace, Visit, micros, seconds};
+use super::{Source, Trace, Visit, micros, seconds};
 
 /// Median speeds of real crowds, from a queue to a motorway. Outside it, suspect the units.
 const PLAUSIBLE_SPEED_MPS: RangeInclusive<f64> = 0.1..=40.0;
-
-/// Where a trace's samples came from.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Source {
-    /// The layout that was recognised.
-    pub format: String,
-    /// What each column was taken for, with its unit where that is not seconds or metres.
-    pub columns: String,
-    /// What may not be as the user meant it.
-    pub warnings: Vec<String>,
-}
-
-impl Source {
-    pub(super) fn new(format: impl Into<String>, columns: impl Into<String>) -> Self {
-        Self { format: format.into(), columns: columns.into(), warnings: Vec::new() }
-    }
-}
 
 /// What was understood of a trace. It displays as a few aligned lines.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -59,8 +42,15 @@ pub struct Summary {
     pub median_speed_mps: Option<f64>,
 }
 
+impl Trace {
+    /// What was understood, for the user to check. Takes time linear in the samples.
+    pub fn summary(&self) -> Summary {
+        Summary::of(self)
+    }
+}
+
 impl Summary {
-    pub(super) fn of(trace: &Trace) -> Self {
+    fn of(trace: &Trace) -> Self {
         let all = trace.all_visits();
         let (low, high) = trace.extent();
         let median_speed_mps = median_speed(all);

@@ -1,6 +1,7 @@
 //! One stay of an avatar, and where it is between samples.
 
-use super::micros;
+use super::pose::Posture;
+use super::{TracePose, micros, shorter_turn};
 
 /// Where an avatar was at one time.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -32,18 +33,25 @@ pub struct Visit {
     avatar: usize,
     /// Never empty; strictly increasing in time.
     samples: Vec<Sample>,
+    /// One for each sample, or none at all.
+    postures: Box<[Posture]>,
     /// The times, in microseconds, of the samples that are reached by a jump.
     jumps: Vec<i64>,
 }
 
 impl Visit {
-    pub(super) fn new(avatar: usize, samples: Vec<Sample>, teleport_speed: f64) -> Self {
+    pub(super) fn new(
+        avatar: usize,
+        samples: Vec<Sample>,
+        postures: Box<[Posture]>,
+        teleport_speed: f64,
+    ) -> Self {
         let jumps = samples
             .windows(2)
             .filter(|step| step[0].speed_to(&step[1]) > teleport_speed)
             .map(|step| micros(step[1].t))
             .collect();
-        Self { avatar, samples, jumps }
+        Self { avatar, samples, postures, jumps }
     }
 
     /// Whose visit this is: an index for [`Trace::name`](super::Trace::name).
@@ -74,23 +82,69 @@ impl Visit {
     /// Where the avatar is at `t`, in O(log n). It moves straight from sample to sample, but waits
     /// in place for a jump. Outside the visit it stands at the nearer end.
     pub fn position(&self, t: f64) -> [f64; 3] {
-        let now = micros(t);
-        let next = self.samples.partition_point(|sample| micros(sample.t) <= now);
-        let from = &self.samples[next.saturating_sub(1)];
-        let Some(to) = self.samples.get(next).filter(|_| next > 0) else {
-            return from.position;
-        };
-        let (departure, arrival) = (micros(from.t), micros(to.t));
-        if self.jumps.binary_search(&arrival).is_ok() {
-            return from.position;
+        match self.step_at(t) {
+            (from, Some(share)) => self.samples[from].towards(&self.samples[from + 1], share),
+            (from, None) => self.samples[from].position,
         }
-        let share = (now - departure) as f64 / (arrival - departure) as f64;
-        from.towards(to, share)
+    }
+
+    /// Its whole pose at `t`, in O(log n). The yaw turns the shorter way round, the pitch changes
+    /// evenly, and the state is the earlier sample's. All of it waits for a jump.
+    pub fn pose(&self, t: f64) -> TracePose<'_> {
+        let (from, share) = self.step_at(t);
+        let Some(share) = share else { return self.sampled_pose(from) };
+        let (earlier, later) = (self.sampled_pose(from), self.sampled_pose(from + 1));
+        TracePose {
+            position: self.samples[from].towards(&self.samples[from + 1], share),
+            yaw: earlier.yaw + share * shorter_turn(earlier.yaw, later.yaw),
+            pitch: (1.0 - share) * earlier.pitch + share * later.pitch,
+            state: earlier.state,
+        }
+    }
+
+    /// The whole pose of one of its [`samples`](Self::samples).
+    pub(super) fn sampled_pose(&self, sample: usize) -> TracePose<'_> {
+        let position = self.samples[sample].position;
+        match self.postures.get(sample) {
+            Some(&Posture { yaw, pitch, ref state }) => TracePose { position, yaw, pitch, state },
+            None => TracePose { position, ..TracePose::default() },
+        }
+    }
+
+    /// Everywhere that the avatar is from `since` to `until`, as the ends of straight pieces. No
+    /// piece spans a jump, and one has no length where the avatar stands.
+    pub fn path(&self, since: f64, until: f64) -> impl Iterator<Item = [[f64; 3]; 2]> {
+        let passed = &self.samples[self.samples_up_to(since)..self.samples_up_to(until)];
+        let corners = passed.iter().map(|sample| (sample.position, self.jumps_to(sample)));
+        let corners = corners.chain([(self.position(until), false)]);
+        corners.scan(self.position(since), |latest, (corner, is_jump)| {
+            let start = std::mem::replace(latest, corner);
+            Some([start, if is_jump { start } else { corner }])
+        })
     }
 
     /// Whether the avatar jumps at a time in `(after, up_to]`, in O(log n).
     pub fn jumps_within(&self, after: f64, up_to: f64) -> bool {
         let next = self.jumps.partition_point(|&jump| jump <= micros(after));
         self.jumps.get(next).is_some_and(|&jump| jump <= micros(up_to))
+    }
+
+    /// The sample that the avatar last passed at `t` and, unless it waits there, the share of the
+    /// way that it has come to the next.
+    fn step_at(&self, t: f64) -> (usize, Option<f64>) {
+        let next = self.samples_up_to(t);
+        let from = next.saturating_sub(1);
+        let to = self.samples.get(next).filter(|to| next > 0 && !self.jumps_to(to));
+        let departure = micros(self.samples[from].t);
+        (from, to.map(|to| (micros(t) - departure) as f64 / (micros(to.t) - departure) as f64))
+    }
+
+    fn samples_up_to(&self, t: f64) -> usize {
+        let now = micros(t);
+        self.samples.partition_point(|sample| micros(sample.t) <= now)
+    }
+
+    fn jumps_to(&self, sample: &Sample) -> bool {
+        self.jumps.binary_search(&micros(sample.t)).is_ok()
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The `.params` file is not consulted: its `dim` does not say how many numbers a waypoint has.
 
-use super::number;
+use super::number::number;
 use super::waypoints::Routes;
 use crate::trace::text::{Head, Text, comment};
 use crate::trace::{ReadOptions, Sample, Source, Trace, TraceError};

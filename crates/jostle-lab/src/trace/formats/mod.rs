@@ -1,54 +1,19 @@
-//! The formats that traces come in, and how each is recognised.
+//! Recognises a file's format, and hands it to that format's reader.
 
 mod bonnmotion;
 mod fixed;
 mod ns2;
+mod number;
 mod sumo;
 mod waypoints;
 
 use std::io::Read;
-use std::str::FromStr;
 
-use super::error::quoted;
 use super::text::{self, Head};
-use super::{ReadOptions, Trace, TraceError, table};
+use super::{Format, ReadOptions, Trace, TraceError, table};
 use bonnmotion::Dimensions;
 
-/// A layout of trace files.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Format {
-    /// One sample a row, with any separator: the native CSV, PeTrack, UCY and the like.
-    Table,
-    /// The ONE simulator's external movement.
-    One,
-    /// The NUS Second Life traces.
-    Nus,
-    /// An ns-2 movement script.
-    Ns2,
-    /// BonnMotion waypoints, with or without heights.
-    BonnMotion,
-    /// BonnMotion waypoints `t x y`.
-    BonnMotion2d,
-    /// BonnMotion waypoints `t x y z`.
-    BonnMotion3d,
-    /// SUMO floating car data.
-    Sumo,
-}
-
 impl Format {
-    /// The names that `--format` takes.
-    pub const NAMES: [(&str, Self); 9] = [
-        ("csv", Self::Table),
-        ("table", Self::Table),
-        ("one", Self::One),
-        ("nus", Self::Nus),
-        ("ns2", Self::Ns2),
-        ("bonnmotion", Self::BonnMotion),
-        ("bonnmotion-2d", Self::BonnMotion2d),
-        ("bonnmotion-3d", Self::BonnMotion3d),
-        ("sumo", Self::Sumo),
-    ];
-
     /// The flags that were given, and that mean nothing to this format's reader.
     fn unused_flags(self, options: &ReadOptions) -> impl Iterator<Item = &'static str> {
         let is_table = matches!(self, Self::Table | Self::One | Self::Nus);
@@ -78,17 +43,6 @@ impl Format {
         } else {
             Self::Table
         }
-    }
-}
-
-impl FromStr for Format {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let known = Self::NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        known.map(|&(_, format)| format).ok_or_else(|| {
-            format!("the formats are {}", Self::NAMES.map(|(name, _)| name).join(", "))
-        })
     }
 }
 
@@ -129,12 +83,4 @@ pub(super) fn read(
     let unused = format.unused_flags(options);
     trace.source.warnings.extend(unused.map(|flag| format!("{flag} is unused in this format")));
     Ok(trace)
-}
-
-/// A finite number as programs write it.
-fn number(what: &str, text: &str, line: u64) -> Result<f64, TraceError> {
-    let value = text.trim().parse().ok().filter(|value: &f64| value.is_finite());
-    value.ok_or_else(|| {
-        TraceError::at(line, format!("{what} is {}, not a finite number", quoted(text)))
-    })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::number;
+use super::number::number;
 use super::waypoints::Routes;
 use crate::trace::error::quoted;
 use crate::trace::limits::{MAX_ROWS, too_many_rows};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use super::number;
+use super::number::number;
 use crate::trace::collector::Collector;
 use crate::trace::text::{Head, Text};
 use crate::trace::{ReadOptions, Sample, Source, Trace, TraceError};

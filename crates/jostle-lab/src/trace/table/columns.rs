@@ -1,5 +1,6 @@
 //! What a table's columns mean, from their names.
 
+use std::f64::consts::PI;
 use std::fmt;
 
 use crate::trace::error::quoted;
@@ -14,10 +15,13 @@ pub(super) enum Role {
     X,
     Y,
     Z,
+    Yaw,
+    Pitch,
+    State,
 }
 
 /// Each role's names, in lower case and without punctuation. The first is the native one.
-const NAMES: [(Role, &[&str]); 7] = [
+const NAMES: [(Role, &[&str]); 10] = [
     (Role::Time, &["t", "time", "timestamp", "datetime", "seconds"]),
     (Role::Frame, &["frame", "fr", "frameid", "framenumber"]),
     (Role::Date, &["date"]),
@@ -43,6 +47,9 @@ const NAMES: [(Role, &[&str]); 7] = [
     (Role::X, &["x", "posx", "xpos", "positionx"]),
     (Role::Y, &["y", "posy", "ypos", "positiony"]),
     (Role::Z, &["z", "posz", "zpos", "positionz"]),
+    (Role::Yaw, &["yaw"]),
+    (Role::Pitch, &["pitch"]),
+    (Role::State, &["state"]),
 ];
 
 const SECONDS: [(&[&str], f64); 7] = [
@@ -63,17 +70,21 @@ const METRES: [(&[&str], f64); 5] = [
     (&["ft", "feet"], 0.3048),
 ];
 
+const RADIANS: [(&[&str], f64); 2] =
+    [(&["rad", "radian", "radians"], 1.0), (&["deg", "degree", "degrees", "°"], PI / 180.0)];
+
 impl Role {
     pub fn name(self) -> &'static str {
         NAMES[self as usize].1[0]
     }
 
-    /// How many seconds or metres `unit` is.
+    /// How many seconds, metres or radians `unit` is.
     pub fn factor(self, unit: &str) -> Option<f64> {
         let units: &[_] = match self {
             Self::Time => &SECONDS,
             Self::X | Self::Y | Self::Z => &METRES,
-            Self::Frame | Self::Date | Self::Id => &[],
+            Self::Yaw | Self::Pitch => &RADIANS,
+            Self::Frame | Self::Date | Self::Id | Self::State => &[],
         };
         units.iter().find(|(names, _)| names.contains(&unit)).map(|&(_, factor)| factor)
     }
@@ -98,12 +109,23 @@ impl Column {
             Some(Self { index, role, unit: unit.map(bare_unit), native: name == role.name() })
         };
         if let Some((stem, unit)) = name.split_once(['(', '[', '/']) {
-            return with(stem, Some(unit));
+            // Text has no unit, so `state[0]` is something else.
+            return with(stem, Some(unit)).filter(|column| column.role != Role::State);
         }
         with(&name, None).or_else(|| {
             let (stem, unit) = name.rsplit_once(['_', ' '])?;
             with(stem, Some(unit)).filter(|column| column.role.factor(unit).is_some())
         })
+    }
+
+    /// How many seconds, metres or radians its unit is, unless that is unknown.
+    pub fn factor(&self) -> Option<f64> {
+        self.unit.as_ref().map_or(Some(1.0), |unit| self.role.factor(unit))
+    }
+
+    /// For a column of text, whatever a row of units has below it.
+    pub fn without_unit(&self) -> Self {
+        Self { unit: None, ..self.clone() }
     }
 }
 
@@ -133,7 +155,8 @@ impl Columns {
         let names = || list.split(',').map(str::trim);
         if let Some(odd) = names().find(|&name| name != "_" && Column::named(0, name).is_none()) {
             return Err(format!(
-                "--columns has {}; the names are t, frame, id, x, y, z, and _ to skip a column",
+                "--columns has {}; the names are t, frame, id, x, y, z, yaw, pitch, state, \
+                 and _ to skip a column",
                 quoted(odd),
             ));
         }

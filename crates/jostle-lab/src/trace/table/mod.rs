@@ -4,6 +4,7 @@ mod cells;
 mod columns;
 mod layout;
 mod numbers;
+mod posture;
 mod row;
 mod times;
 
@@ -17,7 +18,7 @@ pub(super) use times::{DAY_S, time_of_day};
 use super::collector::Collector;
 use super::limits::MAX_LINE_BYTES;
 use super::text::{Text, comment};
-use super::{ReadOptions, Source, Trace, TraceError};
+use super::{ReadOptions, Sample, Source, Trace, TraceError};
 use crate::spreadsheet;
 use cells::{Batch, Cells, Row};
 use columns::Columns;
@@ -31,8 +32,13 @@ const BATCHES_AHEAD: usize = 16;
 pub(super) fn read(layout: Layout, text: Text, options: &ReadOptions) -> Result<Trace, TraceError> {
     let mut reader = row_reader(&layout, options)?;
     let mut collector = Collector::scaled(options.scale);
+    collector.optional = reader.optional_columns();
+    let has_postures = reader.posture.columns().next().is_some();
     let mut take = |(line, row): (u64, Row)| match reader.read(row, line) {
-        Ok((id, sample)) => collector.push(line, spreadsheet::original(id), sample),
+        Ok((id, t, pose)) => match (spreadsheet::original(id), has_postures) {
+            (id, true) => collector.push_pose(line, id, t, pose),
+            (id, false) => collector.push(line, id, Sample { t, position: pose.position }),
+        },
         // Files that were joined end to end repeat their header.
         Err(_) if Columns::from_names(row.iter()) == layout.columns => Ok(()),
         Err(error) => Err(error),
@@ -61,6 +67,7 @@ pub(super) fn read(layout: Layout, text: Text, options: &ReadOptions) -> Result<
     if reader.has_dates() {
         collector.start_at_zero();
     }
+    source.warnings.extend(reader.posture.warnings());
     reader.finish()?;
     source.warnings.extend(collector.ids.shorten_floats());
     let mut trace = collector.finish(source, options)?;

@@ -4,8 +4,9 @@ use super::cells::{Row, Separator};
 use super::columns::{Column, Role};
 use super::layout::Layout;
 use super::numbers::Numbers;
+use super::posture::PostureReader;
 use super::times::{Kind, Times, time_of_day};
-use crate::trace::{ReadOptions, Sample, TraceError};
+use crate::trace::{OptionalColumns, ReadOptions, TraceError, TracePose};
 
 /// A column of numbers, and how many of its units make a second or a metre.
 struct Measure {
@@ -18,6 +19,7 @@ pub(super) struct RowReader {
     date: Option<Column>,
     id: Column,
     axes: Vec<Measure>,
+    pub posture: PostureReader,
     width: usize,
     separator: Separator,
     numbers: Numbers,
@@ -60,6 +62,10 @@ impl RowReader {
             time,
             id: need(Role::Id)?,
             axes,
+            posture: match options.positions_only {
+                true => PostureReader::default(),
+                false => PostureReader::new(&layout.columns)?,
+            },
             width: layout.columns.width,
             separator: layout.separator,
             numbers: Numbers::new(layout.separator, options.decimal_mark),
@@ -80,7 +86,18 @@ impl RowReader {
         self.times.are_dates()
     }
 
-    pub fn read<'a>(&mut self, cells: Row<'a>, line: u64) -> Result<(&'a str, Sample), TraceError> {
+    pub fn optional_columns(&self) -> OptionalColumns {
+        let has = |role| self.posture.columns().any(|column| column.role == role);
+        let (yaw, pitch, state) = (has(Role::Yaw), has(Role::Pitch), has(Role::State));
+        OptionalColumns { z: self.axes.len() == 3, yaw, pitch, state }
+    }
+
+    /// The id, the time and the pose in a row.
+    pub fn read<'a>(
+        &mut self,
+        cells: Row<'a>,
+        line: u64,
+    ) -> Result<(&'a str, f64, TracePose<'a>), TraceError> {
         self.check_width(cells.len()).map_err(|cause| TraceError::at(line, cause))?;
         let t = self.time(cells, line)?;
         let mut position = [0.0; 3];
@@ -88,7 +105,8 @@ impl RowReader {
             *value =
                 self.numbers.read(column.role.name(), cells.get(column.index), line)? / divisor;
         }
-        Ok((cells.get(self.id.index), Sample { t, position }))
+        let pose = self.posture.read(position, (line, cells), &mut self.numbers)?;
+        Ok((cells.get(self.id.index), t, pose))
     }
 
     /// A stray separator, or a missing cell between blanks, would shift the columns unseen.
@@ -125,9 +143,8 @@ impl RowReader {
     pub fn describe(&self) -> String {
         let mut names = vec!["_".to_owned(); self.width];
         let measures = self.axes.iter().chain([&self.time]).map(|measure| &measure.column);
-        for column in
-            measures.chain([&self.id]).chain(self.date.iter().filter(|_| self.has_dates()))
-        {
+        let date = self.date.iter().filter(|_| self.has_dates());
+        for column in measures.chain([&self.id]).chain(date).chain(self.posture.columns()) {
             names[column.index] = column.to_string();
         }
         let names = names.join(",");
@@ -149,6 +166,5 @@ impl RowReader {
 
 /// Dividing by 100 keeps `123 cm` at exactly `1.23`; multiplying by 0.01 would not.
 fn divisor(column: &Column) -> Option<f64> {
-    let factor = column.unit.as_ref().map_or(Some(1.0), |unit| column.role.factor(unit))?;
-    Some(factor.recip())
+    column.factor().map(f64::recip)
 }
