@@ -44,7 +44,8 @@ impl Crowd {
 impl Clients for Crowd {
     fn step(&mut self, _: Duration, cues: &[Cue]) -> anyhow::Result<()> {
         let cues = cues.iter().map(|cue| match cue.action {
-            Action::Join([x, y, _]) | Action::Move([x, y, _]) | Action::Teleport([x, y, _]) => {
+            Action::Join(pose) | Action::Move(pose) | Action::Teleport(pose) => {
+                let [x, y, _] = pose.position;
                 json!([cue.visit, [x, y]])
             }
             Action::Leave | Action::Crash => json!([cue.visit, null]),

@@ -113,7 +113,8 @@ impl RunArgs {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
-    /// Write what every peer saw at each scored instant, as CSV: t,observer,id,x,y
+    /// Write what every peer saw at each scored instant, as CSV: t,observer,id,x,y, and the trace's
+    /// z, yaw and state if it has them
     #[arg(long, value_name = "FILE")]
     views: Option<PathBuf>,
 

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use jostle_lab::run::{Scheme, Script};
-use jostle_lab::sim::{Fault, FaultKind, Nat, Network, Simulation};
+use jostle_lab::sim::{Fault, FaultKind, Nat, Network, Simulation, Uplink};
 use serde::Serialize;
 
 use crate::run_args::{OutputArgs, Progress, RunArgs};
@@ -66,6 +66,11 @@ pub struct NetworkArgs {
     #[arg(long, value_name = "SHARE", default_value_t = Network::default().browsers)]
     browsers: f64,
 
+    /// Each peer's line, which the peer is not told. It queues up to 200 ms, then drops; downlinks
+    /// are ten times as fast. `typical` is a model: 20% have 1 Mbit/s, 30% have 5 and 50% have 20
+    #[arg(long, value_name = "unlimited|typical|KBPS", default_value = "unlimited")]
+    uplink: Uplink,
+
     /// The backbone dies, then restarts with only its key; in the trace's own time
     #[arg(long, value_name = "FROM-TO", value_parser = span)]
     backbone_down: Option<(f64, f64)>,
@@ -80,6 +85,7 @@ impl NetworkArgs {
         self.nat != Nat::Open
             || self.udp_blocked > 0.0
             || self.browsers > 0.0
+            || self.uplink != Uplink::Unlimited
             || self.backbone_down.is_some()
     }
 
@@ -101,6 +107,7 @@ impl NetworkArgs {
                 nat: self.nat,
                 udp_blocked: self.udp_blocked,
                 browsers: self.browsers,
+                uplink: self.uplink,
             },
             faults: self.backbone_down.map(outage).into_iter().collect(),
             encrypt: self.encrypt,
@@ -126,7 +133,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         "--backbone-down lies outside the run, which is from {first} to {last} in the trace's own time"
     );
     if args.scheme == Scheme::Ideal && args.network.has_obstacles() {
-        eprintln!("warning: the scheme ideal meets no NATs, firewalls, browsers or outages");
+        eprintln!(
+            "warning: the scheme ideal meets no NATs, firewalls, browsers, slow lines or outages"
+        );
     }
     let mut views = args.output.prepare(&args.trace)?;
     let views = views.as_mut().map(|file| file as &mut dyn Write);

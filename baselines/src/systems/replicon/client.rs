@@ -33,7 +33,8 @@ impl Clients for Apps {
     fn step(&mut self, _: Duration, cues: &[Cue]) -> anyhow::Result<()> {
         for &Cue { visit, action } in cues {
             match action {
-                Action::Join([x, y, _]) | Action::Move([x, y, _]) | Action::Teleport([x, y, _]) => {
+                Action::Join(pose) | Action::Move(pose) | Action::Teleport(pose) => {
+                    let [x, y, _] = pose.position;
                     let app = match self.apps.entry(visit) {
                         Entry::Occupied(app) => app.into_mut(),
                         Entry::Vacant(entry) => entry.insert(connect(self.port, visit)?),

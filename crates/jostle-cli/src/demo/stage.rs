@@ -118,7 +118,7 @@ impl Stage {
     }
 
     fn read(&self, crowd: &Crowd) -> Reading {
-        let (sent, received) = self.venue.backbone_bytes(crowd);
+        let (sent, received) = crowd.backbone_bytes(&self.venue);
         Reading { taken: Instant::now(), backbone: sent + received, peers: crowd.sent_bytes() }
     }
 }

@@ -1,6 +1,7 @@
 //! Several schemes on one trace and the same seeds.
 
 mod measures;
+mod pose_sections;
 mod sections;
 
 use std::fmt;
@@ -11,7 +12,7 @@ use std::thread;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use self::measures::{MEASURES, Measure, Spread};
+use self::measures::{MEASURES, Measure, POSE_MEASURES, Spread};
 pub use self::sections::{append_distributions, append_population, distribution};
 use crate::run::{Outcome, Scheme, Script, Settings, SettingsError};
 use crate::score::{Detail, Histogram};
@@ -116,7 +117,7 @@ impl Serialize for Entrant {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("scheme", &self.scheme())?;
-        for measure in &MEASURES {
+        for measure in MEASURES.iter().chain(&POSE_MEASURES) {
             map.serialize_entry(measure.key, &self.spread(measure))?;
         }
         map.serialize_entry("runs", &self.runs)?;
@@ -148,13 +149,21 @@ impl From<Outcome> for Comparison {
     }
 }
 
-/// A table with a row for each scheme. With several seeds, a cell is their mean ± half their range.
+/// Two tables with a row for each scheme. With several seeds, a cell is their mean ± half their range.
 impl fmt::Display for Comparison {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_table(f, &MEASURES)?;
+        writeln!(f)?;
+        self.write_table(f, &POSE_MEASURES)
+    }
+}
+
+impl Comparison {
+    fn write_table(&self, f: &mut fmt::Formatter<'_>, measures: &[Measure]) -> fmt::Result {
         let names = self.entrants.iter().map(|entrant| entrant.scheme().to_string());
         let mut columns: Vec<Vec<String>> =
             vec![["scheme".into(), String::new()].into_iter().chain(names).collect()];
-        for measure in &MEASURES {
+        for measure in measures {
             let cells = self
                 .entrants
                 .iter()

@@ -2,17 +2,18 @@
 
 use std::iter::once;
 
-use super::measures::{MEASURES, Spread};
+use super::measures::{MEASURES, Measure, Spread};
 use super::{Comparison, Entrant};
 use crate::report::{Axis, Cell, Figure, Report, Series, Table};
 use crate::run::Scheme;
 use crate::score::{Detail, Histogram, Moment};
 
 /// A line over time has at most this many points, each the mean of the instants that it stands for.
-const MOST_POINTS: usize = 360;
+pub(super) const MOST_POINTS: usize = 360;
 
 impl Comparison {
-    /// Adds the table of results, Figure 3, Figures 4a to 4c, and the course of the run.
+    /// Adds the table of results, Figure 3, Figures 4a to 4c, the course of the run, and the
+    /// sections on poses and on lines.
     pub fn append_to_report(&self, report: &mut Report) {
         self.results(report);
         append_population(report, &self.any_run().score.detail.moments);
@@ -20,10 +21,11 @@ impl Comparison {
             self.each(|name, entrant| distribution(name, &entrant.pooled(part)))
         });
         self.course(report);
+        self.append_poses_and_lines(report);
     }
 
     fn results(&self, report: &mut Report) {
-        let (run, seeds) = (self.any_run(), self.entrants[0].runs.len());
+        let run = self.any_run();
         report.heading("Results");
         report.paragraph(&format!(
             "{} avatars with a view distance of {} m, scored every {} ms for {} s. An avatar is \
@@ -37,14 +39,21 @@ impl Comparison {
             run.usage.counted_s,
             run.settings.tolerance,
         ));
+        report.table(self.table("schemes", &MEASURES));
+    }
+
+    /// A table of `measures`, with a row for each scheme.
+    pub(super) fn table(&self, name: &str, measures: &[Measure]) -> Table {
+        let seeds = self.entrants[0].runs.len();
         let caption = match seeds {
             1 => "Each scheme".to_owned(),
             _ => format!("Each scheme: the mean of {seeds} seeds ± half their range"),
         };
-        let header = MEASURES.iter().map(|measure| measure.title());
-        let mut table = Table::new("schemes", &caption, once("scheme".to_owned()).chain(header));
+        let measures = measures.iter().filter(|measure| measure.is_known_of(self.any_run()));
+        let header = measures.clone().map(|measure| measure.title());
+        let mut table = Table::new(name, &caption, once("scheme".to_owned()).chain(header));
         for entrant in &self.entrants {
-            let numbers = MEASURES.iter().map(|measure| {
+            let numbers = measures.clone().map(|measure| {
                 let Spread { mean, min, max } = entrant.spread(measure);
                 let values = [mean, min, max].map(|value| value * measure.scale);
                 match seeds {
@@ -54,7 +63,7 @@ impl Comparison {
             });
             table.row(once(entrant.scheme().to_string().into()).chain(numbers));
         }
-        report.table(table);
+        table
     }
 
     fn course(&self, report: &mut Report) {
@@ -81,7 +90,7 @@ impl Comparison {
     }
 
     /// A series for each scheme, in the colour and the dashes that the scheme has in every report.
-    fn each(&self, draw: impl Fn(&str, &Entrant) -> Series) -> Vec<Series> {
+    pub(super) fn each(&self, draw: impl Fn(&str, &Entrant) -> Series) -> Vec<Series> {
         let series = self.entrants.iter().map(|entrant| {
             let scheme = entrant.scheme();
             let look = Scheme::all().take_while(|&other| other != scheme).count();
@@ -137,6 +146,6 @@ pub fn distribution(name: &str, counts: &Histogram) -> Series {
     Series::cdf_of_counts(name, counts.iter().map(|(value, n)| (value as f64 / 1e3, n)))
 }
 
-fn time() -> Axis {
+pub(super) fn time() -> Axis {
     Axis::linear("Time in the trace (s)")
 }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
-use jostle::{JoinError, Peer, PeerBuilder, Traffic};
+use jostle::{JoinError, Peer, PeerBuilder, Pose, Traffic};
 
 use super::{ReplayError, Venue};
 use crate::run::{Action, Cue, Script};
+use crate::trace::TracePose;
 
 /// How long a peer that has left is still counted: enough to repeat a lost goodbye.
 const LINGER: Duration = Duration::from_millis(500);
@@ -52,13 +53,13 @@ impl Crowd {
     /// Makes the call that a game would.
     pub fn give(&mut self, at: Duration, Cue { visit, action }: Cue) -> Result<(), ReplayError> {
         match action {
-            Action::Join(position) => self.join(visit, position)?,
-            Action::Move(position) | Action::Teleport(position) => {
+            Action::Join(pose) => self.join(visit, pose)?,
+            Action::Move(pose) | Action::Teleport(pose) => {
                 let Some(player) = self.players.get_mut(&visit) else { return Ok(()) };
-                player.position = position;
+                player.position = pose.position;
                 match action {
-                    Action::Teleport(_) => player.peer.teleport(position)?,
-                    _ => player.peer.set_pose(position)?,
+                    Action::Teleport(_) => player.peer.teleport(game_pose(pose))?,
+                    _ => player.peer.set_pose(game_pose(pose))?,
                 }
             }
             Action::Leave => {
@@ -110,8 +111,13 @@ impl Crowd {
         running.chain(self.crashed.iter().copied())
     }
 
-    /// All that its peers have ever received from the backbone, and sent to it.
-    pub(super) fn backbone_bytes(&self) -> (u64, u64) {
+    /// The bytes that the backbone of `venue` has sent and received. A running backbone may have
+    /// other crowds, so its bytes are counted at the peers.
+    pub fn backbone_bytes(&self, venue: &Venue) -> (u64, u64) {
+        if let Venue::Own(backbone) = venue {
+            let traffic = backbone.traffic();
+            return (traffic.sent_bytes(), traffic.received_bytes());
+        }
         self.traffic().fold(self.past_backbone_bytes, |(from, to), (_, traffic)| {
             (from + traffic.bytes_from_backbone(), to + traffic.bytes_to_backbone())
         })
@@ -124,13 +130,17 @@ impl Crowd {
         lags.max().unwrap_or_default()
     }
 
-    fn join(&mut self, visit: usize, position: [f64; 3]) -> Result<(), ReplayError> {
+    fn join(&mut self, visit: usize, pose: TracePose) -> Result<(), ReplayError> {
         let entrance = self.entrances[visit % self.entrances.len()].clone();
-        let peer = entrance.join(position).map_err(|source| match source {
+        let peer = entrance.join(game_pose(pose)).map_err(|source| match source {
             JoinError::Socket { .. } => ReplayError::TooMany { online: self.players.len(), source },
             other => other.into(),
         })?;
-        self.players.insert(visit, Player { peer, position });
+        self.players.insert(visit, Player { peer, position: pose.position });
         Ok(())
     }
+}
+
+fn game_pose(pose: TracePose) -> Pose {
+    Pose::at(pose.position).rotation(pose.rotation()).state(pose.state)
 }

@@ -1,6 +1,7 @@
 //! A trace played in real time by real peers, each with its own socket, through the public library.
 
 mod crowd;
+mod error;
 mod pace;
 mod venue;
 
@@ -12,37 +13,11 @@ use jostle::{Connection, Traffic};
 use jostle_core::traffic::Purpose;
 
 pub use self::crowd::{Crowd, Player};
+pub use self::error::ReplayError;
 pub use self::pace::{Pace, Punctuality};
 pub use self::venue::Venue;
-use crate::run::{Action, Cue, Meter, Outcome, STEP, Script, Sent};
+use crate::run::{Action, Counters, Cue, Meter, Outcome, STEP, Script};
 use crate::score::Scorer;
-
-/// Why a replay did not finish.
-#[derive(Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages describe the variants")]
-pub enum ReplayError {
-    #[error("--backbone {address}: {connection}")]
-    NotAdmitted { address: String, connection: Connection },
-    #[error(
-        "the backbone at {address} has a view distance of {theirs} m, but --view is {ours}; \
-         give both the same --view"
-    )]
-    OtherView { address: String, theirs: f32, ours: f64 },
-    #[error("cannot start one more peer beside {online}; see `ulimit -n`, or run a smaller crowd")]
-    TooMany { online: usize, source: jostle::JoinError },
-    #[error("cannot write the views")]
-    Views(#[from] io::Error),
-    #[error(transparent)]
-    Backbone(#[from] jostle::StartError),
-    #[error(transparent)]
-    Join(#[from] jostle::JoinError),
-    #[error(transparent)]
-    Pose(#[from] jostle::PoseError),
-    #[error(transparent)]
-    Scheme(#[from] jostle::UnknownScheme),
-    #[error(transparent)]
-    Settings(#[from] crate::run::SettingsError),
-}
 
 /// What a replay tells its caller while it runs.
 #[derive(Debug, Clone, Copy)]
@@ -86,7 +61,7 @@ pub fn replay<'a>(
     pace.sleep_until(script.length());
     run.read_meter(script.length());
 
-    let (score, usage) = (run.scorer.finish()?, run.meter.finish());
+    let (score, usage) = (run.scorer.finish()?, run.meter.finish(None));
     Ok((Outcome { settings: script.settings().clone(), score, usage }, pace.finish()))
 }
 
@@ -111,16 +86,16 @@ impl Run<'_, '_> {
             }
         }
         for (visit, traffic) in self.crowd.reap(at) {
-            self.meter.read_peer(at, visit, sent(&traffic));
+            self.meter.read_peer(at, visit, counters(&traffic));
         }
         Ok(())
     }
 
     fn read_meter(&mut self, at: Duration) {
-        let (sent_bytes, received_bytes) = self.venue.backbone_bytes(&self.crowd);
+        let (sent_bytes, received_bytes) = self.crowd.backbone_bytes(self.venue);
         self.meter.read_backbone(at, sent_bytes, received_bytes);
         for (visit, traffic) in self.crowd.traffic() {
-            self.meter.read_peer(at, visit, sent(&traffic));
+            self.meter.read_peer(at, visit, counters(&traffic));
         }
     }
 
@@ -145,15 +120,17 @@ impl Run<'_, '_> {
             if let Some(Player { peer, .. }) = crowd.player(visit) {
                 look.reports(peer.is_reporting());
                 for avatar in peer.nearby() {
-                    look.shows(avatar.id().to_bits(), avatar.position());
+                    let id = avatar.id().to_bits();
+                    look.shows_pose(id, avatar.position(), avatar.rotation(), avatar.state());
                 }
             }
         })
     }
 }
 
-fn sent(traffic: &Traffic) -> Sent {
-    Sent(Purpose::ALL.map(|(_, purpose)| {
+fn counters(traffic: &Traffic) -> Counters {
+    let sent = Purpose::ALL.map(|(_, purpose)| {
         traffic.sent_by_purpose().find(|&(name, _)| name == purpose).map_or(0, |(_, bytes)| bytes)
-    }))
+    });
+    Counters { sent, received: traffic.received_bytes() }
 }

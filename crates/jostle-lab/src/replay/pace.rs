@@ -68,7 +68,7 @@ impl Pace {
     ///
     /// A driver that is a whole step behind skips the moves, as a game drops frames. Given in a
     /// burst, they would look like a sprint.
-    pub fn await_step(&mut self, at: Duration, mut cues: Vec<Cue>) -> Vec<Cue> {
+    pub fn await_step<'a>(&mut self, at: Duration, mut cues: Vec<Cue<'a>>) -> Vec<Cue<'a>> {
         self.begin_step(at);
         if self.lag >= STEP {
             cues.retain(|cue| !matches!(cue.action, Action::Move(_)));

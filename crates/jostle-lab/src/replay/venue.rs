@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use jostle::{Backbone, Connection, Peer, PeerBuilder, Up};
 
-use super::{Crowd, ReplayError};
+use super::ReplayError;
 use crate::run::Settings;
 
-/// How often the scout's login is looked at.
-const SCOUT_POLL: Duration = Duration::from_millis(5);
+/// How often the probe's login is looked at.
+const PROBE_POLL: Duration = Duration::from_millis(5);
 
 /// Where a crowd plays.
 pub enum Venue {
@@ -29,20 +29,8 @@ impl Venue {
                 Backbone::development("127.0.0.1:0").view_distance(view).start()?,
             ));
         }
-        addresses.iter().try_for_each(|address| scout(address, view))?;
+        addresses.iter().try_for_each(|address| probe(address, view))?;
         Ok(Self::Running(addresses.to_vec()))
-    }
-
-    /// The bytes that the backbone has sent and received. A running backbone may have other
-    /// crowds, so its bytes are counted at the peers.
-    pub fn backbone_bytes(&self, crowd: &Crowd) -> (u64, u64) {
-        match self {
-            Self::Own(backbone) => {
-                let traffic = backbone.traffic();
-                (traffic.sent_bytes(), traffic.received_bytes())
-            }
-            Self::Running(_) => crowd.backbone_bytes(),
-        }
     }
 
     /// The settings for a run's peers to join with: one for each address, all to one space.
@@ -80,15 +68,15 @@ impl Venue {
 }
 
 /// Logs in once, to a space apart, so that a run that cannot work fails before it starts.
-fn scout(address: &str, view: f64) -> Result<(), ReplayError> {
-    let scout = Peer::builder(address, Up::Z).space(fresh_name()).join([0.0; 3])?;
+fn probe(address: &str, view: f64) -> Result<(), ReplayError> {
+    let probe = Peer::builder(address, Up::Z).space(fresh_name()).join([0.0; 3])?;
     // A login that gets no answer turns to `Unreachable` by itself.
-    while scout.connection() == Connection::Connecting {
-        thread::sleep(SCOUT_POLL);
+    while probe.connection() == Connection::Connecting {
+        thread::sleep(PROBE_POLL);
     }
-    let (address, connection) = (address.to_owned(), scout.connection());
+    let (address, connection) = (address.to_owned(), probe.connection());
     // The wire carries the view distance as an `f32`.
-    match scout.view_distance().map(|theirs| theirs as f32) {
+    match probe.view_distance().map(|theirs| theirs as f32) {
         None => Err(ReplayError::NotAdmitted { address, connection }),
         Some(theirs) if theirs == view as f32 => Ok(()),
         Some(theirs) => Err(ReplayError::OtherView { address, theirs, ours: view }),

@@ -1,14 +1,17 @@
 //! What `replay` and `simulate` share: the settings, the script that drives the peers, the meter
 //! that counts their bytes, and the outcome.
 
+mod error;
 mod meter;
 mod outcome;
 mod scheme;
 mod script;
 mod settings;
 
-pub use meter::{Meter, Sent, Usage};
+pub use error::SettingsError;
+pub use meter::{Counters, Meter, Usage, UsageDetail};
 pub use outcome::Outcome;
 pub use scheme::Scheme;
+pub(crate) use script::core_pose;
 pub use script::{Action, Cue, STEP, Script};
-pub use settings::{Settings, SettingsError};
+pub use settings::Settings;

@@ -39,6 +39,8 @@ impl fmt::Display for Outcome {
         let causes = score.inconsistency_by_cause.iter().map(|(&name, &part)| (name, part));
         let purposes =
             usage.peer_bytes_by_purpose.iter().map(|(&name, &bytes)| (name, bytes as f64));
+        let poses = &score.poses;
+        let queued = usage.queue_p95_ms.map(|ms| format!("; queued p95 {ms:.1} ms"));
         let rows = [
             (
                 "inconsistency",
@@ -56,6 +58,14 @@ impl fmt::Display for Outcome {
                     score.blind_max_s, score.ghost_max_s, score.wrong_max_s, score.episode_p90_s
                 ),
             ),
+            (
+                "nearest 8",
+                format!(
+                    "error p95 {:.3} m, off the path p99 {:.3} m, facing p95 {:.1}°",
+                    poses.near_error_p95_m, poses.near_stray_p99_m, poses.near_facing_p95_deg
+                ),
+            ),
+            ("wrong state", format!("{:.2}% of those shown", 100.0 * poses.state_wrong_share)),
             ("reporting", format!("{:.1}% of peers", 100.0 * score.reporting_share)),
             (
                 "backbone",
@@ -68,13 +78,23 @@ impl fmt::Display for Outcome {
             (
                 "peer upload",
                 format!(
-                    "mean {:.0}, p99 {:.0}, most {:.0} kbit/s",
+                    "median {:.0}, mean {:.0}, p99 {:.0}, most {:.0} kbit/s{}",
+                    kbps(usage.upload_median_bps),
                     kbps(usage.upload_mean_bps),
                     kbps(usage.upload_p99_bps),
-                    kbps(usage.upload_max_bps)
+                    kbps(usage.upload_max_bps),
+                    queued.unwrap_or_default()
                 ),
             ),
             ("  spent on", shares(purposes)),
+            (
+                "peer download",
+                format!(
+                    "mean {:.0}, p99 {:.0} kbit/s",
+                    kbps(usage.download_mean_bps),
+                    kbps(usage.download_p99_bps)
+                ),
+            ),
             ("links", format!("at most {}", usage.links_max)),
         ];
         write!(

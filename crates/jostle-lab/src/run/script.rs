@@ -10,33 +10,38 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{Settings, SettingsError};
-use crate::trace::{Trace, Visit};
+use crate::trace::{Trace, TracePose, Visit};
 
-/// The time between two positions handed to a peer.
+/// The time between two poses handed to a peer.
 pub const STEP: Duration = Duration::from_millis(50);
 
 /// One thing that the driver tells one peer.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Cue {
+pub struct Cue<'a> {
     /// The visit's number in the [`Script`]. Visits join in the order of their numbers.
     pub visit: usize,
     /// What it is told.
-    pub action: Action,
+    pub action: Action<'a>,
 }
 
-/// What a peer can be told. Positions are ground, ground, height.
+/// What a peer can be told.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Action {
+pub enum Action<'a> {
     /// Start the visit here.
-    Join([f64; 3]),
+    Join(TracePose<'a>),
     /// The avatar is here now.
-    Move([f64; 3]),
+    Move(TracePose<'a>),
     /// The avatar has jumped to here.
-    Teleport([f64; 3]),
+    Teleport(TracePose<'a>),
     /// End the visit with a goodbye.
     Leave,
     /// End it without one.
     Crash,
+}
+
+/// `pose` as a game would give it to the protocol. It has no velocity, which would tell the future.
+pub(crate) fn core_pose(pose: TracePose) -> Pose {
+    Pose { rotation: pose.rotation(), state: pose.state.into(), ..Pose::at(pose.position) }
 }
 
 struct Part<'a> {
@@ -138,6 +143,22 @@ impl<'a> Script<'a> {
         self.parts[visit].visit.position(self.trace_time(at))
     }
 
+    /// A visit's true pose.
+    pub fn pose(&self, visit: usize, at: Duration) -> TracePose<'a> {
+        self.parts[visit].visit.pose(self.trace_time(at))
+    }
+
+    /// A visit's true [path](Visit::path) over the `span` that ends `at`.
+    pub fn path(
+        &self,
+        visit: usize,
+        at: Duration,
+        span: Duration,
+    ) -> impl Iterator<Item = [[f64; 3]; 2]> {
+        let until = self.trace_time(at);
+        self.parts[visit].visit.path(until - span.as_secs_f64(), until)
+    }
+
     /// The scored instants, in order.
     pub fn instants(&self) -> impl Iterator<Item = Duration> + use<> {
         let (interval, warmup, length) =
@@ -147,7 +168,7 @@ impl<'a> Script<'a> {
     }
 
     /// Every step of the run: when it is, and what the peers are told.
-    pub fn steps(&self) -> impl Iterator<Item = (Duration, Vec<Cue>)> {
+    pub fn steps(&self) -> impl Iterator<Item = (Duration, Vec<Cue<'a>>)> {
         let (mut playing, mut next): (Vec<usize>, usize) = (Vec::new(), 0);
         let times = (0..).map(|k: u32| STEP * k).take_while(|&at| at < self.length);
         times.map(move |at| {
@@ -157,7 +178,7 @@ impl<'a> Script<'a> {
                 .collect();
             while self.parts.get(next).is_some_and(|part| part.online.start <= at) {
                 if at < self.parts[next].online.end {
-                    cues.push(Cue { visit: next, action: Action::Join(self.position(next, at)) });
+                    cues.push(Cue { visit: next, action: Action::Join(self.pose(next, at)) });
                     playing.push(next);
                 }
                 next += 1;
@@ -176,14 +197,14 @@ impl<'a> Script<'a> {
         })
     }
 
-    fn action(&self, visit: usize, at: Duration) -> Action {
+    fn action(&self, visit: usize, at: Duration) -> Action<'a> {
         let part = &self.parts[visit];
         if at >= part.online.end {
             return if part.crashes { Action::Crash } else { Action::Leave };
         }
         match part.visit.jumps_within(self.trace_time(at - STEP), self.trace_time(at)) {
-            true => Action::Teleport(self.position(visit, at)),
-            false => Action::Move(self.position(visit, at)),
+            true => Action::Teleport(self.pose(visit, at)),
+            false => Action::Move(self.pose(visit, at)),
         }
     }
 }

@@ -7,7 +7,7 @@ use jostle_core::peer::{
 };
 use serde::Serialize;
 
-use super::Scheme;
+use super::{Scheme, SettingsError};
 
 /// The widest view, in metres: more than any world that fits the wire's coordinates needs.
 const MAX_VIEW_M: f64 = 100_000.0;
@@ -56,24 +56,6 @@ impl Default for Settings {
             update_rate: DEFAULT_UPDATE_RATE,
             crash: 0.0,
             profile_bytes: 0,
-        }
-    }
-}
-
-/// Why a run cannot start. The message names the flag to change.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct SettingsError(pub(crate) String);
-
-impl SettingsError {
-    /// Fails unless `value`, which `flag` gave, lies from `low` to `high`.
-    pub(crate) fn unless_within(flag: &str, value: f64, low: f64, high: f64) -> Result<(), Self> {
-        match (low..=high).contains(&value) {
-            true => Ok(()),
-            false if high == f64::MAX => {
-                Err(Self(format!("{flag} is {value}; it must be at least {low}")))
-            }
-            false => Err(Self(format!("{flag} is {value}; it must be from {low} to {high}"))),
         }
     }
 }

@@ -12,6 +12,20 @@ impl Histogram {
         *self.0.entry(value).or_default() += 1;
     }
 
+    /// Counts one occurrence of a measurement, rounded to a multiple of `step`. Beyond 10,000 steps
+    /// it keeps four digits, so that no spread of values makes the histogram large.
+    pub fn add_rounded(&mut self, value: f64, step: u64) {
+        const DIGITS: u32 = 4;
+        let steps = (value / step as f64).round() as u64;
+        let coarse = 10_u64.pow(steps.checked_ilog10().unwrap_or(0).saturating_sub(DIGITS - 1));
+        self.add((steps.saturating_add(coarse / 2) / coarse * coarse).saturating_mul(step));
+    }
+
+    /// Counts all that `other` has.
+    pub fn merge(&mut self, other: &Self) {
+        other.iter().for_each(|(value, count)| *self.0.entry(value).or_default() += count);
+    }
+
     /// Each value, in order, with its count.
     pub fn iter(&self) -> impl Iterator<Item = (u64, u64)> + '_ {
         self.0.iter().map(|(&value, &count)| (value, count))

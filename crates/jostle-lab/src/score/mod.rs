@@ -3,7 +3,9 @@
 //! `docs/measuring.md` states the rules.
 
 mod histogram;
+mod look;
 mod observer;
+mod poses;
 mod tally;
 mod truth;
 mod views;
@@ -16,8 +18,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use self::histogram::Histogram;
+pub use self::look::Look;
+use self::look::View;
 pub use self::observer::Cause;
 use self::observer::Observer;
+pub use self::poses::{PoseDetail, PoseScore, StateCount};
+use self::poses::{PoseJudge, TruePose};
 use self::tally::Tally;
 pub use self::tally::{Detail, Moment, Score, Worst};
 use self::truth::Truth;
@@ -28,36 +34,17 @@ use crate::run::Script;
 /// Fewer observers than this are not worth a second thread.
 const LEAST_BATCH: usize = 32;
 
-/// What one peer shows at one instant, for the driver to fill in.
-pub struct Look<'a> {
-    avatars: &'a FxHashMap<u64, usize>,
-    observer: &'a mut Observer,
-}
-
-impl Look<'_> {
-    /// The peer shows the visit with this id at this position.
-    pub fn shows(&mut self, id: u64, position: [f64; 3]) {
-        // A visit that the driver did not start, on a shared backbone, is no part of the run.
-        self.observer
-            .shown
-            .extend(self.avatars.get(&id).map(|&avatar| (avatar, Point::below(position))));
-    }
-
-    /// Whether the peer is reporting.
-    pub fn reports(&mut self, reporting: bool) {
-        self.observer.reporting = reporting;
-    }
-}
-
 /// Scores a run, instant by instant.
 pub struct Scorer<'a> {
     script: &'a Script<'a>,
-    /// The avatar behind each id that the peers use.
-    avatars: FxHashMap<u64, usize>,
+    /// The visit behind each id that the peers use.
+    visits: FxHashMap<u64, usize>,
     /// The visits online at the latest instant.
     observers: Vec<Observer>,
     next_visit: usize,
     tally: Tally,
+    /// None until whole poses have been scored.
+    poses: Option<PoseDetail>,
     views: Option<ViewLog<'a>>,
 }
 
@@ -66,17 +53,18 @@ impl<'a> Scorer<'a> {
     pub fn new(script: &'a Script<'a>, views: Option<&'a mut dyn io::Write>) -> io::Result<Self> {
         Ok(Self {
             script,
-            avatars: FxHashMap::default(),
+            visits: FxHashMap::default(),
             observers: Vec::new(),
             next_visit: 0,
             tally: Tally::new(script),
-            views: views.map(ViewLog::new).transpose()?,
+            poses: None,
+            views: views.map(|out| ViewLog::new(script, out)).transpose()?,
         })
     }
 
     /// The peers know `visit` by `id`.
     pub fn identify(&mut self, visit: usize, id: u64) {
-        self.avatars.insert(id, self.script.avatar(visit));
+        self.visits.insert(id, visit);
     }
 
     /// Scores one of the script's instants. `look` is asked for the view of each visit that is
@@ -98,31 +86,59 @@ impl<'a> Scorer<'a> {
                 point: Point::below(script.position(visit, at)),
                 stayed: at - script.online(visit).start,
             });
-        self.score_against(at, &online.collect::<Vec<_>>(), look)
+        let online: Vec<Whereabouts> = online.collect();
+        let poses: Vec<TruePose> =
+            online.iter().map(|present| TruePose::new(script, present.visit, at)).collect();
+        self.judge(at, &online, Some(&poses), look)?;
+        let verdicts = self.observers.iter().map(|observer| &observer.poses);
+        self.poses.get_or_insert_default().add(script.trace_time(at), verdicts);
+        Ok(())
     }
 
     /// Like [`score`](Self::score), for a world that keeps to the script only roughly. `online` is
-    /// who is truly there, in the order of their visits.
+    /// who is truly there, in the order of their visits. It adds nothing to the [`PoseScore`].
     pub fn score_against(
         &mut self,
         at: Duration,
         online: &[Whereabouts],
         look: impl Fn(usize, &mut Look) + Sync,
     ) -> io::Result<()> {
+        self.judge(at, online, None, look)
+    }
+
+    /// The figures of every instant scored.
+    pub fn finish(mut self) -> io::Result<Score> {
+        self.observers.iter_mut().for_each(|observer| self.tally.retire(observer));
+        self.views.map(ViewLog::finish).transpose()?;
+        Ok(self.tally.finish(self.script, self.poses.map(PoseDetail::finish).unwrap_or_default()))
+    }
+
+    fn judge(
+        &mut self,
+        at: Duration,
+        online: &[Whereabouts],
+        poses: Option<&[TruePose]>,
+        look: impl Fn(usize, &mut Look) + Sync,
+    ) -> io::Result<()> {
         self.update_observers(online);
-        let truth = Truth::new(self.script, online);
-        let limits = (self.script.settings().view, self.script.settings().tolerance);
-        let avatars = &self.avatars;
+        let (script, visits, is_logged) = (self.script, &self.visits, self.views.is_some());
+        let truth = Truth::new(script, online);
+        let limits = (script.settings().view, script.settings().tolerance);
+        let scratch = || {
+            let pose_judge = poses.map(|poses| PoseJudge::new(&truth, poses));
+            (View::default(), vec![false; online.len()], pose_judge)
+        };
         self.observers.par_iter_mut().with_min_len(LEAST_BATCH).enumerate().for_each_init(
-            || vec![false; truth.present.len()],
-            |marks, (own, observer)| {
-                observer.showed.clear();
-                observer.showed.extend(observer.shown.drain(..).map(|(avatar, _)| avatar));
-                observer.reporting = true;
-                look(observer.visit, &mut Look { avatars, observer });
-                // Its own earlier visit is not *another* avatar.
-                observer.shown.retain(|&(avatar, _)| avatar != truth.present[own].avatar);
-                observer.judge(&truth, own, limits, marks);
+            scratch,
+            |(view, marks, pose_judge), (own, observer)| {
+                look(observer.visit, &mut Look::new(script, visits, observer.visit, view));
+                observer.judge(view, (&truth, own), limits, marks);
+                if let Some(pose_judge) = pose_judge {
+                    observer.poses = pose_judge.judge(own, view);
+                }
+                if is_logged {
+                    observer.logged = std::mem::take(view);
+                }
             },
         );
         self.tally.add(self.script, at, &mut self.observers);
@@ -130,13 +146,6 @@ impl<'a> Scorer<'a> {
             Some(views) => views.write(self.script, at, &self.observers),
             None => Ok(()),
         }
-    }
-
-    /// The figures of every instant scored.
-    pub fn finish(mut self) -> io::Result<Score> {
-        self.observers.iter_mut().for_each(|observer| self.tally.retire(observer));
-        self.views.map(ViewLog::finish).transpose()?;
-        Ok(self.tally.finish(self.script))
     }
 
     fn update_observers(&mut self, online: &[Whereabouts]) {

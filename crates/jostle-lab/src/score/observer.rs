@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use jostle_core::geometry::Point;
 
+use super::look::{Shown, View};
+use super::poses::PoseVerdict;
 use super::truth::Truth;
 
 /// An avatar may be shown up to this many view distances away.
@@ -55,10 +57,14 @@ pub(super) struct Spell {
 #[derive(Debug, Default)]
 pub(super) struct Observer {
     pub(super) visit: usize,
-    /// What it showed at the latest instant: each avatar, and where.
-    pub(super) shown: Vec<(usize, Point)>,
-    /// The avatars that it showed at the instant before.
+    /// The avatars that it showed at the latest instant.
+    pub(super) shown: Vec<usize>,
+    /// Those that it showed at the instant before.
     pub(super) showed: Vec<usize>,
+    /// Its whole view at the latest instant, if views are being written.
+    pub(super) logged: View,
+    /// How well it showed poses then.
+    pub(super) poses: PoseVerdict,
     pub(super) reporting: bool,
     /// The avatars that were wrong then, in order.
     pub(super) spells: Vec<Spell>,
@@ -71,23 +77,28 @@ pub(super) struct Observer {
 }
 
 impl Observer {
-    /// Judges `shown`, as seen by `truth.present[own]`. `marks` is scratch space, all false.
+    /// Judges what is `seen` by `truth.present[own]`. `marks` is scratch space, all false.
     pub(super) fn judge(
         &mut self,
-        truth: &Truth,
-        own: usize,
+        seen: &View,
+        (truth, own): (&Truth, usize),
         (view, tolerance): (f64, f64),
         marks: &mut [bool],
     ) {
+        std::mem::swap(&mut self.shown, &mut self.showed);
+        self.shown.clear();
+        self.shown.extend(seen.shown.iter().map(|shown| shown.avatar));
+        self.reporting = seen.reporting;
+
         let me = truth.present[own];
         let mut wrong: Vec<(usize, Cause)> = Vec::new();
         let mut marked = Vec::with_capacity(self.shown.len());
-        for &(avatar, point) in &self.shown {
+        for &Shown { avatar, position, .. } in &seen.shown {
             let Some(index) = truth.index_of(avatar) else {
                 wrong.push((avatar, Cause::Ghost));
                 continue;
             };
-            let there = truth.present[index].point;
+            let (there, point) = (truth.present[index].point, Point::below(position));
             if there.distance(me.point) > LENIENCY * view || there.distance(point) > tolerance {
                 wrong.push((avatar, Cause::Misplaced));
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::observer::Observer;
-use super::{Cause, Histogram};
+use super::{Cause, Histogram, PoseScore};
 use crate::run::Script;
 
 /// How right the views of a run were.
@@ -36,6 +36,9 @@ pub struct Score {
     pub wrong_max: Option<Worst>,
     /// The share of samples in which the peer was reporting.
     pub reporting_share: f64,
+    /// How well whole poses were shown.
+    #[serde(flatten, skip_serializing_if = "PoseScore::is_unscored")]
+    pub poses: PoseScore,
     /// What the plots are drawn from.
     #[serde(skip)]
     pub detail: Detail,
@@ -153,7 +156,7 @@ impl Tally {
         (samples * self.sample_ms) as f64 / 1000.0
     }
 
-    pub(super) fn finish(self, script: &Script) -> Score {
+    pub(super) fn finish(self, script: &Script, poses: PoseScore) -> Score {
         let samples = self.detail.inconsistency.count();
         let share = |part: f64| part / samples.max(1) as f64;
         let total = |count: fn(&Moment) -> usize| {
@@ -177,6 +180,7 @@ impl Tally {
             wrong_max_s: self.seconds(self.wrong_max),
             reporting_share: share(total(|moment| moment.reporting)),
             wrong_max: self.worst,
+            poses,
             detail: self.detail,
         }
     }

@@ -32,7 +32,7 @@ pub(super) struct Truth {
     by_avatar: FxHashMap<usize, usize>,
     /// Squares as wide as the view distance, each with the indices of those in it.
     squares: FxHashMap<(i64, i64), Vec<usize>>,
-    view: f64,
+    pub(super) view: f64,
 }
 
 impl Truth {

@@ -9,16 +9,16 @@ use std::time::Duration;
 
 use jostle_core::geometry::Point;
 use jostle_core::peer::Reckoning;
-use jostle_core::pose::Pose;
 use jostle_core::traffic::Purpose;
 use jostle_core::wire::{Address, PACKET_OVERHEAD, Record};
 use jostle_core::{Time, VisitId};
 use rustc_hash::FxHashMap;
 
 use super::Host;
-use super::network::Weather;
-use crate::run::{Action, Cue, Meter, Outcome, STEP, Script, Sent};
-use crate::score::{Look, Scorer};
+use super::conditions::NetworkConditions;
+use crate::run::{Action, Counters, Cue, Meter, Outcome, STEP, Script, core_pose};
+use crate::score::{Histogram, Look, Scorer};
+use crate::trace::TracePose;
 
 /// How often the oracle looks for avatars that have walked into range: as often as a peer surveys.
 const SURVEY_STEPS: usize = 4;
@@ -31,10 +31,11 @@ const LEAST_MARGIN_M: f64 = 3.0;
 type Dated = (Record, Duration);
 
 /// What one avatar tells another: a record, or that it is out of range or gone.
-struct Letter {
+struct Update {
     arrival: Duration,
     from: usize,
     news: Option<Dated>,
+    bytes: u64,
 }
 
 struct Avatar {
@@ -42,17 +43,17 @@ struct Avatar {
     point: Point,
     latest: Option<Dated>,
     /// The visits that it sends to, in order.
-    audience: Vec<usize>,
+    subscribers: Vec<usize>,
     /// In the order sent, which for one sender is the order of arrival.
-    inbox: Vec<Letter>,
+    inbox: Vec<Update>,
     held: FxHashMap<usize, Dated>,
-    sent: Sent,
+    counters: Counters,
 }
 
 /// The avatars that are online, by visit.
 struct Crowd<'a> {
     avatars: BTreeMap<usize, Avatar>,
-    weather: &'a Weather,
+    conditions: &'a NetworkConditions,
     view: f64,
     now: Duration,
 }
@@ -60,35 +61,36 @@ struct Crowd<'a> {
 /// Runs `script`, and scores it.
 pub(super) fn run<'a>(
     script: &'a Script,
-    weather: &Weather,
+    conditions: &NetworkConditions,
     views: Option<&'a mut dyn io::Write>,
 ) -> io::Result<Outcome> {
     let (mut scorer, mut meter) = (Scorer::new(script, views)?, Meter::new(script));
     (0..script.visits()).for_each(|visit| scorer.identify(visit, visit as u64));
     let view = script.settings().view;
-    let mut crowd = Crowd { avatars: BTreeMap::new(), weather, view, now: Duration::ZERO };
+    let mut crowd = Crowd { avatars: BTreeMap::new(), conditions, view, now: Duration::ZERO };
     let mut instants = script.instants().peekable();
     for (step, (at, cues)) in script.steps().enumerate() {
         crowd.now = at;
         if meter.is_due(at) {
-            crowd.read(at, &mut meter);
             crowd.deliver(at);
+            crowd.read(at, &mut meter);
         }
-        let mut leapt = false;
+        let mut jumped = false;
         for cue in cues {
-            leapt |= matches!(cue.action, Action::Join(_) | Action::Teleport(_));
-            if let Some(sent) = crowd.give(cue) {
-                meter.read_peer(at + STEP, cue.visit, sent);
+            jumped |= matches!(cue.action, Action::Join(_) | Action::Teleport(_));
+            if let Some(counters) = crowd.give(cue) {
+                meter.read_peer(at + STEP, cue.visit, counters);
             }
         }
-        crowd.publish(leapt || step % SURVEY_STEPS == 0, &mut meter);
+        crowd.publish(jumped || step % SURVEY_STEPS == 0, &mut meter);
         while let Some(instant) = instants.next_if(|&instant| instant < at + STEP) {
             crowd.deliver(instant);
             scorer.score(instant, |visit, look| crowd.show(visit, instant, look))?;
         }
     }
+    crowd.deliver(script.length());
     crowd.read(script.length(), &mut meter);
-    let (score, usage) = (scorer.finish()?, meter.finish());
+    let (score, usage) = (scorer.finish()?, meter.finish(Some(Histogram::default())));
     Ok(Outcome { settings: script.settings().clone(), score, usage })
 }
 
@@ -97,28 +99,28 @@ impl Crowd<'_> {
         Time::default() + self.now
     }
 
-    /// Returns all that the avatar has sent, if this ends its visit.
-    fn give(&mut self, Cue { visit, action }: Cue) -> Option<Sent> {
+    /// Returns the avatar's counters, if this ends its visit.
+    fn give(&mut self, Cue { visit, action }: Cue) -> Option<Counters> {
         let now = self.clock();
         match action {
-            Action::Join(position) => _ = self.avatars.insert(visit, Avatar::new(now, position)),
-            Action::Move(position) | Action::Teleport(position) => {
+            Action::Join(pose) => _ = self.avatars.insert(visit, Avatar::new(now, pose)),
+            Action::Move(pose) | Action::Teleport(pose) => {
                 let avatar = self.avatars.get_mut(&visit)?;
-                avatar.point = Point::below(position);
+                avatar.point = Point::below(pose.position);
                 match action {
-                    Action::Move(_) => avatar.reckoning.set_pose(now, Pose::at(position)),
-                    _ => avatar.reckoning.teleport(now, Pose::at(position)),
+                    Action::Move(_) => avatar.reckoning.set_pose(now, core_pose(pose)),
+                    _ => avatar.reckoning.teleport(now, core_pose(pose)),
                 }
             }
             Action::Leave | Action::Crash => {
                 self.tell(visit, Vec::new(), false);
-                return self.avatars.remove(&visit).map(|avatar| avatar.sent);
+                return self.avatars.remove(&visit).map(|avatar| avatar.counters);
             }
         }
         None
     }
 
-    /// Sends the records that are due and, on a `survey`, brings every audience up to date.
+    /// Sends the records that are due and, on a `survey`, brings everyone's subscribers up to date.
     fn publish(&mut self, survey: bool, meter: &mut Meter) {
         let reach = self.view + (self.view * MARGIN_SHARE).max(LEAST_MARGIN_M);
         let square =
@@ -147,44 +149,45 @@ impl Crowd<'_> {
             avatar.latest = fresh.or(avatar.latest.take());
             match survey {
                 true => changes.push((visit, in_reach(visit, avatar.point), is_fresh)),
-                false if is_fresh => changes.push((visit, avatar.audience.clone(), true)),
+                false if is_fresh => changes.push((visit, avatar.subscribers.clone(), true)),
                 false => {}
             }
         }
-        for (visit, audience, is_fresh) in changes {
-            meter.note_links(audience.len());
-            self.tell(visit, audience, is_fresh);
+        for (visit, subscribers, is_fresh) in changes {
+            meter.note_links(subscribers.len());
+            self.tell(visit, subscribers, is_fresh);
         }
     }
 
-    /// Gives a visit its new `audience`, and sends each in the old or the new one what it lacks.
-    fn tell(&mut self, from: usize, audience: Vec<usize>, is_fresh: bool) -> Option<()> {
+    /// Gives a visit its new `subscribers`, and sends each old or new one what it lacks.
+    fn tell(&mut self, from: usize, subscribers: Vec<usize>, is_fresh: bool) -> Option<()> {
         let avatar =
-            self.avatars.get_mut(&from).filter(|own| is_fresh || own.audience != audience)?;
-        let (latest, before) = (avatar.latest.clone()?, &avatar.audience);
-        let owed = audience.iter().filter(|to| is_fresh || before.binary_search(to).is_err());
-        let parted = before.iter().filter(|to| audience.binary_search(to).is_err());
-        let letters: Vec<(usize, Option<Dated>)> = owed
+            self.avatars.get_mut(&from).filter(|own| is_fresh || own.subscribers != subscribers)?;
+        let (latest, before) = (avatar.latest.clone()?, &avatar.subscribers);
+        let lacking = subscribers.iter().filter(|to| is_fresh || before.binary_search(to).is_err());
+        let parted = before.iter().filter(|to| subscribers.binary_search(to).is_err());
+        let updates: Vec<(usize, Option<Dated>)> = lacking
             .map(|&to| (to, Some(latest.clone())))
             .chain(parted.map(|&to| (to, None)))
             .collect();
-        avatar.audience = audience;
-        avatar.count_packets(&latest.0, letters.len());
-        for (to, news) in letters {
+        avatar.subscribers = subscribers;
+        let bytes = avatar.count_packets(&latest.0, updates.len());
+        for (to, news) in updates {
             if let Some(receiver) = self.avatars.get_mut(&to) {
-                let arrival = self.now + self.weather.latency(Host(from), Host(to));
-                receiver.inbox.push(Letter { arrival, from, news });
+                let arrival = self.now + self.conditions.latency(Host(from), Host(to));
+                receiver.inbox.push(Update { arrival, from, news, bytes });
             }
         }
         Some(())
     }
 
     fn deliver(&mut self, until: Duration) {
-        for Avatar { inbox, held, .. } in self.avatars.values_mut() {
-            for letter in inbox.extract_if(.., |letter| letter.arrival <= until) {
-                match letter.news {
-                    Some(dated) => held.insert(letter.from, dated),
-                    None => held.remove(&letter.from),
+        for Avatar { inbox, held, counters, .. } in self.avatars.values_mut() {
+            for update in inbox.extract_if(.., |update| update.arrival <= until) {
+                counters.received += update.bytes;
+                match update.news {
+                    Some(dated) => held.insert(update.from, dated),
+                    None => held.remove(&update.from),
                 };
             }
         }
@@ -196,30 +199,43 @@ impl Crowd<'_> {
         for (&other, (record, made)) in &avatar.held {
             let position = record.position_after(at.saturating_sub(*made).as_secs_f64());
             if Point::below(position).distance(avatar.point) <= self.view {
-                look.shows(other as u64, position);
+                let state = record.state.as_deref().unwrap_or_default();
+                look.shows_pose(other as u64, position, record.rotation.unpack(), state);
             }
         }
     }
 
     fn read(&self, at: Duration, meter: &mut Meter) {
-        self.avatars.iter().for_each(|(&visit, avatar)| meter.read_peer(at, visit, avatar.sent));
+        self.avatars
+            .iter()
+            .for_each(|(&visit, avatar)| meter.read_peer(at, visit, avatar.counters));
     }
 }
 
 impl Avatar {
-    fn new(now: Time, position: [f64; 3]) -> Self {
-        // Letters name their sender, so the id only takes up its room.
-        let reckoning = Reckoning::new(now, VisitId::from([1; 6]), Pose::at(position));
-        let (latest, audience, inbox, held, sent) = Default::default();
-        Self { reckoning, point: Point::below(position), latest, audience, inbox, held, sent }
+    fn new(now: Time, pose: TracePose) -> Self {
+        // Updates name their sender, so the id only takes up its room.
+        let reckoning = Reckoning::new(now, VisitId::from([1; 6]), core_pose(pose));
+        let (latest, subscribers, inbox, held, counters) = Default::default();
+        Self {
+            reckoning,
+            point: Point::below(pose.position),
+            latest,
+            subscribers,
+            inbox,
+            held,
+            counters,
+        }
     }
 
     /// Counts `record` as sent in that many packets of its own, with no acknowledgements.
-    fn count_packets(&mut self, record: &Record, packets: usize) {
+    /// Returns the size of one.
+    fn count_packets(&mut self, record: &Record, packets: usize) -> u64 {
         let mut piece = Vec::new();
         record.write_piece(&mut piece);
         let header = PACKET_OVERHEAD + Address::Udp(Host::BACKBONE.address()).overhead();
-        self.sent.0[Purpose::Poses as usize] += (packets * piece.len()) as u64;
-        self.sent.0[Purpose::Headers as usize] += (packets * header) as u64;
+        self.counters.sent[Purpose::Poses as usize] += (packets * piece.len()) as u64;
+        self.counters.sent[Purpose::Headers as usize] += (packets * header) as u64;
+        (piece.len() + header) as u64
     }
 }

@@ -1,4 +1,4 @@
-//! One simulated machine: a process, its clock and its network card.
+//! One simulated machine: a process, its clock, its router and its line.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -7,63 +7,19 @@ use std::time::Duration;
 use jostle_core::peer::ChannelNews;
 use jostle_core::wire::{Address, stun};
 use jostle_core::{Backbone, Peer, Time, Transmit};
-use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxHashMap;
 
-use super::network::{FaultKind, Host, Weather};
+use super::Host;
+use super::clock::Clock;
+use super::conditions::NetworkConditions;
+use super::datagram::InFlight;
+use super::line::{Line, Packet};
 use super::router::{PORT, Router};
 use super::webrtc::WebRtc;
 
-/// Clocks run fast or slow by up to this share: a poor crystal.
-const MOST_DRIFT: f64 = 100e-6;
-/// The backbone's clock when a run starts: some day in 2027.
-const UNIX_START: Duration = Duration::from_secs(1_800_000_000);
-/// A slow uplink drops a datagram that would wait longer than this.
-const UPLINK_QUEUE: Duration = Duration::from_millis(100);
 /// The round trips before a WebSocket carries anything: TCP, TLS and the upgrade.
 const STREAM_SETUP: u32 = 3;
-
-/// A datagram on its way.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct InFlight {
-    pub(super) arrival: Duration,
-    pub(super) from: Address,
-    pub(super) to: Host,
-    /// The address that it was sent to.
-    pub(super) at: Address,
-    pub(super) bytes: Vec<u8>,
-}
-
-/// A machine's idea of the time.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Clock {
-    origin: i64,
-    drift: f64,
-}
-
-impl Clock {
-    pub(super) const BACKBONE: Self = Self { origin: UNIX_START.as_micros() as i64, drift: 0.0 };
-
-    /// A clock that agrees with no other.
-    pub(super) fn random(rng: &mut impl Rng) -> Self {
-        Self {
-            origin: rng.random_range(0..1 << 40),
-            drift: rng.random_range(-MOST_DRIFT..MOST_DRIFT),
-        }
-    }
-
-    pub(super) fn read(self, now: Duration) -> Time {
-        let micros = now.as_micros() as i64;
-        Time::from_micros(self.origin + micros + (micros as f64 * self.drift) as i64)
-    }
-
-    /// An instant at which the clock has just passed `time`.
-    fn when(self, time: Time) -> Duration {
-        let micros = time.as_micros().saturating_sub(self.origin) as f64 / (1.0 + self.drift);
-        Duration::from_micros(micros as u64 + 3)
-    }
-}
 
 /// The state machine that a machine runs.
 pub(super) enum Process {
@@ -84,6 +40,7 @@ pub(super) struct Machine {
     pub(super) host: Host,
     pub(super) process: Process,
     pub(super) clock: Clock,
+    /// What is on its way to the downlink.
     pub(super) inbox: BinaryHeap<Reverse<InFlight>>,
     pub(super) outbox: Vec<InFlight>,
     pub(super) peaks: Peaks,
@@ -93,7 +50,12 @@ pub(super) struct Machine {
     pub(super) accounted: u64,
     /// What it sent in the last second, and the sum of that.
     recent: (VecDeque<(Time, usize)>, usize),
-    uplink_free: Duration,
+    /// What its line sends, without faults.
+    line_kbps: f64,
+    pub(super) uplink: Line<Transmit>,
+    pub(super) downlink: Line<InFlight>,
+    /// What the downlink has let through, in order, for the process to read once it has arrived.
+    socket: VecDeque<InFlight>,
     router: Router,
     /// Whether its process has a UDP socket. A browser's has none.
     has_udp: bool,
@@ -110,6 +72,7 @@ impl Machine {
         process: Process,
         clock: Clock,
         (router, has_udp): (Router, bool),
+        line_kbps: f64,
         rng: ChaCha8Rng,
     ) -> Self {
         Self {
@@ -122,7 +85,10 @@ impl Machine {
             backbone_bytes: 0,
             accounted: 0,
             recent: (VecDeque::new(), 0),
-            uplink_free: Duration::ZERO,
+            line_kbps,
+            uplink: Line::new(),
+            downlink: Line::new(),
+            socket: VecDeque::new(),
             webrtc: WebRtc::new(host, router.kind(), !has_udp),
             router,
             has_udp,
@@ -140,17 +106,27 @@ impl Machine {
     }
 
     /// Handles every datagram and timer from `start` until just before `end`.
-    pub(super) fn run(&mut self, start: Duration, end: Duration, weather: &Weather) {
+    pub(super) fn run(&mut self, start: Duration, end: Duration, conditions: &NetworkConditions) {
+        self.run_downlink(end, conditions);
         let mut now = start;
         loop {
-            let arrival = self.inbox.peek().map_or(Duration::MAX, |Reverse(next)| next.arrival);
-            now = weather.awake(self.host, now.max(arrival.min(self.next_timeout)));
+            let arrival = self.socket.front().map_or(Duration::MAX, |next| next.arrival);
+            let due = arrival.min(self.next_timeout).min(self.uplink.resend_at());
+            now = conditions.awake(self.host, now.max(due));
             if now >= end {
                 return;
             }
+            if due == self.uplink.resend_at() {
+                let kbps = conditions.uplink_kbps(self.host, self.line_kbps, now);
+                while let Some((departure, transmit)) = self.uplink.resend(now, kbps) {
+                    self.launch((now, departure), transmit, conditions);
+                }
+                continue;
+            }
             let time = self.clock.read(now);
-            let datagram = (arrival <= self.next_timeout).then(|| self.inbox.pop()).flatten();
-            let public = weather.public_ip(self.host, now);
+            let datagram =
+                (arrival <= self.next_timeout).then(|| self.socket.pop_front()).flatten();
+            let public = conditions.public_ip(self.host, now);
             let gets_in = |InFlight { from, at, .. }: &InFlight| match (*from, *at) {
                 (Address::Udp(from), Address::Udp(at)) => {
                     self.has_udp && at.ip() == public && self.router.lets_in(now, from, at.port())
@@ -159,8 +135,8 @@ impl Machine {
                 _ => at.ip() == public,
             };
             match (&mut self.process, datagram) {
-                (_, Some(Reverse(datagram))) if !gets_in(&datagram) => continue,
-                (Process::Peer(peer), Some(Reverse(datagram))) => match datagram.from {
+                (_, Some(datagram)) if !gets_in(&datagram) => continue,
+                (Process::Peer(peer), Some(datagram)) => match datagram.from {
                     Address::Channel(id) if datagram.bytes.is_empty() => {
                         peer.handle_channel(time, id, ChannelNews::Opened)
                     }
@@ -176,26 +152,26 @@ impl Machine {
                         self.emit(
                             now,
                             Transmit { to: node, bytes: stun::request([0; 12]) },
-                            weather,
+                            conditions,
                         );
                     }
                 }
-                (Process::Backbone(backbone), Some(Reverse(datagram))) => {
+                (Process::Backbone(backbone), Some(datagram)) => {
                     backbone.handle_datagram(time, datagram.from, &datagram.bytes)
                 }
                 (Process::Backbone(backbone), None) => backbone.handle_timeout(time),
             }
-            self.collect(now, weather);
+            self.collect(now, conditions);
         }
     }
 
     /// Takes what the process has ready after a call.
-    pub(super) fn collect(&mut self, now: Duration, weather: &Weather) {
+    pub(super) fn collect(&mut self, now: Duration, conditions: &NetworkConditions) {
         while let Process::Peer(peer) = &mut self.process
             && let Some(order) = peer.poll_channel()
         {
             for (id, news) in
-                self.webrtc.obey((now, weather), order, &mut self.outbox, &mut self.rng)
+                self.webrtc.obey((now, conditions), order, &mut self.outbox, &mut self.rng)
             {
                 peer.handle_channel(self.clock.read(now), id, news);
             }
@@ -205,7 +181,7 @@ impl Machine {
             Process::Backbone(backbone) => backbone.poll_transmit(),
         } {
             self.weigh(self.clock.read(now), transmit.wire_size());
-            self.emit(now, transmit, weather);
+            self.emit(now, transmit, conditions);
         }
         self.next_timeout = self.clock.when(match &self.process {
             Process::Peer(peer) => peer.poll_timeout(),
@@ -214,29 +190,74 @@ impl Machine {
         self.peaks.links = self.peaks.links.max(self.peer().map_or(0, Peer::link_count));
     }
 
-    fn emit(&mut self, now: Duration, transmit: Transmit, weather: &Weather) {
-        let size = transmit.wire_size();
+    /// Passes all that reaches the downlink before `end` through it. A stall does not hold that up.
+    fn run_downlink(&mut self, end: Duration, conditions: &NetworkConditions) {
+        let arrived = |(arrival, datagram)| InFlight { arrival, ..datagram };
+        loop {
+            let arrival = self.inbox.peek().map_or(Duration::MAX, |Reverse(next)| next.arrival);
+            let now = arrival.min(self.downlink.resend_at());
+            if now >= end {
+                return;
+            }
+            let kbps = conditions.downlink_kbps(self.host, self.line_kbps, now);
+            if now == self.downlink.resend_at() {
+                let resent = std::iter::from_fn(|| self.downlink.resend(now, kbps));
+                self.socket.extend(resent.map(arrived));
+            } else if let Some(Reverse(datagram)) = self.inbox.pop() {
+                let packet = Packet {
+                    bytes: datagram.bytes.len() + datagram.from.overhead(),
+                    // The empty message that opens a channel stands for handshakes that resend.
+                    is_reliable: matches!(datagram.from, Address::Stream(_))
+                        || datagram.bytes.is_empty(),
+                    payload: datagram,
+                };
+                self.socket.extend(self.downlink.send(now, kbps, packet).map(arrived));
+            }
+        }
+    }
+
+    /// Hands a datagram to the uplink.
+    fn emit(&mut self, now: Duration, transmit: Transmit, conditions: &NetworkConditions) {
+        let bytes = transmit.wire_size();
+        if !matches!(transmit.to, Address::Channel(_)) {
+            let Some(to) = Host::at(transmit.to.ip()) else { return };
+            if self.host.is_node() || to.is_node() {
+                self.backbone_bytes += bytes as u64;
+            }
+        }
+        let kbps = conditions.uplink_kbps(self.host, self.line_kbps, now);
+        let is_reliable = matches!(transmit.to, Address::Stream(_));
+        let packet = Packet { payload: transmit, bytes, is_reliable };
+        if let Some((departure, transmit)) = self.uplink.send(now, kbps, packet) {
+            self.launch((now, departure), transmit, conditions);
+        }
+    }
+
+    /// Sends on its way a datagram that is queued `now`, and is through the uplink at `departure`.
+    fn launch(
+        &mut self,
+        (now, departure): (Duration, Duration),
+        transmit: Transmit,
+        conditions: &NetworkConditions,
+    ) {
         if let Address::Channel(id) = transmit.to {
-            let message = self.departure(now, size, weather).and_then(|departure| {
-                self.webrtc.carry((departure, weather), (id, &transmit.bytes), &mut self.rng)
-            });
+            let message =
+                self.webrtc.carry((departure, conditions), (id, &transmit.bytes), &mut self.rng);
             return self.outbox.extend(message);
         }
         let Some(to) = Host::at(transmit.to.ip()) else { return };
-        if self.host.is_node() || to.is_node() {
-            self.backbone_bytes += size as u64;
-        }
-        let Some(departure) = self.departure(now, size, weather) else { return };
-        let ip = weather.public_ip(self.host, now);
+        let ip = conditions.public_ip(self.host, now);
         let (from, [first, second]) = match transmit.to {
             Address::Udp(socket) => {
                 let Some(port) = self.router.lets_out(now, socket) else { return };
                 (
                     Address::Udp((ip, port).into()),
-                    weather.arrivals(self.host, to, departure, &mut self.rng),
+                    conditions.arrivals(self.host, to, departure, &mut self.rng),
                 )
             }
-            _ => (Address::Stream((ip, PORT).into()), [self.stream(to, departure, weather), None]),
+            _ => {
+                (Address::Stream((ip, PORT).into()), [self.stream(to, departure, conditions), None])
+            }
         };
         let Some(arrival) = first else { return };
         let datagram = InFlight { arrival, from, to, at: transmit.to, bytes: transmit.bytes };
@@ -245,27 +266,18 @@ impl Machine {
     }
 
     /// When a WebSocket's message arrives: after it has opened, and after those sent before.
-    fn stream(&mut self, to: Host, now: Duration, weather: &Weather) -> Option<Duration> {
+    fn stream(
+        &mut self,
+        to: Host,
+        now: Duration,
+        conditions: &NetworkConditions,
+    ) -> Option<Duration> {
         let round_trips = if self.host.is_node() { 0 } else { STREAM_SETUP };
-        let opened = now + 2 * round_trips * weather.latency(self.host, to);
+        let opened = now + 2 * round_trips * conditions.latency(self.host, to);
         let (opened, latest) = self.streams.entry(to).or_insert((opened, opened));
-        let arrival = weather.stream_arrival(self.host, to, now.max(*opened), &mut self.rng)?;
+        let arrival = conditions.stream_arrival(self.host, to, now.max(*opened), &mut self.rng)?;
         *latest = arrival.max(*latest + Duration::from_micros(1));
         Some(*latest)
-    }
-
-    /// When a datagram gets through the uplink, unless its queue is full.
-    fn departure(&mut self, now: Duration, size: usize, weather: &Weather) -> Option<Duration> {
-        let slow = weather.faults_at(now).find_map(|fault| match *fault {
-            FaultKind::Uplink(host, kbps) if host == self.host => Some(kbps),
-            _ => None,
-        });
-        let Some(kbps) = slow else { return Some(now) };
-        (self.uplink_free <= now + UPLINK_QUEUE).then(|| {
-            self.uplink_free =
-                self.uplink_free.max(now) + Duration::from_secs_f64(size as f64 * 8e-3 / kbps);
-            self.uplink_free
-        })
     }
 
     fn weigh(&mut self, now: Time, size: usize) {

@@ -1,11 +1,18 @@
 //! The simulator: the peers and the backbone that ship, on a network made of a seed.
 
 mod bus;
+mod clock;
+mod conditions;
+mod datagram;
+mod fault;
+mod host;
 mod ideal;
+mod line;
 mod machine;
 mod network;
 mod null;
 mod router;
+mod uplink;
 mod webrtc;
 mod world;
 
@@ -15,18 +22,21 @@ use std::time::Duration;
 
 use jostle_core::backbone::{BackboneConfig, OpenDoor};
 use jostle_core::peer::PeerConfig;
-use jostle_core::pose::Pose;
 use jostle_core::trust::{Standard, Suite};
 use serde::Serialize;
 
+use self::conditions::NetworkConditions;
+pub use self::fault::{Fault, FaultKind};
+pub use self::host::Host;
+pub use self::line::QueueStats;
 pub use self::machine::Peaks;
-use self::network::Weather;
-pub use self::network::{Fault, FaultKind, Host, Network};
+pub use self::network::Network;
 pub use self::null::NullSuite;
 pub use self::router::{Nat, RouterKind};
+pub use self::uplink::Uplink;
 pub use self::world::{Remains, World};
-use crate::run::{Action, Cue, Meter, Outcome, STEP, Scheme, Script, SettingsError};
-use crate::score::Scorer;
+use crate::run::{Action, Cue, Meter, Outcome, STEP, Scheme, Script, SettingsError, core_pose};
+use crate::score::{Histogram, Scorer};
 
 /// Everything about a simulated run that is not in its script. Visit `n` runs on `Host(n)`.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -79,9 +89,12 @@ impl Simulation {
     ) -> Result<Outcome, SimError> {
         self.network.check()?;
         if script.settings().scheme == Scheme::Ideal {
-            let weather =
-                Weather { network: self.network.clone(), seed: self.seed, faults: Vec::new() };
-            return Ok(ideal::run(script, &weather, views)?);
+            let conditions = NetworkConditions {
+                network: self.network.clone(),
+                seed: self.seed,
+                faults: Vec::new(),
+            };
+            return Ok(ideal::run(script, &conditions, views)?);
         }
         let door = Arc::new(OpenDoor { view_distance_m: script.settings().view });
         let suite: &dyn Suite = if self.encrypt { &Standard } else { &NullSuite };
@@ -93,11 +106,15 @@ impl Simulation {
             world,
             scorer: Scorer::new(script, views)?,
             meter: Meter::new(script),
+            queue_waits: Histogram::default(),
             missed: Vec::new(),
         };
 
         let mut instants = script.instants().peekable();
         for (at, cues) in script.steps() {
+            if run.meter.starts_at(at) {
+                run.start_counting_queues();
+            }
             if run.meter.is_due(at) {
                 run.read_meter();
             }
@@ -114,10 +131,13 @@ impl Simulation {
         }
         run.read_meter();
         run.meter.note_links(run.world.peaks().links);
+        for queue in run.world.peers().filter_map(|(host, _)| run.world.uplink_queue(host)) {
+            run.queue_waits.merge(&queue.waits);
+        }
         Ok(Outcome {
             settings: script.settings().clone(),
             score: run.scorer.finish()?,
-            usage: run.meter.finish(),
+            usage: run.meter.finish(Some(run.queue_waits)),
         })
     }
 }
@@ -128,20 +148,20 @@ struct Run<'a> {
     world: World,
     scorer: Scorer<'a>,
     meter: Meter,
+    /// The waits in the uplinks of the peers that have stopped.
+    queue_waits: Histogram,
     /// Teleports and goodbyes that came while their peer was stalled.
-    missed: Vec<Cue>,
+    missed: Vec<Cue<'a>>,
 }
 
-impl Run<'_> {
-    fn give(&mut self, cue: Cue) -> Result<(), SettingsError> {
+impl<'a> Run<'a> {
+    fn give(&mut self, cue: Cue<'a>) -> Result<(), SettingsError> {
         let host = Host(cue.visit);
         let refused = |error: &dyn std::error::Error| SettingsError(error.to_string());
         match cue.action {
-            Action::Join(position) => {
+            Action::Join(pose) => {
                 let config = self.peer_config(host)?;
-                self.world
-                    .join(host, &config, Pose::at(position))
-                    .map_err(|error| refused(&error))?;
+                self.world.join(host, &config, core_pose(pose)).map_err(|error| refused(&error))?;
                 if let Some((peer, _)) = self.world.peer(host) {
                     self.scorer.identify(cue.visit, peer.id().to_bits());
                 }
@@ -149,10 +169,10 @@ impl Run<'_> {
             Action::Teleport(_) | Action::Leave if self.world.is_stalled(host) => {
                 self.missed.push(cue)
             }
-            Action::Move(position) | Action::Teleport(position) => {
+            Action::Move(pose) | Action::Teleport(pose) => {
                 let result = self.world.call(host, |peer, now| match cue.action {
-                    Action::Teleport(_) => peer.teleport(now, Pose::at(position)),
-                    _ => peer.set_pose(now, Pose::at(position)),
+                    Action::Teleport(_) => peer.teleport(now, core_pose(pose)),
+                    _ => peer.set_pose(now, core_pose(pose)),
                 });
                 result.transpose().map_err(|error| refused(&error))?;
             }
@@ -177,9 +197,15 @@ impl Run<'_> {
 
     fn advance(&mut self, to: Duration) {
         self.world.run_until(to);
-        for Remains { host, traffic, .. } in self.world.take_remains() {
+        for Remains { host, traffic, uplink_queue, .. } in self.world.take_remains() {
             self.meter.read_peer(to, host.0, traffic.into());
+            self.queue_waits.merge(&uplink_queue.waits);
         }
+    }
+
+    fn start_counting_queues(&mut self) {
+        self.world.reset_queue_stats();
+        self.queue_waits = Histogram::default();
     }
 
     fn read_meter(&mut self) {
@@ -195,7 +221,9 @@ impl Run<'_> {
         self.scorer.score(world.now(), |visit, look| {
             if let Some((peer, now)) = world.peer(Host(visit)) {
                 look.reports(peer.is_reporting());
-                peer.nearby(now).for_each(|seen| look.shows(seen.id.to_bits(), seen.position));
+                for seen in peer.nearby(now) {
+                    look.shows_pose(seen.id.to_bits(), seen.position, seen.rotation, seen.state);
+                }
             }
         })
     }

@@ -25,11 +25,11 @@ pub enum Nat {
 }
 
 impl Nat {
-    /// The router of a peer that drew `luck`, from 0 to 1.
-    pub(super) fn router(self, luck: f64) -> RouterKind {
+    /// The router of a peer whose random `draw` is from 0 to 1.
+    pub(super) fn router(self, draw: f64) -> RouterKind {
         match self {
-            Self::Typical if luck >= 0.85 => RouterKind::Symmetric,
-            Self::Typical if luck >= 0.25 => RouterKind::PortRestricted,
+            Self::Typical if draw >= 0.85 => RouterKind::Symmetric,
+            Self::Typical if draw >= 0.25 => RouterKind::PortRestricted,
             _ => RouterKind::Open,
         }
     }

@@ -11,8 +11,9 @@ use jostle_core::peer::{ChannelNews, ChannelOrder};
 use jostle_core::wire::{Address, Candidate, ChannelId, Description};
 use rand::Rng;
 
-use super::machine::InFlight;
-use super::network::{Host, Weather};
+use super::Host;
+use super::conditions::NetworkConditions;
+use super::datagram::InFlight;
 use super::router::{PORT, RouterKind};
 
 /// Flights each way between the answer and an open channel: one for ICE, two each for DTLS and SCTP.
@@ -98,22 +99,22 @@ impl WebRtc {
     /// Carries out an order, and returns what the peer is to be told at once.
     pub(super) fn obey(
         &mut self,
-        (now, weather): (Duration, &Weather),
+        (now, conditions): (Duration, &NetworkConditions),
         order: ChannelOrder,
         outbox: &mut Vec<InFlight>,
         rng: &mut impl Rng,
     ) -> Vec<(ChannelId, ChannelNews)> {
         match order {
-            ChannelOrder::Call(id) => return self.begin(now, weather, id, None),
+            ChannelOrder::Call(id) => return self.begin(now, conditions, id, None),
             ChannelOrder::Answer(id, offer) => {
-                return self.begin(now, weather, id, Some(End::of(&offer)));
+                return self.begin(now, conditions, id, Some(End::of(&offer)));
             }
             ChannelOrder::Connect(id, answer) => {
                 let (own, other) = (self.end(id), End::of(&answer));
                 self.channels.entry(id).and_modify(|channel| channel.other = Some(other));
                 let mut flights = [(own, other), (other, own)].repeat(ROUND_TRIPS).into_iter();
                 let opened = flights.try_fold(now + PROCESSING, |sent, (from, to)| {
-                    weather.stream_arrival(from.host, to.host, sent, rng)
+                    conditions.stream_arrival(from.host, to.host, sent, rng)
                 });
                 if let Some(opened) = opened.filter(|_| own.reaches(other)) {
                     outbox.extend([own, other].map(|end| end.message(opened, Vec::new())));
@@ -132,11 +133,11 @@ impl WebRtc {
     fn begin(
         &mut self,
         now: Duration,
-        weather: &Weather,
+        conditions: &NetworkConditions,
         id: ChannelId,
         other: Option<End>,
     ) -> Vec<(ChannelId, ChannelNews)> {
-        let ip = weather.public_ip(self.host, now);
+        let ip = conditions.public_ip(self.host, now);
         let next_stun = if self.predicts.contains(&now) { Duration::MAX } else { now };
         if now >= self.predicts.end && self.router != RouterKind::Symmetric {
             self.predicts = now + STUN_ANSWER..now + PREDICTION;
@@ -157,14 +158,14 @@ impl WebRtc {
     /// A datagram that leaves on a channel at `now`, as it arrives, if it does.
     pub(super) fn carry(
         &self,
-        (now, weather): (Duration, &Weather),
+        (now, conditions): (Duration, &NetworkConditions),
         (id, bytes): (ChannelId, &[u8]),
         rng: &mut impl Rng,
     ) -> Option<InFlight> {
-        let ip = weather.public_ip(self.host, now);
+        let ip = conditions.public_ip(self.host, now);
         let other = self.channels.get(&id).filter(|channel| channel.ip == ip)?.other?;
         // SCTP drops duplicates.
-        let [arrival, _] = weather.arrivals(self.host, other.host, now, rng);
+        let [arrival, _] = conditions.arrivals(self.host, other.host, now, rng);
         Some(other.message(arrival?, bytes.into()))
     }
 

@@ -18,9 +18,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::bus::Bus;
-use super::machine::{Clock, InFlight, Machine, Peaks, Process};
-use super::network::{Fault, FaultKind, Host, Network, Weather};
+use super::clock::Clock;
+use super::conditions::NetworkConditions;
+use super::datagram::InFlight;
+use super::machine::{Machine, Peaks, Process};
 use super::router::{Router, RouterKind};
+use super::{Fault, FaultKind, Host, Network, QueueStats};
 
 /// Fewer machines than this are not worth a second thread.
 const LEAST_BATCH: usize = 48;
@@ -34,12 +37,14 @@ pub struct Remains {
     pub traffic: Traffic,
     /// How it last stood with the backbone.
     pub connection: Connection,
+    /// What happened in its uplink's queue.
+    pub uplink_queue: QueueStats,
 }
 
 /// A backbone, its peers, and the network between them.
 pub struct World {
     now: Duration,
-    weather: Weather,
+    conditions: NetworkConditions,
     backbone: BackboneConfig,
     /// How many nodes it has. More than one make a federation.
     nodes: usize,
@@ -64,7 +69,7 @@ impl World {
     pub fn federated(seed: u64, network: Network, backbone: BackboneConfig, nodes: usize) -> Self {
         let mut world = Self {
             now: Duration::ZERO,
-            weather: Weather { network, seed, faults: Vec::new() },
+            conditions: NetworkConditions { network, seed, faults: Vec::new() },
             backbone,
             nodes,
             bus: Bus::default(),
@@ -86,7 +91,7 @@ impl World {
 
     /// Schedules a fault.
     pub fn inject(&mut self, fault: Fault) {
-        self.weather.faults.push(fault);
+        self.conditions.faults.push(fault);
     }
 
     /// The defaults for a new peer of this world, with a seed of its own.
@@ -99,14 +104,14 @@ impl World {
             backbones,
             backbone_key,
             has_stream: true,
-            has_channels: self.weather.network.browsers > 0.0,
+            has_channels: self.conditions.network.browsers > 0.0,
             ..PeerConfig::new(suite, self.rng.random(), Host::BACKBONE.address())
         }
     }
 
     /// Starts a peer on a new machine, behind the router that the network gives it.
     pub fn join(&mut self, host: Host, config: &PeerConfig, pose: Pose) -> Result<(), ConfigError> {
-        self.join_behind(self.weather.router(host), host, config, pose)
+        self.join_behind(self.conditions.router(host), host, config, pose)
     }
 
     /// The same behind a router of the caller's choosing.
@@ -118,7 +123,7 @@ impl World {
         pose: Pose,
     ) -> Result<(), ConfigError> {
         let (clock, router) = (Clock::random(&mut self.rng), Router::new(router));
-        let inside = router.inside(self.weather.public_ip(host, self.now));
+        let inside = router.inside(self.conditions.public_ip(host, self.now));
         let local_addresses = config.has_udp.then_some(inside).into_iter().collect();
         let peer = Peer::new(
             clock.read(self.now),
@@ -131,12 +136,12 @@ impl World {
 
     /// The router that the network gives a peer.
     pub fn router(&self, host: Host) -> RouterKind {
-        self.weather.router(host)
+        self.conditions.router(host)
     }
 
     /// Whether the network has a peer run in a browser.
     pub fn is_browser(&self, host: Host) -> bool {
-        self.weather.is_browser(host)
+        self.conditions.is_browser(host)
     }
 
     /// The peer on a machine, if it is running, and the time on its clock.
@@ -156,7 +161,7 @@ impl World {
         let machine = &mut self.machines[place];
         let Process::Peer(peer) = &mut machine.process else { return None };
         let result = call(peer, machine.clock.read(self.now));
-        machine.collect(self.now, &self.weather);
+        machine.collect(self.now, &self.conditions);
         Some(result)
     }
 
@@ -169,13 +174,13 @@ impl World {
         let machine = &mut self.machines[*self.places.get(&node)?];
         let Process::Backbone(backbone) = &mut machine.process else { return None };
         let result = call(backbone, machine.clock.read(self.now));
-        machine.collect(self.now, &self.weather);
+        machine.collect(self.now, &self.conditions);
         Some(result)
     }
 
     /// Whether a fault keeps a machine's process from running.
     pub fn is_stalled(&self, host: Host) -> bool {
-        self.weather.awake(host, self.now) > self.now
+        self.conditions.awake(host, self.now) > self.now
     }
 
     /// Stops a machine dead.
@@ -189,6 +194,7 @@ impl World {
             host,
             traffic: peer.traffic(),
             connection: peer.connection().clone(),
+            uplink_queue: machine.uplink.stats.clone(),
         }));
         let mut sent = Vec::new();
         Self::account(&mut machine, &mut sent, &mut self.backbone_bytes, &mut self.peaks);
@@ -201,9 +207,9 @@ impl World {
             self.tend_backbone();
             self.run_bus();
             self.exchange();
-            let (start, weather) = (self.now, &self.weather);
-            self.now = end.min(start + weather.least_delay());
-            let run = |machine: &mut Machine| machine.run(start, self.now, weather);
+            let (start, conditions) = (self.now, &self.conditions);
+            self.now = end.min(start + conditions.least_delay());
+            let run = |machine: &mut Machine| machine.run(start, self.now, conditions);
             match self.machines.len() < 2 * LEAST_BATCH {
                 true => self.machines.iter_mut().for_each(run),
                 false => self.machines.par_iter_mut().with_min_len(LEAST_BATCH).for_each(run),
@@ -225,6 +231,28 @@ impl World {
         Some(self.machines[*self.places.get(&host)?].backbone_bytes)
     }
 
+    /// The kbit/s that the network gives a host's uplink, without faults. Infinite if unlimited.
+    pub fn uplink_kbps(&self, host: Host) -> f64 {
+        self.conditions.line_kbps(host)
+    }
+
+    /// What has happened in the queue of a running host's uplink.
+    pub fn uplink_queue(&self, host: Host) -> Option<&QueueStats> {
+        Some(&self.machines[*self.places.get(&host)?].uplink.stats)
+    }
+
+    /// The same for its downlink.
+    pub fn downlink_queue(&self, host: Host) -> Option<&QueueStats> {
+        Some(&self.machines[*self.places.get(&host)?].downlink.stats)
+    }
+
+    /// Counts every queue's waits and drops afresh from now, as a simulation does after its warm-up.
+    pub fn reset_queue_stats(&mut self) {
+        for machine in &mut self.machines {
+            (machine.uplink.stats, machine.downlink.stats) = Default::default();
+        }
+    }
+
     /// The most links and upload that any peer has had.
     pub fn peaks(&self) -> Peaks {
         self.peaks
@@ -241,9 +269,10 @@ impl World {
             process,
             clock,
             (router, has_udp),
+            self.conditions.line_kbps(host),
             ChaCha8Rng::from_rng(&mut self.rng),
         );
-        machine.collect(self.now, &self.weather);
+        machine.collect(self.now, &self.conditions);
         self.places.insert(host, self.machines.len());
         self.machines.push(machine);
     }
@@ -254,7 +283,7 @@ impl World {
             let kills = |fault: &FaultKind| {
                 [FaultKind::BackboneDown, FaultKind::NodeDown(node)].contains(fault)
             };
-            if self.weather.faults_at(self.now).any(kills) {
+            if self.conditions.faults_at(self.now).any(kills) {
                 self.stop(node);
                 self.bus.disconnect(node);
             } else if !self.places.contains_key(&node) {
@@ -270,7 +299,7 @@ impl World {
 
     /// Gives each node what the others have published. That takes a window, whatever the latency.
     fn run_bus(&mut self) {
-        let is_up = self.weather.faults_at(self.now).all(|fault| *fault != FaultKind::BusDown);
+        let is_up = self.conditions.faults_at(self.now).all(|fault| *fault != FaultKind::BusDown);
         let mut messages = Vec::new();
         for node in (0..self.nodes).map(Host::node) {
             while let Some(command) =

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use jostle_lab::replay::{Pace, Punctuality};
 use jostle_lab::run::{Action, Cue, STEP};
+use jostle_lab::trace::TracePose;
 
 const HICCUP: Duration = Duration::from_millis(200);
 const STALL: Duration = Duration::from_secs(1);
@@ -26,8 +27,9 @@ fn steady_lateness_or_one_stall_is_reported_but_a_hiccup_is_not() {
 
 #[test]
 fn a_driver_that_is_behind_skips_moves_but_nothing_else() {
-    let cues = [Action::Move([0.0; 3]), Action::Teleport([0.0; 3]), Action::Leave]
-        .map(|action| Cue { visit: 0, action });
+    let cues =
+        [Action::Move(TracePose::default()), Action::Teleport(TracePose::default()), Action::Leave]
+            .map(|action| Cue { visit: 0, action });
     let mut pace = Pace::start(Duration::ZERO);
     thread::sleep(STEP);
     assert_eq!(pace.await_step(Duration::ZERO, cues.to_vec()), cues[1..]);
