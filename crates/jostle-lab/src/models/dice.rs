@@ -27,7 +27,12 @@ impl Dice {
 
     /// A value whose logarithm is normal around 0, with standard deviation `spread`.
     pub fn log_normal(&mut self, spread: f64) -> f64 {
-        self.point_near([0.0; 2], spread)[0].exp()
+        self.normal(spread).exp()
+    }
+
+    /// Normal around 0, with standard deviation `spread`.
+    pub fn normal(&mut self, spread: f64) -> f64 {
+        self.point_near([0.0; 2], spread)[0]
     }
 
     pub fn chance(&mut self, probability: f64) -> bool {

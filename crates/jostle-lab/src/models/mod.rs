@@ -2,11 +2,13 @@
 
 mod dice;
 mod leg;
+mod players;
 mod plaza;
 mod presets;
 mod region;
 mod schedule;
 
+pub use players::Players;
 pub use plaza::Plaza;
 pub use region::Region;
 

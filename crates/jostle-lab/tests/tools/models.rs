@@ -1,7 +1,7 @@
 //! The synthetic crowds are what they say they are.
 
 use jostle_lab::analysis::Published;
-use jostle_lab::models::{Plaza, Region};
+use jostle_lab::models::{Players, Plaza, Region};
 use jostle_lab::trace::Trace;
 
 /// The share of steps in which an avatar moves.
@@ -82,4 +82,43 @@ fn a_crowd_that_no_trace_could_hold_is_refused() {
     assert!(error(Plaza { side: f64::NAN, ..Plaza::default() }).contains("--side"));
     assert!(error(Plaza { duration: 1e7, ..Plaza::default() }).contains("rows"));
     assert!(Region::isis().with_online(usize::MAX).trace().is_err());
+}
+
+#[test]
+fn players_stand_walk_run_jump_and_emote_in_their_shares() {
+    let trace = Players { avatars: 150, side: 30.0, ..Players::default() }.trace();
+    let population = trace.population();
+    assert!(population[..population.len() - 1].iter().all(|&(_, online)| online == 150));
+    assert!((185..235).contains(&trace.avatars()), "{}", trace.avatars());
+
+    let visits = trace.visits().iter();
+    let poses: Vec<_> = visits
+        .flat_map(|visit| visit.samples().iter().map(|sample| visit.pose(sample.t)))
+        .collect();
+    let states: Vec<u8> = poses.iter().map(|pose| pose.state.parse().unwrap()).collect();
+    for (numbers, expected) in
+        [(0..1, 0.62), (1..2, 0.14), (2..3, 0.14), (3..4, 0.029), (4..20, 0.065)]
+    {
+        let count = states.iter().filter(|state| numbers.contains(*state)).count();
+        let share = count as f64 / states.len() as f64;
+        assert!((share / expected - 1.0).abs() < 0.2, "{numbers:?}: {share}");
+    }
+    assert!(poses.iter().all(|pose| (pose.position[2] > 0.0) == (pose.state == "3")));
+    let (low, high) = trace.extent();
+    assert!(low[0] > -3.0 && high[0] < 33.0 && (0.9..1.2).contains(&high[2]), "{low:?} {high:?}");
+}
+
+#[test]
+fn players_move_the_way_that_they_face() {
+    let trace = Players { avatars: 20, churn: false, ..Players::default() }.trace();
+    assert_eq!(trace.avatars(), 20);
+    let mut running = 0;
+    for visit in trace.visits() {
+        for step in visit.samples().windows(2).filter(|step| step[0].speed_to(&step[1]) > 3.0) {
+            let [dx, dy] = [0, 1].map(|axis| step[1].position[axis] - step[0].position[axis]);
+            assert!((dy.atan2(dx) - visit.pose(step[1].t).yaw).cos() > 0.99, "{step:?}");
+            running += 1;
+        }
+    }
+    assert!(running > 1000);
 }
