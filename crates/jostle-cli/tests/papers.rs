@@ -104,6 +104,37 @@ fn the_views_go_to_a_file_in_which_ids_stay_text() {
 }
 
 #[test]
+fn peers_and_the_ideal_scheme_show_height_facing_and_state() {
+    let rows = "0,a,0,0,2,1,0.5,wave\n6,a,0,0,2,1,0.5,wave\n0,b,3,4,0,-2,0,\n6,b,3,4,0,-2,0,\n";
+    write("posed.csv", format!("t,id,x,y,z,yaw,pitch,state\n{rows}"));
+    for scheme in ["hybrid", "ideal"] {
+        let outcome =
+            json(&format!("simulate posed.csv --scheme {scheme} --views posed-views.csv"));
+        assert!(outcome["near_facing_p95_deg"].as_f64().unwrap() < 1.0, "{outcome}");
+        assert!(outcome["near_error_p95_m"].as_f64().unwrap() < 0.02, "{outcome}");
+        assert_eq!(outcome["state_wrong_share"], 0.0);
+        let views = read("posed-views.csv");
+        assert!(views.starts_with("t,observer,id,x,y,z,yaw,state\n") && views.contains(",wave\n"));
+    }
+}
+
+#[test]
+fn a_run_of_players_on_slow_lines_has_a_plot_of_each_figure() {
+    printed("generate players --avatars 8 --side 10 --duration 15 --no-churn -o players.csv");
+    assert!(read("players.csv").starts_with("t,id,x,y,z,yaw,state\n"));
+    let outcome = json("simulate players.csv --uplink 16 --out players");
+    assert_eq!((&outcome["uplink"], &outcome["avatars"]), (&16.0.into(), &8.into()));
+    let keys = "near_error_p95_m near_stray_p99_m near_facing_p95_deg state_wrong_share \
+        upload_median_bps download_mean_bps download_p99_bps queue_p95_ms";
+    keys.split(' ').for_each(|key| assert!(outcome[key].as_f64() > Some(0.0), "{key}: {outcome}"));
+    let plots =
+        "near-error near-stray near-facing wrong-state-over-time upload download uplink-queue";
+    for plot in plots.split(' ') {
+        assert!(read(&format!("players/{plot}.csv")).lines().count() > 3, "{plot}");
+    }
+}
+
+#[test]
 fn compare_makes_the_runs_that_simulate_does() {
     let trace = trio("compare.csv");
     let comparison =
@@ -115,6 +146,8 @@ fn compare_makes_the_runs_that_simulate_does() {
     assert_eq!(delaunay["runs"][1]["total_bytes"], alone["total_bytes"]);
     let of_seed = |run: usize| delaunay["runs"][run]["perfect_share"].as_f64().unwrap();
     assert_eq!(delaunay["perfect_share"]["min"], of_seed(0).min(of_seed(1)));
+    assert_eq!(delaunay["runs"][1]["download_p99_bps"], alone["download_p99_bps"]);
+    assert!(ideal["download_mean_bps"]["min"].as_f64() > Some(0.0), "{ideal}");
     assert_eq!(read("both/schemes.csv").lines().count(), 1 + 2);
     let plot = read("both/figure-4b-inconsistent-time-1.svg");
     let patterns =
@@ -123,10 +156,10 @@ fn compare_makes_the_runs_that_simulate_does() {
 }
 
 #[test]
-fn compare_prints_a_row_for_each_of_the_seven_schemes() {
+fn compare_prints_a_row_for_each_of_the_seven_schemes_in_both_tables() {
     let table = printed(&format!("compare {}", trio("all.csv")));
     let rows: Vec<&str> = table.lines().filter(|line| line.matches('±').count() > 1).collect();
-    assert_eq!(rows.len(), 7, "{table}");
+    assert_eq!(rows.len(), 2 * 7, "{table}");
     assert!(rows[0].starts_with("hybrid") && rows[6].starts_with("ideal"), "{table}");
 }
 
@@ -138,6 +171,8 @@ fn a_bad_setting_is_named() {
         ("--schemes gossip", "hyperverse-necessary, tracker, delaunay, ideal"),
         ("--seeds 0", "--seeds"),
         ("--loss -0.1", "--loss is -0.1; it must be from 0 to 1"),
+        ("--uplink 0", "--uplink is 0; it must be at least 1"),
+        ("--uplink fast", "give unlimited, typical, or a number of kbit/s"),
         ("--update-rate 0", "--update-rate is 0; it must be from 1 to 20"),
         ("--out bad.csv", "cannot write the report to bad.csv"),
     ] {

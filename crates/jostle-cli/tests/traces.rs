@@ -46,6 +46,13 @@ fn a_bad_trace_fails_with_its_line_and_cause() {
 }
 
 #[test]
+fn analyze_reads_a_table_whose_yaw_and_state_make_no_pose() {
+    let rows = format!("t,id,x,y,yaw,state\n0,a,0,0,,{}\n1,a,1,0,north,\n", "long ".repeat(20));
+    assert!(jostle("analyze -", &rows).status.success());
+    assert!(!jostle("convert - -o -", &rows).status.success());
+}
+
+#[test]
 fn a_file_that_is_called_gz_is_gzipped() {
     let rows = "t,id,x,y\n0,a,1,2\n1,a,2,2\n";
     let packing = jostle("convert - -o packed.csv.gz", rows);

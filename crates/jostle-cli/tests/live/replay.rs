@@ -25,6 +25,20 @@ fn real_peers_see_those_in_view_and_nobody_else() {
 }
 
 #[test]
+fn real_peers_show_height_facing_and_state() {
+    let rows = "0,a,0,0,2,1,wave\n4,a,0,0,2,1,wave\n0,b,3,4,0,-2,sit\n4,b,3,4,0,-2,sit\n";
+    let trace = scratch("posed.csv", &format!("t,id,x,y,z,yaw,state\n{rows}"));
+    let views = scratch("posed-views.csv", "");
+    let arguments = ["replay", &trace, "--warmup", "2", "--views", &views, "--json"];
+    let outcome = json(&jostle(&arguments).output().unwrap());
+    assert!(fs::read_to_string(views).unwrap().contains(",wave\n"));
+    assert!(outcome["near_error_p95_m"].as_f64().unwrap() < 0.02, "{outcome}");
+    assert!(outcome["near_facing_p95_deg"].as_f64().unwrap() < 1.0, "{outcome}");
+    assert!(outcome["download_mean_bps"].as_u64() > Some(0), "{outcome}");
+    assert!(outcome.get("queue_p95_ms").is_none(), "{outcome}");
+}
+
+#[test]
 fn a_running_backbone_counts_about_the_bytes_that_the_peers_do() {
     let server = Server::start(&["serve", "--dev"]);
     let arguments = ["replay", &trio("running"), "--backbone", &server.address, "--warmup", "0"];

@@ -5,6 +5,7 @@ mod browsers;
 mod federation;
 mod field;
 mod hostile;
+mod lines;
 mod load;
 mod logins;
 mod messages;

@@ -1,9 +1,11 @@
-//! The tools around a run: traces, models, analysis and reports.
+//! The tools around a run: traces, models, scoring, analysis and reports.
 
 mod analysis;
 mod models;
 mod pace;
+mod poses;
 mod reading;
 mod recorded_traces;
 mod report;
+mod scoring;
 mod visits;
