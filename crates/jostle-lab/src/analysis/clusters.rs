@@ -1,8 +1,9 @@
 //! Clusters: covered avatars that are neighbours, and the uncovered ones around them.
 
-use super::cover::{Crowd, Point, triangulate, within};
+use super::cover::{Crowd, triangulate};
 use super::frames::{Frame, Frames};
 use super::grid::Grid;
+use super::point::{Point, within};
 use super::{AnalysisError, Condition, Settings};
 use crate::trace::Trace;
 

@@ -13,23 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::Condition;
 use super::grid::Grid;
 use super::outline::Outline;
-
-pub(super) type Point = [f64; 2];
-
-/// Discs are closed. Traces in whole metres meet the boundary exactly, and rounding must not decide.
-const CLOSED: f64 = 1e-9;
-
-pub(super) fn distance_squared(a: Point, b: Point) -> f64 {
-    (a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)
-}
-
-fn at_most(squared: f64, length: f64) -> bool {
-    squared <= length * length * (1.0 + CLOSED)
-}
-
-pub(super) fn within(a: Point, b: Point, reach: f64) -> bool {
-    at_most(distance_squared(a, b), reach)
-}
+use super::point::{Point, at_most, distance_squared, within};
 
 pub(super) fn triangulate(points: &[Point]) -> Triangulation {
     delaunator::triangulate(

@@ -1,6 +1,6 @@
 //! Finds the points near a point.
 
-use super::cover::{Point, within};
+use super::point::{Point, within};
 
 /// Points sorted into squares as wide as the distance of interest.
 pub(super) struct Grid {

@@ -5,21 +5,23 @@
 //! whose necessary condition that leaves in doubt. Memory is linear in the trace.
 
 mod clusters;
+mod condition;
 mod cover;
 mod frames;
 mod grid;
 mod outline;
+mod point;
 mod published;
 mod sections;
 mod settings;
 
 use std::collections::BTreeMap;
 use std::f64::consts::PI;
-use std::fmt;
 
 use serde::Serialize;
 
 pub use clusters::{Clusters, Snapshot};
+pub use condition::Condition;
 pub use published::Published;
 pub use sections::{Subject, append_to_report};
 pub use settings::{AnalysisError, Settings};
@@ -27,30 +29,6 @@ pub use settings::{AnalysisError, Settings};
 use crate::trace::{Trace, micros};
 use cover::Crowd;
 use frames::{Frame, Frames};
-
-/// When an avatar counts as covered.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Condition {
-    /// Its neighbours' discs cover the whole fringe of its own.
-    Sufficient,
-    /// No newcomer's disc can touch its own without first touching a neighbour's.
-    Necessary,
-}
-
-impl Condition {
-    /// Both, in the paper's order.
-    pub const BOTH: [Self; 2] = [Self::Sufficient, Self::Necessary];
-}
-
-impl fmt::Display for Condition {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Sufficient => "sufficient",
-            Self::Necessary => "necessary",
-        })
-    }
-}
 
 /// The evaluation of one trace. Means are over the timestamps at which someone is online.
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -1,7 +1,7 @@
 //! One Voronoi cell, cut afresh among a site's neighbours alone.
 
-use super::cover::{Point, distance_squared, within};
 use super::grid::Grid;
+use super::point::{Point, distance_squared, within};
 
 /// A convex polygon around a site, which shrinks with each neighbour's bisector.
 #[derive(Default)]

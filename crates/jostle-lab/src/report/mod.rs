@@ -17,6 +17,7 @@
 mod axis;
 mod figure;
 mod marks;
+mod markup;
 mod series;
 mod svg;
 mod table;
@@ -25,10 +26,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use quick_xml::escape::escape;
-
 pub use axis::Axis;
 pub use figure::Figure;
+use markup::markup;
 pub use series::Series;
 pub use table::{Cell, Table};
 
@@ -127,9 +127,4 @@ impl Report {
             markup(caption),
         );
     }
-}
-
-/// Text as HTML or SVG. Control characters would make an SVG file ill-formed.
-fn markup(text: &str) -> String {
-    escape(text.replace(|c: char| c.is_control() && c != '\n', " ")).into_owned()
 }

@@ -1,9 +1,10 @@
 //! Lays out one panel as SVG: title, axes, grid and legend.
 
+use super::Series;
 use super::axis::Scale;
 use super::marks::Pen;
+use super::markup::markup;
 use super::series::Mark;
-use super::{Series, markup};
 
 /// Two panels fit across the page, and one fits a paper's column with legible text.
 const WIDTH: f64 = 480.0;

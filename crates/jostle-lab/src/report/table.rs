@@ -1,6 +1,6 @@
 //! Tables, as HTML and as CSV.
 
-use super::markup;
+use super::markup::markup;
 use crate::spreadsheet::inert;
 
 /// What a CSV adds to the title of a column of spreads, for each of its three values.
