@@ -1,5 +1,6 @@
 //! How large a trace may be. A reader stops at the first line past a limit.
 
+use super::error::quoted;
 use super::{Sample, TraceError};
 
 /// Rows in one trace. At the limit a trace takes about 4 GB.
@@ -98,5 +99,20 @@ impl Bounds {
             }
         }
         Ok(())
+    }
+}
+
+/// Says why a peer could not be given `state`.
+pub(super) fn check_state(state: &str) -> Result<(), String> {
+    // Different letters of another encoding all decode to this one, and would pass for one state.
+    if state.contains(char::REPLACEMENT_CHARACTER) {
+        return Err(format!("state {} is not UTF-8; save the file as UTF-8", quoted(state)));
+    }
+    match state.len() {
+        ..=MAX_STATE_BYTES => Ok(()),
+        bytes => Err(format!(
+            "state {} has {bytes} bytes, but a pose holds at most {MAX_STATE_BYTES}; shorten it",
+            quoted(state),
+        )),
     }
 }

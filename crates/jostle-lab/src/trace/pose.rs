@@ -3,9 +3,6 @@
 use std::f64::consts::{PI, TAU};
 use std::sync::Arc;
 
-use super::error::quoted;
-use super::limits::MAX_STATE_BYTES;
-
 /// Where an avatar is, where it looks and what it is doing, at one instant of a trace.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct TracePose<'a> {
@@ -57,20 +54,5 @@ impl Posture {
         let same = previous.map(|previous| &previous.state).filter(|state| ***state == *pose.state);
         let state = same.map_or_else(|| pose.state.into(), Arc::clone);
         Self { yaw: pose.yaw + 0.0, pitch: pose.pitch + 0.0, state }
-    }
-}
-
-/// Says why a peer could not be given `state`.
-pub(super) fn check_state(state: &str) -> Result<(), String> {
-    // Different letters of another encoding all decode to this one, and would pass for one state.
-    if state.contains(char::REPLACEMENT_CHARACTER) {
-        return Err(format!("state {} is not UTF-8; save the file as UTF-8", quoted(state)));
-    }
-    match state.len() {
-        ..=MAX_STATE_BYTES => Ok(()),
-        bytes => Err(format!(
-            "state {} has {bytes} bytes, but a pose holds at most {MAX_STATE_BYTES}; shorten it",
-            quoted(state),
-        )),
     }
 }

@@ -1,7 +1,7 @@
 //! Builds a trace from samples in memory, for models and tests.
 
 use super::collector::Collector;
-use super::pose::check_state;
+use super::limits::check_state;
 use super::{OptionalColumns, ReadOptions, Sample, Source, Trace, TraceError, TracePose};
 
 /// One row of a native trace, for [`Trace::from_rows`].

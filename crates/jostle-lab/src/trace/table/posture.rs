@@ -8,7 +8,7 @@ use super::cells::Row;
 use super::columns::{Column, Columns, Role};
 use super::numbers::Numbers;
 use crate::spreadsheet;
-use crate::trace::pose::check_state;
+use crate::trace::limits::check_state;
 use crate::trace::{TraceError, TracePose};
 
 const WAY_OUT: &str = "to ignore the column, list them all with --columns, in which _ skips one";
