@@ -99,7 +99,7 @@ struct Json<'a> {
 pub fn run(Command::Replay(args): &Command) -> anyhow::Result<()> {
     args.scheme.real()?;
     let (grid, accounts) = (Grid::new(&args.login_uri)?, Account::read_all(&args.accounts)?);
-    let trace = args.trace.load()?;
+    let trace = args.trace.reading.load_positions(&args.trace.trace)?;
     let script = Script::new(&trace, &args.run.settings(&trace, args.scheme)?, UNUSED_SEED)?;
     let site = Site { region: args.region.clone(), side: args.region_size, offset: args.offset };
     let plan = Plan::new(&script, site, accounts)?;
