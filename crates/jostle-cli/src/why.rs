@@ -12,7 +12,7 @@ use ureq::tls::{Certificate, TlsConfig};
 use crate::serve::config::{Config, DEFAULT_LISTEN};
 
 /// The backbone waits two seconds for the peers.
-const PATIENCE: Duration = Duration::from_secs(10);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "The admin token comes from JOSTLE_ADMIN_TOKEN, or from --config.
@@ -112,7 +112,7 @@ fn agent() -> ureq::Agent {
         .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
         .root_certs(roots.iter().map(|root| Certificate::from_der(root).to_owned()).into());
     let config =
-        ureq::Agent::config_builder().tls_config(tls.build()).timeout_global(Some(PATIENCE));
+        ureq::Agent::config_builder().tls_config(tls.build()).timeout_global(Some(REQUEST_TIMEOUT));
     // The admin token goes to the address that the operator gave, and nowhere else.
     config.http_status_as_error(false).max_redirects(0).proxy(None).build().into()
 }

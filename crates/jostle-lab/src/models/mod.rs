@@ -1,10 +1,10 @@
 //! Synthetic crowds. The same seed gives the same trace.
 
-mod dice;
 mod leg;
 mod players;
 mod plaza;
 mod presets;
+mod random;
 mod region;
 mod schedule;
 

@@ -5,7 +5,7 @@
 use std::f64::consts::PI;
 use std::ops::Range;
 
-use super::dice::Dice;
+use super::random::Random;
 use super::{ModelError, check_size};
 use crate::trace::{ReadOptions, Trace, TraceRow, shorter_turn};
 
@@ -90,16 +90,16 @@ impl Players {
 
     /// The rows of the avatars who hold one place in the crowd, one after another.
     fn fill(&self, place: usize, next_id: &mut usize) -> Vec<TraceRow> {
-        let mut dice = Dice::new(self.seed, place as u64);
+        let mut rng = Random::new(self.seed, place as u64);
         let last = (self.duration * RATE_HZ).round() as u64;
-        let (mut id, mut player) = (place + 1, Player::new(self.side, &mut dice));
+        let (mut id, mut player) = (place + 1, Player::new(self.side, &mut rng));
         let mut rows = vec![player.row(0, id)];
         for tick in 1..=last {
-            player.decide(self.side, &mut dice);
+            player.decide(self.side, &mut rng);
             player.advance();
             rows.push(player.row(tick, id));
-            if self.churn && tick < last && is_due(VISIT_S, &mut dice) {
-                (id, player) = (*next_id, Player::new(self.side, &mut dice));
+            if self.churn && tick < last && is_due(VISIT_S, &mut rng) {
+                (id, player) = (*next_id, Player::new(self.side, &mut rng));
                 *next_id += 1;
                 rows.push(player.row(tick, id));
             }
@@ -118,8 +118,8 @@ enum Gait {
 }
 
 impl Gait {
-    fn moving(dice: &mut Dice) -> Self {
-        if dice.chance(0.5) { Self::Walking } else { Self::Running }
+    fn moving(rng: &mut Random) -> Self {
+        if rng.chance(0.5) { Self::Walking } else { Self::Running }
     }
 
     fn speed_mps(self) -> f64 {
@@ -145,35 +145,35 @@ struct Player {
 }
 
 impl Player {
-    fn new(side: f64, dice: &mut Dice) -> Self {
-        let [x, y] = dice.point_in_square(side);
-        let is_moving = dice.chance(MOVE_S / (MOVE_S + STAND_S));
-        let gait = if is_moving { Gait::moving(dice) } else { Gait::Standing };
-        Self { position: [x, y, 0.0], yaw: dice.uniform(-PI..PI), gait, ..Self::default() }
+    fn new(side: f64, rng: &mut Random) -> Self {
+        let [x, y] = rng.point_in_square(side);
+        let is_moving = rng.chance(MOVE_S / (MOVE_S + STAND_S));
+        let gait = if is_moving { Gait::moving(rng) } else { Gait::Standing };
+        Self { position: [x, y, 0.0], yaw: rng.uniform(-PI..PI), gait, ..Self::default() }
     }
 
     /// What the person at the keyboard does in one tick.
-    fn decide(&mut self, side: f64, dice: &mut Dice) {
+    fn decide(&mut self, side: f64, rng: &mut Random) {
         self.gait = match self.gait {
-            Gait::Standing if is_due(STAND_S, dice) => Gait::moving(dice),
-            Gait::Walking | Gait::Running if is_due(MOVE_S, dice) => Gait::Standing,
+            Gait::Standing if is_due(STAND_S, rng) => Gait::moving(rng),
+            Gait::Walking | Gait::Running if is_due(MOVE_S, rng) => Gait::Standing,
             same => same,
         };
         if self.turn.1 == 0
-            && let Some(angle) = self.next_turn(side, dice)
+            && let Some(angle) = self.next_turn(side, rng)
         {
             self.turn = (angle / f64::from(TURN_TICKS), TURN_TICKS);
         }
-        if !self.is_in_the_air() && is_due(BETWEEN_JUMPS_S, dice) {
+        if !self.is_in_the_air() && is_due(BETWEEN_JUMPS_S, rng) {
             self.climb_mps = TAKE_OFF_MPS;
         }
-        self.emote = match is_due(BETWEEN_EMOTES_S, dice) {
-            true => (dice.uniform(EMOTES) as u8, EMOTE_TICKS),
+        self.emote = match is_due(BETWEEN_EMOTES_S, rng) {
+            true => (rng.uniform(EMOTES) as u8, EMOTE_TICKS),
             false => (self.emote.0, self.emote.1.saturating_sub(1)),
         };
     }
 
-    fn next_turn(&self, side: f64, dice: &mut Dice) -> Option<f64> {
+    fn next_turn(&self, side: f64, rng: &mut Random) -> Option<f64> {
         let [x, y, _] = self.position;
         let is_outside = x.min(y) < 0.0 || x.max(y) > side;
         let between_s = match self.gait {
@@ -183,7 +183,7 @@ impl Player {
             }
             _ => STEER_S,
         };
-        is_due(between_s, dice).then(|| dice.normal(TURN_SPREAD_RAD))
+        is_due(between_s, rng).then(|| rng.normal(TURN_SPREAD_RAD))
     }
 
     /// What the game's physics does in one tick.
@@ -221,6 +221,6 @@ impl Player {
 }
 
 /// Whether something that happens every `mean_s` on average does so in this tick.
-fn is_due(mean_s: f64, dice: &mut Dice) -> bool {
-    dice.chance(TICK_S / mean_s)
+fn is_due(mean_s: f64, rng: &mut Random) -> bool {
+    rng.chance(TICK_S / mean_s)
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::dice::Dice;
 use super::leg::{Leg, distance};
+use super::random::Random;
 use super::{ModelError, check_size};
 use crate::trace::{ReadOptions, Trace};
 
@@ -62,24 +62,24 @@ impl Plaza {
         place: usize,
         newcomers: &mut impl Iterator<Item = usize>,
     ) -> Vec<(f64, String, [f64; 3])> {
-        let mut dice = Dice::new(self.seed, place as u64);
+        let mut rng = Random::new(self.seed, place as u64);
         // Visits are memoryless, so in the steady state their age is distributed like their length.
         let age = if self.churn {
-            dice.exponential(MEAN_VISIT_S)
+            rng.exponential(MEAN_VISIT_S)
         } else {
-            dice.uniform(SETTLING_LEGS) * (self.side / SPEED_MPS.end + PAUSE_S.end)
+            rng.uniform(SETTLING_LEGS) * (self.side / SPEED_MPS.end + PAUSE_S.end)
         };
         let last = self.duration as u64;
         let (mut id, mut start, mut login) = (place + 1, 0, -age);
         let mut samples = Vec::new();
         loop {
-            let stay = if self.churn { dice.exponential(MEAN_VISIT_S) } else { self.duration };
+            let stay = if self.churn { rng.exponential(MEAN_VISIT_S) } else { self.duration };
             let end = last.min(start + (stay.round() as u64).max(1));
-            let mut leg = stroll(dice.point_in_square(self.side), login, self.side, &mut dice);
+            let mut leg = stroll(rng.point_in_square(self.side), login, self.side, &mut rng);
             for second in start..=end {
                 let t = second as f64;
                 while leg.end <= t {
-                    leg = stroll(leg.to, leg.end, self.side, &mut dice);
+                    leg = stroll(leg.to, leg.end, self.side, &mut rng);
                 }
                 samples.push((t, id.to_string(), leg.position(t)));
             }
@@ -92,8 +92,8 @@ impl Plaza {
 }
 
 /// A walk to a random point, and the pause there.
-fn stroll(from: [f64; 2], start: f64, side: f64, dice: &mut Dice) -> Leg {
-    let to = dice.point_in_square(side);
-    let arrival = start + distance(from, to) / dice.uniform(SPEED_MPS);
-    Leg { from, to, start, arrival, end: arrival + dice.uniform(PAUSE_S) }
+fn stroll(from: [f64; 2], start: f64, side: f64, rng: &mut Random) -> Leg {
+    let to = rng.point_in_square(side);
+    let arrival = start + distance(from, to) / rng.uniform(SPEED_MPS);
+    Leg { from, to, start, arrival, end: arrival + rng.uniform(PAUSE_S) }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::dice::Dice;
 use super::leg::{Leg, distance};
+use super::random::Random;
 use super::schedule::Attendance;
 use super::{ModelError, check_size};
 use crate::trace::{ReadOptions, Trace};
@@ -61,35 +61,35 @@ impl Region {
     /// Generates the crowd, or says which setting is out of range.
     pub fn trace(&self) -> Result<Trace, ModelError> {
         check_size(self.attendance.online.count(), self.side, self.duration, self.interval)?;
-        let mut dice = Dice::new(self.seed, 0);
-        let groups = self.groups(&mut dice);
+        let mut rng = Random::new(self.seed, 0);
+        let groups = self.groups(&mut rng);
         let cycle = (self.attendance.cycle / self.interval) as i64;
         let last = (self.duration / self.interval) as i64;
-        let stays = self.attendance.stays(cycle, &mut dice);
+        let stays = self.attendance.stays(cycle, &mut rng);
 
         let samples = (1..).zip(stays).flat_map(|(avatar, stay)| {
-            let mut dice = Dice::new(self.seed, avatar);
+            let mut rng = Random::new(self.seed, avatar);
             // The cycle before the first supplies those who are already there at t = 0.
             let stays = (-1..=last / cycle).map(|k| stay.start + k * cycle..stay.end + k * cycle);
             let stays = stays.filter(|stay| stay.end > 0 && stay.start <= last);
             let path: Vec<_> =
-                stays.flat_map(|stay| self.visit(stay, last, &groups, &mut dice)).collect();
+                stays.flat_map(|stay| self.visit(stay, last, &groups, &mut rng)).collect();
             path.into_iter().map(move |(t, position)| (t, avatar.to_string(), position))
         });
         Ok(Trace::from_samples(samples, &ReadOptions::default())?)
     }
 
     /// The places where groups meet. Popular hot spots have more of them.
-    fn groups(&self, dice: &mut Dice) -> Vec<[f64; 2]> {
+    fn groups(&self, rng: &mut Random) -> Vec<[f64; 2]> {
         let inland = MARGIN * self.side..(1.0 - MARGIN) * self.side;
         let hot_spots: Vec<([f64; 2], f64)> = (1..=self.habits.hot_spots)
-            .map(|rank| ([(); 2].map(|()| dice.uniform(inland.clone())), 1.0 / rank as f64))
+            .map(|rank| ([(); 2].map(|()| rng.uniform(inland.clone())), 1.0 / rank as f64))
             .collect();
         let spread = self.habits.hot_spot_spread * self.side / USUAL_SIDE_M;
         let count = (self.attendance.online.count() / AVATARS_PER_GROUP).ceil() as usize;
         let group = |_| {
-            let hot_spot = dice.weighted(&hot_spots);
-            dice.point_near(hot_spot, spread)
+            let hot_spot = rng.weighted(&hot_spots);
+            rng.point_near(hot_spot, spread)
         };
         (0..count).map(group).collect()
     }
@@ -100,16 +100,16 @@ impl Region {
         stay: Range<i64>,
         last: i64,
         groups: &[[f64; 2]],
-        dice: &mut Dice,
+        rng: &mut Random,
     ) -> Vec<(f64, [f64; 3])> {
-        let moving = dice.uniform(self.habits.moving.clone());
+        let moving = rng.uniform(self.habits.moving.clone());
         // Newcomers land beside the first group.
-        let landing = self.on_land(dice.point_near(groups[0], GROUP_SPREAD_M));
-        let mut leg = self.trip(landing, stay.start as f64 * self.interval, moving, groups, dice);
+        let landing = self.on_land(rng.point_near(groups[0], GROUP_SPREAD_M));
+        let mut leg = self.trip(landing, stay.start as f64 * self.interval, moving, groups, rng);
         let sample = |tick: i64| {
             let t = tick as f64 * self.interval;
             while leg.end <= t {
-                leg = self.trip(leg.to, leg.end, moving, groups, dice);
+                leg = self.trip(leg.to, leg.end, moving, groups, rng);
             }
             (t, leg.position(t))
         };
@@ -122,18 +122,18 @@ impl Region {
         start: f64,
         moving: f64,
         groups: &[[f64; 2]],
-        dice: &mut Dice,
+        rng: &mut Random,
     ) -> Leg {
-        let to = if dice.chance(self.habits.roaming) {
-            dice.point_in_square(self.side)
+        let to = if rng.chance(self.habits.roaming) {
+            rng.point_in_square(self.side)
         } else {
-            let group = groups[dice.uniform(0.0..groups.len() as f64) as usize % groups.len()];
-            self.on_land(dice.point_near(group, GROUP_SPREAD_M))
+            let group = groups[rng.uniform(0.0..groups.len() as f64) as usize % groups.len()];
+            self.on_land(rng.point_near(group, GROUP_SPREAD_M))
         };
-        let travel = (distance(from, to) / dice.weighted(&GAITS)).max(SHORTEST_TRIP_S);
-        let arrival = if dice.chance(self.habits.teleporting) { start } else { start + travel };
+        let travel = (distance(from, to) / rng.weighted(&GAITS)).max(SHORTEST_TRIP_S);
+        let arrival = if rng.chance(self.habits.teleporting) { start } else { start + travel };
         // A longer way is worth a longer stay, which also keeps each avatar near its share of moving.
-        let pause = travel * (1.0 - moving) / moving * dice.uniform(PAUSE_FACTOR);
+        let pause = travel * (1.0 - moving) / moving * rng.uniform(PAUSE_FACTOR);
         Leg { from, to, start, arrival, end: arrival + pause }
     }
 

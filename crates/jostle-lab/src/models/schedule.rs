@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::ops::Range;
 
-use super::dice::Dice;
+use super::random::Random;
 
 /// Halving the range this often leaves no doubt about any whole number of ticks.
 const BISECTIONS: usize = 40;
@@ -54,11 +54,9 @@ impl Attendance {
     }
 
     /// For each avatar, the ticks of its stay. They start within the cycle, and may run into the next.
-    pub(super) fn stays(&self, ticks: i64, dice: &mut Dice) -> Vec<Range<i64>> {
+    pub(super) fn stays(&self, ticks: i64, rng: &mut Random) -> Vec<Range<i64>> {
         let draws: Vec<(i64, f64)> = (0..self.avatars)
-            .map(|_| {
-                ((self.arrival(dice) * ticks as f64) as i64, dice.log_normal(self.stay_spread))
-            })
+            .map(|_| ((self.arrival(rng) * ticks as f64) as i64, rng.log_normal(self.stay_spread)))
             .collect();
         let stretched = |by: f64| -> Vec<Range<i64>> {
             let length = |draw: f64| ((draw * by) as i64).min(ticks - SHORTEST_ABSENCE).max(2);
@@ -77,10 +75,10 @@ impl Attendance {
     }
 
     /// A share of the cycle, likeliest at its middle.
-    fn arrival(&self, dice: &mut Dice) -> f64 {
+    fn arrival(&self, rng: &mut Random) -> f64 {
         loop {
-            let phase = dice.uniform(0.0..1.0);
-            if dice.chance((1.0 - self.swing * (TAU * phase).cos()) / 2.0) {
+            let phase = rng.uniform(0.0..1.0);
+            if rng.chance((1.0 - self.swing * (TAU * phase).cos()) / 2.0) {
                 return phase;
             }
         }
