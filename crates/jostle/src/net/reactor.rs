@@ -14,7 +14,7 @@ use mio::{Events, Poll, Registry, Token, Waker};
 use super::Socket;
 
 /// Wakes the thread for a new endpoint. Sockets have the tokens after it.
-const DOORBELL: Token = Token(0);
+const WAKER: Token = Token(0);
 /// Sockets that one wait can report; the rest come with the next.
 const EVENTS: usize = 1024;
 /// Room for any UDP payload, so that an oversized one is counted at its true size.
@@ -40,7 +40,7 @@ pub(super) struct Turn {
 /// The handle of one thread, which ends when this is dropped and its endpoints have closed.
 pub(crate) struct Reactor {
     registry: Registry,
-    doorbell: Arc<Waker>,
+    waker: Arc<Waker>,
     newcomers: Sender<(Token, Arc<dyn Driven>)>,
     next_token: AtomicUsize,
     load: Arc<AtomicUsize>,
@@ -53,21 +53,21 @@ impl Reactor {
         let (newcomers, arrivals) = mpsc::channel();
         let reactor = Self {
             registry: poll.registry().try_clone()?,
-            doorbell: Arc::new(Waker::new(poll.registry(), DOORBELL)?),
+            waker: Arc::new(Waker::new(poll.registry(), WAKER)?),
             newcomers,
-            next_token: AtomicUsize::new(DOORBELL.0 + 1),
+            next_token: AtomicUsize::new(WAKER.0 + 1),
             load: Arc::default(),
         };
-        let rota = Rota {
+        let event_loop = EventLoop {
             arrivals,
-            _doorbell: reactor.doorbell.clone(),
+            _waker: reactor.waker.clone(),
             load: reactor.load.clone(),
             endpoints: HashMap::new(),
             ticks: BinaryHeap::new(),
             readable: Vec::new(),
             buffer: vec![0; LARGEST_DATAGRAM],
         };
-        thread::Builder::new().name(name.into()).spawn(move || rota.run(poll))?;
+        thread::Builder::new().name(name.into()).spawn(move || event_loop.run(poll))?;
         Ok(reactor)
     }
 
@@ -99,7 +99,7 @@ impl Reactor {
         self.load.fetch_add(1, Ordering::Relaxed);
         let stopped = |_| io::Error::other("the network thread has stopped");
         self.newcomers.send((token, endpoint)).map_err(stopped)?;
-        self.doorbell.wake()
+        self.waker.wake()
     }
 
     fn load(&self) -> usize {
@@ -108,10 +108,10 @@ impl Reactor {
 }
 
 /// The thread's own state: whose turn comes when.
-struct Rota {
+struct EventLoop {
     arrivals: Receiver<(Token, Arc<dyn Driven>)>,
-    /// A ring is lost if the doorbell is dropped before it is heard.
-    _doorbell: Arc<Waker>,
+    /// A wake-up is lost if the waker is dropped before the poll sees it.
+    _waker: Arc<Waker>,
     load: Arc<AtomicUsize>,
     endpoints: HashMap<Token, Arc<dyn Driven>>,
     /// One entry for each endpoint, the soonest on top.
@@ -120,11 +120,11 @@ struct Rota {
     buffer: Vec<u8>,
 }
 
-impl Rota {
+impl EventLoop {
     fn run(mut self, mut poll: Poll) {
         let mut events = Events::with_capacity(EVENTS);
         while self.admit() {
-            match poll.poll(&mut events, self.patience()) {
+            match poll.poll(&mut events, self.poll_timeout()) {
                 Ok(()) => self.readable.extend(events.iter().map(|event| event.token())),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => panic!("cannot wait for datagrams: {error}"),
@@ -149,7 +149,7 @@ impl Rota {
     }
 
     /// How long the thread may sleep.
-    fn patience(&self) -> Option<Duration> {
+    fn poll_timeout(&self) -> Option<Duration> {
         if !self.readable.is_empty() {
             return Some(Duration::ZERO);
         }

@@ -19,11 +19,11 @@ use tungstenite::{Connector, HandshakeError, Message, WebSocket};
 use super::Url;
 
 /// How long TCP, and then TLS and the upgrade, may take.
-const OPENING: Duration = Duration::from_secs(5);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// The backbone answers a probe at least twice in this time, so the connection is dead or unused.
-const SILENCE: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// A stream that has not been answered for this long has lost its link, and is better begun anew.
-const UNANSWERED: Duration = Duration::from_secs(4);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(4);
 /// Datagrams that may wait. More are dropped, as a full router would.
 const BACKLOG: usize = 64;
 
@@ -45,7 +45,7 @@ pub(crate) struct StreamEnd {
 /// It closes when this is dropped.
 pub(crate) struct Stream {
     outgoing: Option<SyncSender<Vec<u8>>>,
-    doorbell: Arc<Waker>,
+    waker: Arc<Waker>,
     thread: Option<JoinHandle<Result<(), Failure>>>,
 }
 
@@ -57,20 +57,21 @@ impl Stream {
         deliver: impl Fn(&[u8]) + Send + 'static,
     ) -> io::Result<Self> {
         let poll = Poll::new()?;
-        let doorbell = Arc::new(Waker::new(poll.registry(), Token(0))?);
+        let waker = Arc::new(Waker::new(poll.registry(), Token(0))?);
         let (outgoing, waiting) = mpsc::sync_channel(BACKLOG);
-        let mut line = Line { poll, events: Events::with_capacity(2), _doorbell: doorbell.clone() };
+        let mut connection =
+            Connection { poll, events: Events::with_capacity(2), _waker: waker.clone() };
         let thread = thread::Builder::new().name("jostle-stream".into()).spawn(move || {
-            let socket = line.connect(address, &url)?;
-            line.carry(socket, &waiting, deliver)
+            let socket = connection.connect(address, &url)?;
+            connection.carry(socket, &waiting, deliver)
         })?;
-        Ok(Self { outgoing: Some(outgoing), doorbell, thread: Some(thread) })
+        Ok(Self { outgoing: Some(outgoing), waker, thread: Some(thread) })
     }
 
     /// A datagram that cannot be queued is lost, like one that the network drops.
     pub(crate) fn send(&self, bytes: Vec<u8>) {
         if self.outgoing.as_ref().is_some_and(|outgoing| outgoing.try_send(bytes).is_ok()) {
-            let _ = self.doorbell.wake();
+            let _ = self.waker.wake();
         }
     }
 
@@ -88,25 +89,25 @@ impl Stream {
 impl Drop for Stream {
     fn drop(&mut self) {
         self.outgoing = None;
-        let _ = self.doorbell.wake();
+        let _ = self.waker.wake();
     }
 }
 
 /// The thread's side.
-struct Line {
+struct Connection {
     poll: Poll,
     events: Events,
-    /// A ring is lost if the doorbell is dropped before it is heard.
-    _doorbell: Arc<Waker>,
+    /// A wake-up is lost if the waker is dropped before the poll sees it.
+    _waker: Arc<Waker>,
 }
 
-impl Line {
+impl Connection {
     fn connect(
         &mut self,
         address: SocketAddr,
         url: &Url,
     ) -> Result<WebSocket<MaybeTlsStream<TcpStream>>, Failure> {
-        let tcp = std::net::TcpStream::connect_timeout(&address, OPENING)?;
+        let tcp = std::net::TcpStream::connect_timeout(&address, CONNECT_TIMEOUT)?;
         tcp.set_nodelay(true)?;
         tcp.set_nonblocking(true)?;
         let mut tcp = TcpStream::from_std(tcp);
@@ -117,7 +118,7 @@ impl Line {
         )?;
         let connector =
             if url.is_secure() { Connector::Rustls(TLS.clone()?) } else { Connector::Plain };
-        let deadline = Instant::now() + OPENING;
+        let deadline = Instant::now() + CONNECT_TIMEOUT;
         let mut attempt = tungstenite::client_tls_with_config(
             url.websocket(),
             tcp,
@@ -142,10 +143,10 @@ impl Line {
         waiting: &Receiver<Vec<u8>>,
         deliver: impl Fn(&[u8]),
     ) -> Result<(), Failure> {
-        let mut deadline = Instant::now() + SILENCE;
+        let mut deadline = Instant::now() + IDLE_TIMEOUT;
         loop {
             while let Some(message) = unless_busy(socket.read())? {
-                deadline = Instant::now() + SILENCE;
+                deadline = Instant::now() + IDLE_TIMEOUT;
                 if let Message::Binary(bytes) = message {
                     deliver(&bytes);
                 }
@@ -155,7 +156,7 @@ impl Line {
                     Ok(bytes) => unless_busy(socket.write(Message::binary(bytes)))?,
                     Err(error) => break error == TryRecvError::Empty,
                 };
-                deadline = deadline.min(Instant::now() + UNANSWERED);
+                deadline = deadline.min(Instant::now() + REPLY_TIMEOUT);
             };
             unless_busy(socket.flush())?;
             if !is_wanted {

@@ -2,12 +2,11 @@
 
 use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::Arc;
 
 use jostle_core::peer::PeerConfig;
 use jostle_core::trust::Standard;
 
-use super::ways::Ways;
+use super::routes::Routes;
 use super::{JoinError, Peer, Visit, VisitId};
 use crate::net::{self, Clock, Endpoint, Reactor, Socket, Url};
 use crate::{BackboneKey, Pose, Scheme, Up};
@@ -38,8 +37,16 @@ pub struct PeerBuilder {
     up: Up,
 }
 
+impl Peer {
+    /// Prepares to join through the backbone at `address`: a [`SocketAddr`], `"host:port"` or,
+    /// if it has TLS, `"wss://host:port"`.
+    pub fn builder(address: impl ToString, up: Up) -> PeerBuilder {
+        PeerBuilder::new(address.to_string(), up)
+    }
+}
+
 impl PeerBuilder {
-    pub(super) fn new(backbone: String, up: Up) -> Self {
+    fn new(backbone: String, up: Up) -> Self {
         let config = PeerConfig::new(&Standard, [0; 32], (Ipv4Addr::UNSPECIFIED, 0).into());
         Self { config, backbones: vec![backbone], local_address: None, up }
     }
@@ -141,12 +148,14 @@ impl PeerBuilder {
         let core = jostle_core::Peer::new(clock.now(), &config, pose.into().into_core(up))
             .map_err(JoinError::from_core)?;
 
-        let (id, visit) =
-            (VisitId(core.id()), Visit::new(core, Ways::new(clock.now(), socket.address(), found)));
+        let (id, visit) = (
+            VisitId(core.id()),
+            Visit::new(core, Routes::new(clock.now(), socket.address(), found)),
+        );
         let endpoint = Reactor::shared()
             .and_then(|reactor| Endpoint::start(&reactor, visit, socket, clock))
             .map_err(JoinError::System)?;
-        endpoint.act(|visit, _| visit.ways.deliver_to(Arc::downgrade(&endpoint)));
+        Visit::receive_streams(&endpoint);
         Ok(Peer { endpoint, id, up })
     }
 

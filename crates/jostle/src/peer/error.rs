@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 
 use jostle_core::peer::{self as core, ConfigError};
 
-use crate::{Peer, PoseError};
+use crate::PoseError;
 
 /// Why a visit could not start. A backbone's refusal or silence comes later, as an event.
 #[derive(Debug, thiserror::Error)]
@@ -53,8 +53,8 @@ impl JoinError {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ProfileError {
-    /// It has this many bytes, which is more than [`Peer::MAX_PROFILE`].
-    #[error("the profile has {0} bytes; the limit is {limit}", limit = Peer::MAX_PROFILE)]
+    /// It has this many bytes, which is more than [`Peer::MAX_PROFILE`](crate::Peer::MAX_PROFILE).
+    #[error("the profile has {0} bytes; the limit is {limit}", limit = core::MAX_PROFILE)]
     TooLong(usize),
 }
 
@@ -80,11 +80,11 @@ pub enum BlockError {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum SendError {
-    /// It has this many bytes, which is more than [`Peer::MAX_MESSAGE`].
-    #[error("the message has {0} bytes; the limit is {limit}", limit = Peer::MAX_MESSAGE)]
+    /// It has this many bytes, which is more than [`Peer::MAX_MESSAGE`](crate::Peer::MAX_MESSAGE).
+    #[error("the message has {0} bytes; the limit is {limit}", limit = core::MAX_MESSAGE)]
     TooLong(usize),
-    /// It would exceed [`Peer::MESSAGES_PER_SECOND`].
-    #[error("messages are limited to {} a second; try again shortly", Peer::MESSAGES_PER_SECOND)]
+    /// It would exceed [`Peer::MESSAGES_PER_SECOND`](crate::Peer::MESSAGES_PER_SECOND).
+    #[error("messages are limited to {} a second; try again shortly", core::MESSAGES_PER_SECOND)]
     TooFast,
     /// Too many messages are unconfirmed, or too many events unread.
     #[error("too many messages are unconfirmed, or events unread; read the events and try again")]

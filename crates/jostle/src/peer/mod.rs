@@ -7,8 +7,8 @@ mod connection;
 mod diagnostics;
 mod error;
 mod event;
+mod routes;
 mod visit;
-mod ways;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -27,9 +27,9 @@ use crate::net::{Endpoint, Machine};
 use crate::{Pose, PoseError, Traffic, Up};
 
 /// The core gives last messages less time than this, so the limit only guards against a bug.
-const LONGEST_FAREWELL: Duration = Duration::from_secs(1);
+const LONGEST_GOODBYE: Duration = Duration::from_secs(1);
 /// How often `leave` looks whether the goodbye has gone: a small part of a round trip.
-const FAREWELL_POLL: Duration = Duration::from_millis(2);
+const GOODBYE_POLL: Duration = Duration::from_millis(2);
 
 /// One visit of one avatar: its socket, its links, and its view of those around it.
 ///
@@ -48,12 +48,6 @@ impl Peer {
     pub const MAX_MESSAGE: usize = jostle_core::peer::MAX_MESSAGE;
     /// The rate that messages may keep up. Three seconds' worth may go at once.
     pub const MESSAGES_PER_SECOND: u32 = jostle_core::peer::MESSAGES_PER_SECOND;
-
-    /// Prepares to join through the backbone at `address`: a [`SocketAddr`], `"host:port"` or,
-    /// if it has TLS, `"wss://host:port"`.
-    pub fn builder(address: impl ToString, up: Up) -> PeerBuilder {
-        PeerBuilder::new(address.to_string(), up)
-    }
 
     /// The id by which the others know this visit.
     pub fn id(&self) -> VisitId {
@@ -167,9 +161,9 @@ impl Peer {
     /// peer does the same in the background, and never waits.
     pub fn leave(&self) {
         self.endpoint.act(|visit, now| visit.core.leave(now));
-        let deadline = Instant::now() + LONGEST_FAREWELL;
+        let deadline = Instant::now() + LONGEST_GOODBYE;
         while !self.endpoint.look(|visit, _| visit.core.is_over()) && Instant::now() < deadline {
-            thread::sleep(FAREWELL_POLL);
+            thread::sleep(GOODBYE_POLL);
         }
     }
 
@@ -184,7 +178,7 @@ impl Peer {
     pub fn connection(&self) -> Connection {
         self.endpoint.look(|visit, _| {
             let mut connection = Connection::from_core(visit.core.connection().clone());
-            visit.ways.explain(&mut connection);
+            visit.routes.explain(&mut connection);
             connection
         })
     }
@@ -224,7 +218,7 @@ impl Peer {
     pub fn diagnostics(&self) -> Diagnostics {
         self.endpoint.look(|visit, now| {
             let lag = visit.poll_timeout().map_or(Duration::ZERO, |due| now - due);
-            Diagnostics::from_core(visit.core.insight(), lag, visit.ways.failure())
+            Diagnostics::from_core(visit.core.insight(), lag, visit.routes.failure())
         })
     }
 
@@ -236,7 +230,7 @@ impl Peer {
     fn translate(&self, event: jostle_core::peer::Event) -> Event {
         let mut event = Event::from_core(event);
         if let Event::Connection(connection) = &mut event {
-            self.endpoint.look(|visit, _| visit.ways.explain(connection));
+            self.endpoint.look(|visit, _| visit.routes.explain(connection));
         }
         event
     }

@@ -1,18 +1,19 @@
-//! The core's peer, with what only a real runtime needs: tasks to wake, and its ways to the backbone.
+//! The core's peer, with what only a real runtime needs: tasks to wake, and its routes to the backbone.
 
 use std::mem;
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use jostle_core::peer::Event;
 use jostle_core::wire::Address;
 use jostle_core::{Time, Transmit};
 
-use super::ways::Ways;
+use super::routes::Routes;
 use crate::Traffic;
-use crate::net::Machine;
 #[cfg(feature = "webrtc")]
 use crate::net::webrtc::{Outcome, WebRtc};
+use crate::net::{Endpoint, Machine};
 
 /// A cancelled task leaves its waker behind. Past this many, the next tick wakes them all, and
 /// only those that still wait come back.
@@ -20,34 +21,45 @@ const MAX_WAITING: usize = 64;
 
 pub(super) struct Visit {
     pub(super) core: jostle_core::Peer,
-    pub(super) ways: Ways,
+    pub(super) routes: Routes,
     #[cfg(feature = "webrtc")]
     webrtc: WebRtc,
     to_backbone: u64,
     from_backbone: u64,
-    /// The next event, if it has been drawn from the core to find out whether there is one.
-    drawn: Option<Event>,
+    /// The next event, if it has been taken from the core to find out whether there is one.
+    peeked: Option<Event>,
     waiting: Vec<Waker>,
     overcrowded: bool,
 }
 
 impl Visit {
-    pub(super) fn new(core: jostle_core::Peer, ways: Ways) -> Self {
+    pub(super) fn new(core: jostle_core::Peer, routes: Routes) -> Self {
         Self {
             core,
-            ways,
+            routes,
             #[cfg(feature = "webrtc")]
             webrtc: WebRtc::default(),
             to_backbone: 0,
             from_backbone: 0,
-            drawn: None,
+            peeked: None,
             waiting: Vec::new(),
             overcrowded: false,
         }
     }
 
+    /// Has the visit in `endpoint` take what its WebSockets bring, for as long as it lives.
+    pub(super) fn receive_streams(endpoint: &Arc<Endpoint<Self>>) {
+        let weak = Arc::downgrade(endpoint);
+        let receiver = move |from, bytes: &[u8]| {
+            if let Some(endpoint) = weak.upgrade() {
+                endpoint.act(|visit, now| visit.handle_datagram(now, Address::Stream(from), bytes));
+            }
+        };
+        endpoint.act(|visit, _| visit.routes.deliver_to(Arc::new(receiver)));
+    }
+
     pub(super) fn take_event(&mut self) -> Option<Event> {
-        self.drawn.take().or_else(|| self.core.poll_event())
+        self.peeked.take().or_else(|| self.core.poll_event())
     }
 
     pub(super) fn poll_event(&mut self, task: &Context<'_>) -> Poll<Option<Event>> {
@@ -90,7 +102,7 @@ impl Visit {
     fn backbone_share(&self, other_end: Address, payload: &[u8]) -> u64 {
         let size = payload.len() + other_end.overhead();
 
-        if other_end.socket() == self.core.node() || self.ways.lead_to(other_end.socket()) {
+        if other_end.socket() == self.core.node() || self.routes.lead_to(other_end.socket()) {
             size as u64
         } else {
             0
@@ -110,7 +122,7 @@ impl Machine for Visit {
 
     fn handle_timeout(&mut self, now: Time) {
         self.overcrowded = self.waiting.len() > MAX_WAITING;
-        if let Some(addresses) = self.ways.poll_local_addresses(now) {
+        if let Some(addresses) = self.routes.poll_local_addresses(now) {
             self.core.set_local_addresses(&addresses);
         }
         #[cfg(feature = "webrtc")]
@@ -131,7 +143,7 @@ impl Machine for Visit {
             self.to_backbone += self.backbone_share(to, &bytes);
             match to {
                 Address::Udp(to) => return Some((to, bytes)),
-                Address::Stream(to) => self.ways.stream(to, bytes),
+                Address::Stream(to) => self.routes.stream(to, bytes),
                 #[cfg(feature = "webrtc")]
                 Address::Channel(id) => self.webrtc.send(id, &bytes),
                 #[cfg(not(feature = "webrtc"))]
@@ -144,8 +156,8 @@ impl Machine for Visit {
         if self.waiting.is_empty() {
             return Vec::new();
         }
-        self.drawn = self.take_event();
-        let due = mem::take(&mut self.overcrowded) || self.drawn.is_some() || self.core.is_over();
+        self.peeked = self.take_event();
+        let due = mem::take(&mut self.overcrowded) || self.peeked.is_some() || self.core.is_over();
         if due { mem::take(&mut self.waiting) } else { Vec::new() }
     }
 }

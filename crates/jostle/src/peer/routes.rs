@@ -1,30 +1,31 @@
-//! A peer's ways to the backbone: which networks its socket is on, and a WebSocket if it needs one.
+//! A peer's routes to the backbone: which networks its socket is on, and a WebSocket if it needs one.
 
 use std::net::SocketAddr;
-use std::sync::Weak;
+use std::sync::Arc;
 use std::time::Duration;
 
 use jostle_core::Time;
-use jostle_core::wire::Address;
 
-use super::visit::Visit;
 use super::{Connection, Unreachable};
-use crate::net::{self, Endpoint, Machine, Stream, StreamEnd, Url};
+use crate::net::{self, Stream, StreamEnd, Url};
 
 /// How often the system is asked whether the machine has changed networks. Links survive that
 /// anyway; this only lets them become direct again.
 const ADDRESS_CHECK: Duration = Duration::from_secs(3);
 
-pub(super) struct Ways {
+/// Takes a datagram that has come by WebSocket from this address.
+type Receiver = Arc<dyn Fn(SocketAddr, &[u8]) + Send + Sync>;
+
+pub(super) struct Routes {
     bound: SocketAddr,
     backbones: Vec<(SocketAddr, Url)>,
     next_check: Time,
     stream: Option<(SocketAddr, Stream)>,
     failure: Option<StreamEnd>,
-    endpoint: Weak<Endpoint<Visit>>,
+    receiver: Receiver,
 }
 
-impl Ways {
+impl Routes {
     pub(super) fn new(now: Time, bound: SocketAddr, backbones: Vec<(SocketAddr, Url)>) -> Self {
         Self {
             bound,
@@ -32,13 +33,13 @@ impl Ways {
             next_check: now + ADDRESS_CHECK,
             stream: None,
             failure: None,
-            endpoint: Weak::new(),
+            receiver: Arc::new(|_, _| {}),
         }
     }
 
     /// Says who gets what a WebSocket brings.
-    pub(super) fn deliver_to(&mut self, endpoint: Weak<Endpoint<Visit>>) {
-        self.endpoint = endpoint;
+    pub(super) fn deliver_to(&mut self, receiver: Receiver) {
+        self.receiver = receiver;
     }
 
     pub(super) fn lead_to(&self, socket: SocketAddr) -> bool {
@@ -88,13 +89,8 @@ impl Ways {
             .iter()
             .find(|(backbone, _)| *backbone == to)
             .or(self.backbones.first())?;
-        let endpoint = self.endpoint.clone();
-        let deliver = move |bytes: &[u8]| {
-            if let Some(endpoint) = endpoint.upgrade() {
-                endpoint.act(|visit, now| visit.handle_datagram(now, Address::Stream(to), bytes));
-            }
-        };
-        Stream::open(to, url.clone(), deliver)
+        let receiver = self.receiver.clone();
+        Stream::open(to, url.clone(), move |bytes| receiver(to, bytes))
             .map_err(|error| {
                 self.failure = Some(StreamEnd { cause: error.to_string(), was_rejected: false })
             })
