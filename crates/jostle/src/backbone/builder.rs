@@ -13,11 +13,12 @@ use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
-use super::door::Door;
-use super::http::{Access, HttpServer, Office};
-use super::ledger::Ledger;
+use super::admission::Admission;
+use super::ban_list::BanList;
+use super::http::HttpServer;
 use super::node::Node;
-use super::{Backbone, Limits, Nats, SecretKey, Tokens};
+use super::state::{Access, AppState};
+use super::{Backbone, Limits, Nats, SecretKey, StartError, Tokens};
 use crate::net::{self, Clock, Endpoint, Reactor, Socket};
 
 /// Holds the logins of a few thousand peers that arrive together. Linux caps it at `rmem_max`.
@@ -35,7 +36,7 @@ const LEAST_ADMIN_TOKEN: usize = 16;
 pub struct BackboneBuilder {
     address: String,
     key: SecretKey,
-    door: Door,
+    admission: Admission,
     limits: Limits,
     pass_lifetime: Duration,
     admin_token: Option<String>,
@@ -45,50 +46,28 @@ pub struct BackboneBuilder {
     tls: Option<(Vec<u8>, Vec<u8>)>,
 }
 
-/// Why a backbone could not start.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum StartError {
-    /// Another program holds this address, for UDP or for TCP.
-    #[error("the port of {0} is taken (address in use); stop what holds it, or choose another")]
-    PortTaken(SocketAddr),
-    /// The address is malformed, is not this machine's, or needs privileges.
-    #[error("cannot listen on {address:?}; give an address of this machine, as host:port")]
-    #[non_exhaustive]
-    Address {
-        /// As it was given.
-        address: String,
-        /// What the system said.
-        source: io::Error,
-    },
-    /// A setting cannot be used; the text says which, and why.
-    #[error("{0}")]
-    Setting(String),
-    /// The file of bans cannot be read, or written.
-    #[error("cannot keep the bans in {}", file.display())]
-    #[non_exhaustive]
-    Bans {
-        /// As it was given.
-        file: PathBuf,
-        /// What is wrong with it.
-        source: io::Error,
-    },
-    /// NATS cannot be reached, refuses the login or has no JetStream; the text says which.
-    #[error("{0}")]
-    Nats(String),
-    /// The system gave no thread, or no randomness.
-    #[error("cannot start the backbone")]
-    System(#[source] io::Error),
+impl Backbone {
+    /// Prepares a backbone on `address` that proves itself by `key`, and admits only the holders of
+    /// valid `tokens`.
+    pub fn builder(address: impl ToString, key: SecretKey, tokens: Tokens) -> BackboneBuilder {
+        BackboneBuilder::new(address.to_string(), key, Some(tokens))
+    }
+
+    /// Prepares a backbone on `address` that admits anyone to any space, and whose key is no
+    /// secret. Port 0 takes any free port.
+    pub fn development(address: impl ToString) -> BackboneBuilder {
+        BackboneBuilder::new(address.to_string(), SecretKey::DEVELOPMENT, None)
+    }
 }
 
 impl BackboneBuilder {
-    pub(super) fn new(address: String, key: SecretKey, tokens: Option<Tokens>) -> Self {
+    fn new(address: String, key: SecretKey, tokens: Option<Tokens>) -> Self {
         let pass_lifetime = BackboneConfig::development(&Standard, [0; 32]).pass_lifetime;
         let (limits, admin_token, bans_file, nats, tls) = Default::default();
         Self {
             address,
             key,
-            door: Door::new(tokens),
+            admission: Admission::new(tokens),
             limits,
             pass_lifetime,
             admin_token,
@@ -100,25 +79,25 @@ impl BackboneBuilder {
 
     /// How far avatars see, in metres, unless their space has a distance of its own; 35 unless set.
     pub fn view_distance(mut self, metres: f64) -> Self {
-        self.door.usual.view_distance_m = metres;
+        self.admission.usual.view_distance_m = metres;
         self
     }
 
     /// The most visits in a space, unless it has a capacity of its own; no limit unless set.
     pub fn capacity(mut self, visits: usize) -> Self {
-        self.door.usual.capacity = visits;
+        self.admission.usual.capacity = visits;
         self
     }
 
     /// How far avatars see in one space, in metres.
     pub fn view_distance_of(mut self, space: impl Into<String>, metres: f64) -> Self {
-        self.door.spaces.entry(space.into()).or_default().view_distance_m = Some(metres);
+        self.admission.spaces.entry(space.into()).or_default().view_distance_m = Some(metres);
         self
     }
 
     /// The most visits in one space.
     pub fn capacity_of(mut self, space: impl Into<String>, visits: usize) -> Self {
-        self.door.spaces.entry(space.into()).or_default().capacity = Some(visits);
+        self.admission.spaces.entry(space.into()).or_default().capacity = Some(visits);
         self
     }
 
@@ -182,19 +161,19 @@ impl BackboneBuilder {
 
         let address =
             self.nats.as_ref().and_then(|nats| nats.advertised).unwrap_or(socket.address());
-        let (clock, is_development) = (Clock::start(), self.door.tokens.is_none());
+        let (clock, is_development) = (Clock::start(), self.admission.tokens.is_none());
         let limits = self.limits.into_core(is_development);
         let mut core = jostle_core::Backbone::new(BackboneConfig {
             suite: &Standard,
             secret: self.key.0,
             seed: net::secret_seed().map_err(StartError::System)?,
-            door: Arc::new(self.door.clone()),
+            door: Arc::new(self.admission.clone()),
             capacity: self.limits.visits as usize,
             pass_lifetime: self.pass_lifetime,
             limits,
             federation: self.federation(address)?,
         });
-        let ledger = self.restore_bans(&mut core, clock)?;
+        let ban_list = self.restore_bans(&mut core, clock)?;
         // The first tick sets the schedule by which `/healthz` judges.
         core.handle_timeout(clock.now());
         let access = match self.admin_token {
@@ -202,15 +181,15 @@ impl BackboneBuilder {
             None if is_development => Access::Loopback,
             None => Access::Closed,
         };
-        let node = Node { core, streams: Default::default(), bell: Arc::default() };
+        let node = Node { core, streams: Default::default(), commands_ready: Arc::default() };
         let node = Reactor::spawn("jostle-backbone")
             .and_then(|reactor| Endpoint::start(&reactor, node, socket, clock))
             .map_err(StartError::System)?;
-        let office =
-            Office::new(node.clone(), (address, self.key.public()), ledger, access, limits);
-        let (http, office) =
-            HttpServer::start(listener, tls, self.nats, office).inspect_err(|_| node.close())?;
-        Ok(Backbone { office, _http: http })
+        let state =
+            AppState::new(node.clone(), (address, self.key.public()), ban_list, access, limits);
+        let (http, state) =
+            HttpServer::start(listener, tls, self.nats, state).inspect_err(|_| node.close())?;
+        Ok(Backbone { state, _http: http })
     }
 
     fn federation(&self, address: SocketAddr) -> Result<Option<FederationConfig>, StartError> {
@@ -220,7 +199,7 @@ impl BackboneBuilder {
             );
             return Err(StartError::Setting(complaint));
         }
-        let settings = format!("{} {}", self.pass_lifetime.as_secs(), self.door).into_bytes();
+        let settings = format!("{} {}", self.pass_lifetime.as_secs(), self.admission).into_bytes();
         Ok(self.nats.is_some().then_some(FederationConfig { address, settings }))
     }
 
@@ -230,7 +209,7 @@ impl BackboneBuilder {
         } else if self.admin_token.as_ref().is_some_and(|token| token.len() < LEAST_ADMIN_TOKEN) {
             format!("the admin token needs at least {LEAST_ADMIN_TOKEN} bytes")
         } else {
-            return self.door.check();
+            return self.admission.check();
         };
         Err(StartError::Setting(complaint))
     }
@@ -239,14 +218,15 @@ impl BackboneBuilder {
         &self,
         core: &mut jostle_core::Backbone,
         clock: Clock,
-    ) -> Result<Ledger, StartError> {
+    ) -> Result<BanList, StartError> {
         let unusable =
             |source| StartError::Bans { file: self.bans_file.clone().unwrap_or_default(), source };
-        let ledger = Ledger::open(clock.now(), self.bans_file.clone(), self.pass_lifetime)
+        let ban_list = BanList::open(clock.now(), self.bans_file.clone(), self.pass_lifetime)
             .map_err(unusable)?;
-        let enforced = ledger.bans().into_iter().try_for_each(|ban| core.enforce(clock.now(), ban));
+        let enforced =
+            ban_list.bans().into_iter().try_for_each(|ban| core.enforce(clock.now(), ban));
         enforced.map_err(|error| unusable(io::Error::other(error)))?;
-        Ok(ledger)
+        Ok(ban_list)
     }
 }
 

@@ -1,15 +1,18 @@
 //! The server, on real sockets.
 
+mod admission;
+mod background;
+mod ban_list;
 mod builder;
-mod door;
+mod connection_limit;
+mod error;
 mod http;
-mod journal;
-mod ledger;
 mod limits;
 mod nats;
 mod node;
 mod questions;
 mod secret;
+mod state;
 mod tokens;
 
 use std::net::SocketAddr;
@@ -19,11 +22,13 @@ use std::{fmt, thread};
 
 use jostle_core::TICK;
 
-pub use self::builder::{BackboneBuilder, StartError};
-use self::http::{HttpServer, Office};
+pub use self::builder::BackboneBuilder;
+pub use self::error::StartError;
+use self::http::HttpServer;
 pub use self::limits::Limits;
 pub use self::nats::Nats;
 pub use self::secret::SecretKey;
+use self::state::AppState;
 pub use self::tokens::Tokens;
 use crate::{BackboneKey, Traffic};
 
@@ -46,50 +51,37 @@ const LONGEST_DRAIN: Duration = Duration::from_secs(3);
 /// ```
 #[must_use = "dropping a backbone stops it"]
 pub struct Backbone {
-    office: Arc<Office>,
+    state: Arc<AppState>,
     _http: HttpServer,
 }
 
 impl Backbone {
-    /// Prepares a backbone on `address` that proves itself by `key`, and admits only the holders of
-    /// valid `tokens`.
-    pub fn builder(address: impl ToString, key: SecretKey, tokens: Tokens) -> BackboneBuilder {
-        BackboneBuilder::new(address.to_string(), key, Some(tokens))
-    }
-
-    /// Prepares a backbone on `address` that admits anyone to any space, and whose key is no
-    /// secret. Port 0 takes any free port.
-    pub fn development(address: impl ToString) -> BackboneBuilder {
-        BackboneBuilder::new(address.to_string(), SecretKey::DEVELOPMENT, None)
-    }
-
     /// Where it listens, for both UDP and HTTP.
     pub fn address(&self) -> SocketAddr {
-        self.office.node.address()
+        self.state.node.address()
     }
 
     /// The key that peers must be given.
     pub fn key(&self) -> BackboneKey {
-        self.office.key
+        self.state.key
     }
 
     /// What it has sent, received and dropped.
     pub fn traffic(&self) -> Traffic {
-        self.office.traffic()
+        self.state.traffic()
     }
 
     /// How many spaces and visits it has.
     pub fn census(&self) -> Census {
-        Census(self.office.node.look(|node, _| node.core.census()))
+        Census(self.state.node.look(|node, _| node.core.census()))
     }
 
     /// Stops taking logins, and tells every peer to look for the next backbone. Returns when they
     /// have heard, in two seconds at most. Their visits go on.
     pub fn drain(&self) {
-        self.office.node.act(|node, now| node.core.drain(now));
+        self.state.node.act(|node, now| node.core.drain(now));
         let deadline = Instant::now() + LONGEST_DRAIN;
-        while !self.office.node.look(|node, _| node.core.is_drained()) && Instant::now() < deadline
-        {
+        while !self.state.node.look(|node, _| node.core.is_drained()) && Instant::now() < deadline {
             thread::sleep(TICK);
         }
     }
@@ -97,7 +89,7 @@ impl Backbone {
 
 impl Drop for Backbone {
     fn drop(&mut self) {
-        self.office.node.close();
+        self.state.node.close();
     }
 }
 

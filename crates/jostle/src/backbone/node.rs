@@ -14,8 +14,8 @@ pub(super) struct Node {
     pub(super) core: jostle_core::Backbone,
     /// The queue of each open WebSocket, by its other end.
     pub(super) streams: HashMap<SocketAddr, mpsc::Sender<Vec<u8>>>,
-    /// Rings when the core has commands for the bus.
-    pub(super) bell: Arc<Notify>,
+    /// Notified when the core has commands for the bus.
+    pub(super) commands_ready: Arc<Notify>,
 }
 
 impl Machine for Node {
@@ -33,7 +33,7 @@ impl Machine for Node {
 
     fn poll_transmit(&mut self, _: Time) -> Option<(SocketAddr, Vec<u8>)> {
         if self.core.has_commands() {
-            self.bell.notify_one();
+            self.commands_ready.notify_one();
         }
         loop {
             match self.core.poll_transmit()? {

@@ -10,7 +10,8 @@ use jostle_core::wire::Account;
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::error::RecvError;
 
-use super::http::Office;
+use super::nats::subject;
+use super::state::AppState;
 
 /// Long enough for a lost packet or two.
 const ANSWER_WITHIN: Duration = Duration::from_secs(2);
@@ -45,17 +46,26 @@ pub(super) struct Reply {
     pub(super) reached: usize,
 }
 
-impl Office {
+impl AppState {
     /// Every node's reply, this one's first.
     pub(super) async fn ask(&self, question: Question) -> Vec<Reply> {
         let others = async {
             match &self.nats {
-                Some(nats) => nats.poll(self, &question).await,
+                Some(nats) => {
+                    let nodes = self.node.look(|node, _| node.core.fellows().count());
+                    nats.request_many(self.question_subject(), &question, nodes).await
+                }
                 None => Vec::new(),
             }
         };
         let (own, others) = tokio::join!(self.reply(&question), others);
         [own].into_iter().chain(others).collect()
+    }
+
+    /// Where on NATS the nodes of this federation ask each other.
+    pub(super) fn question_subject(&self) -> String {
+        let realm = self.node.look(|node, _| node.core.realm()).unwrap_or_default();
+        subject(&format!("{realm:x}.ask"))
     }
 
     /// A party's visit, and the node that has it.

@@ -1,16 +1,16 @@
 //! `/admin`: who may call it, and the routes that act.
 
-use std::fmt::Display;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::rejection::{JsonRejection, QueryRejection};
-use axum::extract::{Query, Request, State};
+use axum::extract::{ConnectInfo, Query, Request, State};
 use axum::http::{StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use axum::routing::{get, post};
-use axum::{Extension, Json, Router};
+use axum::{Json, Router};
 use jostle_core::Time;
 use jostle_core::backbone::Ban;
 use jostle_core::peer::MAX_MESSAGE;
@@ -20,47 +20,13 @@ use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 use tracing::info;
 
-use super::{Caller, Office, inquiries};
-use crate::backbone::ledger::{Entry, Named};
+use super::error::{ApiError, ApiResult};
+use super::inquiries;
+use crate::backbone::ban_list::{Entry, Named};
 use crate::backbone::questions::Question;
+use crate::backbone::state::{Access, AppState};
 
-/// Who may call the admin API.
-pub(in crate::backbone) enum Access {
-    Closed,
-    Loopback,
-    Bearer(String),
-}
-
-/// A request that failed, and why.
-pub(super) struct Failure(pub(super) StatusCode, pub(super) String);
-
-pub(super) type Answer = Result<Json<Value>, Failure>;
-
-impl Failure {
-    fn invalid(cause: impl Display) -> Self {
-        Self(StatusCode::BAD_REQUEST, cause.to_string())
-    }
-}
-
-impl From<JsonRejection> for Failure {
-    fn from(rejection: JsonRejection) -> Self {
-        Self(rejection.status(), rejection.body_text())
-    }
-}
-
-impl From<QueryRejection> for Failure {
-    fn from(rejection: QueryRejection) -> Self {
-        Self(rejection.status(), rejection.body_text())
-    }
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        (self.0, Json(json!({ "error": self.1 }))).into_response()
-    }
-}
-
-pub(super) fn routes(office: Arc<Office>) -> Router<Arc<Office>> {
+pub(super) fn routes(state: Arc<AppState>) -> Router<Arc<AppState>> {
     Router::new()
         .route("/roster", get(inquiries::roster))
         .route("/locate", get(inquiries::locate))
@@ -68,35 +34,35 @@ pub(super) fn routes(office: Arc<Office>) -> Router<Arc<Office>> {
         .route("/announce", post(announce))
         .route("/kick", post(kick))
         .route("/bans", get(bans).post(ban).delete(pardon))
-        .fallback(async || Failure(StatusCode::NOT_FOUND, "there is no such route".into()))
+        .fallback(async || ApiError(StatusCode::NOT_FOUND, "there is no such route".into()))
         .method_not_allowed_fallback(async || {
-            Failure(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method".into())
+            ApiError(StatusCode::METHOD_NOT_ALLOWED, "this route takes another method".into())
         })
-        .layer(from_fn_with_state(office, guard))
+        .layer(from_fn_with_state(state, guard))
 }
 
 async fn guard(
-    State(office): State<Arc<Office>>,
-    Extension(Caller(from)): Extension<Caller>,
+    State(state): State<Arc<AppState>>,
+    ConnectInfo(from): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
-) -> Result<Response, Failure> {
+) -> Result<Response, ApiError> {
     let shown = request
         .headers()
         .get(header::AUTHORIZATION)
         .and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
-    match &office.access {
+    match &state.access {
         Access::Bearer(token)
             if shown.is_some_and(|shown| shown.ct_eq(token.as_bytes()).into()) => {}
         Access::Bearer(_) => {
-            return Err(Failure(
+            return Err(ApiError(
                 StatusCode::UNAUTHORIZED,
                 "the admin token is missing or wrong".into(),
             ));
         }
         Access::Loopback if from.ip().is_loopback() => {}
         _ => {
-            return Err(Failure(
+            return Err(ApiError(
                 StatusCode::FORBIDDEN,
                 "this backbone has no admin token, so its admin API is closed".into(),
             ));
@@ -113,17 +79,17 @@ struct Announcement {
 }
 
 async fn announce(
-    State(office): State<Arc<Office>>,
+    State(state): State<Arc<AppState>>,
     body: Result<Json<Announcement>, JsonRejection>,
-) -> Answer {
+) -> ApiResult {
     let Json(Announcement { text, space }) = body?;
     if !(1..=MAX_MESSAGE).contains(&text.len()) {
-        return Err(Failure::invalid(format!(
+        return Err(ApiError::invalid(format!(
             "the text has {} bytes; it must have 1 to {MAX_MESSAGE}",
             text.len()
         )));
     }
-    let replies = office.ask(Question::Announce { space: space.clone(), text: text.clone() }).await;
+    let replies = state.ask(Question::Announce { space: space.clone(), text: text.clone() }).await;
     let visits: usize = replies.iter().map(|reply| reply.reached).sum();
     info!(space, text, visits, "announced");
     Ok(Json(json!({ "visits": visits })))
@@ -141,81 +107,81 @@ struct Sanction {
 }
 
 impl Sanction {
-    fn party(&self) -> Result<Party, Failure> {
+    fn party(&self) -> Result<Party, ApiError> {
         let named = match (self.user.clone(), self.visit.clone()) {
             (Some(user), None) if !user.is_empty() => Named::User(user),
             (None, Some(visit)) => Named::Visit(visit),
             _ => {
-                return Err(Failure::invalid(
+                return Err(ApiError::invalid(
                     "give either `user` or `visit`, and not an empty one",
                 ));
             }
         };
-        named.try_into().map_err(Failure::invalid)
+        named.try_into().map_err(ApiError::invalid)
     }
 }
 
 async fn kick(
-    State(office): State<Arc<Office>>,
+    State(state): State<Arc<AppState>>,
     body: Result<Json<Sanction>, JsonRejection>,
-) -> Answer {
+) -> ApiResult {
     match body?.0 {
         Sanction { seconds: Some(_), .. } => {
-            Err(Failure::invalid("a kick has no `seconds`; a ban has"))
+            Err(ApiError::invalid("a kick has no `seconds`; a ban has"))
         }
-        kick => impose(&office, Sanction { seconds: Some(0), ..kick }).await,
+        kick => impose(&state, Sanction { seconds: Some(0), ..kick }).await,
     }
 }
 
 async fn ban(
-    State(office): State<Arc<Office>>,
+    State(state): State<Arc<AppState>>,
     body: Result<Json<Sanction>, JsonRejection>,
-) -> Answer {
-    impose(&office, body?.0).await
+) -> ApiResult {
+    impose(&state, body?.0).await
 }
 
-async fn impose(office: &Office, sanction: Sanction) -> Answer {
+async fn impose(state: &AppState, sanction: Sanction) -> ApiResult {
     let party = sanction.party()?;
-    let found = office.find(party.clone()).await;
+    let found = state.find(party.clone()).await;
     if found.is_none() && matches!(party, Party::Visit(_)) {
-        return Err(Failure(StatusCode::NOT_FOUND, "that visit is not logged in".into()));
+        return Err(ApiError(StatusCode::NOT_FOUND, "that visit is not logged in".into()));
     }
     // Voiding a visit alone would let its user straight back in.
     let user = found.as_ref().and_then(|found| found.visits[0].user.as_ref());
     let (party, online) =
         (user.map_or(party, |user| Party::User(user.id.clone())), found.is_some());
-    let ban = office.node.act(|node, now| {
+    let ban = state.node.act(|node, now| {
         let until = sanction
             .seconds
             .map_or(Time::NEVER, |seconds| now + Duration::from_secs(seconds.into()));
         let ban = Ban { party, issued: now, until, reason: sanction.reason };
-        node.core.enforce(now, &ban).map(|()| ban).map_err(Failure::invalid)
+        node.core.enforce(now, &ban).map(|()| ban).map_err(ApiError::invalid)
     })?;
     let (user, visit) = names(&ban.party);
     info!(user, visit, reason = ban.reason, seconds = sanction.seconds, online, "expelled");
     let answer = json!({ "ban": Entry::from(&ban), "was_online": online });
-    office.ledger.lock().await.note(&ban);
-    save(office).await?;
+    state.ban_list.lock().await.note(&ban);
+    save(state).await?;
     Ok(Json(answer))
 }
 
 async fn pardon(
-    State(office): State<Arc<Office>>,
+    State(state): State<Arc<AppState>>,
     query: Result<Query<Sanction>, QueryRejection>,
-) -> Answer {
+) -> ApiResult {
     let party = query?.party()?;
-    let lifted = office.node.act(|node, _| node.core.pardon(&party));
+    let lifted = state.node.act(|node, _| node.core.pardon(&party));
     let lifted =
-        lifted.ok_or_else(|| Failure(StatusCode::NOT_FOUND, "there is no such ban".into()))?;
+        lifted.ok_or_else(|| ApiError(StatusCode::NOT_FOUND, "there is no such ban".into()))?;
     let (user, visit) = names(&party);
     info!(user, visit, "pardoned");
-    office.ledger.lock().await.merge(&Ban { until: lifted.issued, ..lifted.clone() });
-    save(&office).await?;
+    state.ban_list.lock().await.merge(&Ban { until: lifted.issued, ..lifted.clone() });
+    save(&state).await?;
     Ok(Json(json!({ "ban": Entry::from(&lifted) })))
 }
 
-async fn bans(State(office): State<Arc<Office>>) -> Json<Value> {
-    let mut bans: Vec<Ban> = office.node.look(|node, now| node.core.bans(now).cloned().collect());
+async fn bans(State(state): State<Arc<AppState>>) -> Json<Value> {
+    let mut bans: Vec<Ban> = state.node.look(|node, now| node.core.bans(now).cloned().collect());
     bans.sort_by_key(|ban| ban.issued);
     Json(json!({ "bans": bans.iter().map(Entry::from).collect::<Vec<_>>() }))
 }
@@ -228,11 +194,11 @@ fn names(party: &Party) -> (Option<&str>, Option<String>) {
     }
 }
 
-async fn save(office: &Office) -> Result<(), Failure> {
+async fn save(state: &AppState) -> Result<(), ApiError> {
     let unsaved =
         |cause| format!("done, but a restart may undo it until the file can be written: {cause}");
-    office
+    state
         .save_bans()
         .await
-        .map_err(|cause| Failure(StatusCode::INTERNAL_SERVER_ERROR, unsaved(cause)))
+        .map_err(|cause| ApiError(StatusCode::INTERNAL_SERVER_ERROR, unsaved(cause)))
 }

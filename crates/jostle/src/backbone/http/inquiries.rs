@@ -14,10 +14,10 @@ use jostle_core::wire::{Account, Sighting, Tally};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Office;
-use super::admin::{Answer, Failure};
-use crate::backbone::ledger::millis;
+use super::error::{ApiError, ApiResult};
+use crate::backbone::ban_list::millis;
 use crate::backbone::questions::{PAGE, Question};
+use crate::backbone::state::AppState;
 
 /// A visit, as its node and perhaps its peer have told of it.
 struct Found {
@@ -35,11 +35,11 @@ pub(super) struct Page {
 }
 
 pub(super) async fn roster(
-    State(office): State<Arc<Office>>,
+    State(state): State<Arc<AppState>>,
     query: Result<Query<Page>, QueryRejection>,
-) -> Answer {
+) -> ApiResult {
     let Query(Page { space, offset }) = query?;
-    let replies = office.ask(Question::Roster { space, offset }).await;
+    let replies = state.ask(Question::Roster { space, offset }).await;
     let next_offset = replies
         .iter()
         .any(|reply| reply.visits.len() == PAGE)
@@ -60,11 +60,11 @@ pub(super) struct Who {
 
 /// The backbone does not know where a covered peer is, so it asks.
 pub(super) async fn locate(
-    State(office): State<Arc<Office>>,
+    State(state): State<Arc<AppState>>,
     query: Result<Query<Who>, QueryRejection>,
-) -> Answer {
-    let mut found = Found::named(&office, &query?.who).await?;
-    found.ask(&office, found.presence.visit).await;
+) -> ApiResult {
+    let mut found = Found::named(&state, &query?.who).await?;
+    found.ask(&state, found.presence.visit).await;
     Ok(Json(found.describe()))
 }
 
@@ -76,17 +76,17 @@ pub(super) struct Pair {
 }
 
 pub(super) async fn why(
-    State(office): State<Arc<Office>>,
+    State(state): State<Arc<AppState>>,
     query: Result<Query<Pair>, QueryRejection>,
-) -> Answer {
+) -> ApiResult {
     let Query(pair) = query?;
     let (mut a, mut b) =
-        tokio::try_join!(Found::named(&office, &pair.a), Found::named(&office, &pair.b))?;
+        tokio::try_join!(Found::named(&state, &pair.a), Found::named(&state, &pair.b))?;
     let visits = (a.presence.visit, b.presence.visit);
     if visits.0 == visits.1 {
-        return Err(Failure(StatusCode::BAD_REQUEST, "those are one and the same visit".into()));
+        return Err(ApiError(StatusCode::BAD_REQUEST, "those are one and the same visit".into()));
     }
-    tokio::join!(a.ask(&office, visits.1), b.ask(&office, visits.0));
+    tokio::join!(a.ask(&state, visits.1), b.ask(&state, visits.0));
     let positions =
         a.account.as_ref().zip(b.account.as_ref()).map(|(a, b)| (a.position, b.position));
     let distance_m = positions.map(|(a, b)| (a[0] - b[0]).hypot(a[1] - b[1]));
@@ -122,11 +122,11 @@ fn verdict(a: &Found, b: &Found, distance_m: Option<f64>) -> String {
 
 impl Found {
     /// The visit of the user with this id, or else the visit with this id.
-    async fn named(office: &Office, who: &str) -> Result<Self, Failure> {
+    async fn named(state: &AppState, who: &str) -> Result<Self, ApiError> {
         for party in
             [Party::User(who.into())].into_iter().chain(VisitId::parse(who).map(Party::Visit))
         {
-            if let Some(mut reply) = office.find(party).await {
+            if let Some(mut reply) = state.find(party).await {
                 return Ok(Self {
                     node: reply.node,
                     presence: reply.visits.remove(0),
@@ -134,22 +134,22 @@ impl Found {
                 });
             }
         }
-        let is_alone = office.nats.as_ref().is_some_and(|nats| !nats.is_connected());
+        let is_alone = state.nats.as_ref().is_some_and(|nats| !nats.is_connected());
         let scope = if is_alone {
             " at this node, which has lost NATS and cannot ask the others"
         } else {
             ""
         };
-        Err(Failure(StatusCode::NOT_FOUND, format!("{who:?} is not logged in{scope}")))
+        Err(ApiError(StatusCode::NOT_FOUND, format!("{who:?} is not logged in{scope}")))
     }
 
     /// Asks its peer where it is, and what it makes of the avatar `about`.
-    async fn ask(&mut self, office: &Office, about: VisitId) {
-        let replies = office.ask(Question::Inquire { visit: self.presence.visit, about }).await;
+    async fn ask(&mut self, state: &AppState, about: VisitId) {
+        let replies = state.ask(Question::Inquire { visit: self.presence.visit, about }).await;
         self.account = replies.into_iter().find_map(|reply| reply.account);
         if let Some(account) = &self.account {
             (self.presence.reporting, self.presence.tally) = (account.reporting, account.tally);
-            self.presence.last_reported = Some((account.position, office.node.look(|_, now| now)));
+            self.presence.last_reported = Some((account.position, state.node.look(|_, now| now)));
         }
     }
 

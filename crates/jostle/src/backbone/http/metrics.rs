@@ -8,13 +8,13 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use jostle_core::backbone::Census;
 
-use super::Office;
 use crate::Traffic;
+use crate::backbone::state::AppState;
 
-pub(super) async fn scrape(State(office): State<Arc<Office>>) -> impl IntoResponse {
+pub(super) async fn scrape(State(state): State<Arc<AppState>>) -> impl IntoResponse {
     let (census, nodes) =
-        office.node.look(|node, _| (node.core.census(), 1 + node.core.fellows().count()));
-    let text = render(&office.traffic(), &census)
+        state.node.look(|node, _| (node.core.census(), 1 + node.core.fellows().count()));
+    let text = render(&state.traffic(), &census)
         + &gauge("nodes", "Nodes of the federation that this one hears, itself included.", nodes);
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
 }

@@ -1,10 +1,9 @@
 //! The backbone's TCP port, on a thread of its own so that it never delays a datagram.
 
 mod admin;
+mod error;
 mod inquiries;
 mod metrics;
-mod office;
-mod places;
 mod websocket;
 
 use std::io;
@@ -13,7 +12,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use axum::extract::State;
+use axum::extract::{ConnectInfo, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::map_response;
 use axum::response::Response;
@@ -29,9 +28,8 @@ use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsAcceptor;
 
-pub(super) use self::admin::Access;
-pub(super) use self::office::Office;
-use super::{Nats, StartError, journal};
+use super::state::AppState;
+use super::{Nats, StartError, background, nats};
 
 /// A connection carries one small request, so a longer one only holds a place.
 const REQUEST_LIFETIME: Duration = Duration::from_secs(9);
@@ -40,21 +38,17 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// A backbone whose tick is this late is losing its peers.
 const STALLED: Duration = Duration::from_secs(2);
 
-/// The other end of a request's connection.
-#[derive(Debug, Clone, Copy)]
-struct Caller(SocketAddr);
-
 /// Serves until it is dropped.
 pub(super) struct HttpServer(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
 
 impl HttpServer {
-    /// Connects to `nats` first, and returns the office with that connection in it.
+    /// Connects to `nats` first, and returns the state with that connection in it.
     pub(super) fn start(
         listener: std::net::TcpListener,
         tls: Option<ServerConfig>,
         nats: Option<Nats>,
-        mut office: Office,
-    ) -> Result<(Self, Arc<Office>), StartError> {
+        mut state: AppState,
+    ) -> Result<(Self, Arc<AppState>), StartError> {
         let tls = tls.map(|config| TlsAcceptor::from(Arc::new(config)));
         let open = async move {
             let listener = listener
@@ -62,14 +56,14 @@ impl HttpServer {
                 .and_then(|()| TcpListener::from_std(listener))
                 .map_err(StartError::System)?;
             if let Some(nats) = nats {
-                office.nats = Some(nats.connect().await?);
+                state.nats = Some(nats.connect().await?);
             }
-            let office = Arc::new(office);
-            office.nats.iter().for_each(|nats| nats.serve(&office));
-            tokio::spawn(journal::keep(office.clone()));
-            tokio::spawn(journal::keep_bans(office.clone()));
-            tokio::spawn(accept(listener, tls, office.clone()));
-            Ok(office)
+            let state = Arc::new(state);
+            state.nats.iter().for_each(|client| nats::spawn_tasks(client, &state));
+            tokio::spawn(background::log_events(state.clone()));
+            tokio::spawn(background::save_bans(state.clone()));
+            tokio::spawn(accept(listener, tls, state.clone()));
+            Ok(state)
         };
         let (stop, stopped) = oneshot::channel();
         let (report, reported) = std::sync::mpsc::sync_channel(1);
@@ -100,25 +94,25 @@ impl Drop for HttpServer {
     }
 }
 
-async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, office: Arc<Office>) {
+async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, state: Arc<AppState>) {
     let routes = Router::new()
         .route("/healthz", get(health))
         .route("/metrics", get(metrics::scrape))
         .route("/ws", get(websocket::upgrade))
-        .nest("/admin", admin::routes(office.clone()))
+        .nest("/admin", admin::routes(state.clone()))
         .layer(map_response(close_afterwards))
-        .with_state(office.clone());
+        .with_state(state.clone());
     loop {
         let Ok((stream, from)) = listener.accept().await else {
             sleep(ACCEPT_PAUSE).await;
             continue;
         };
         let from = SocketAddr::new(from.ip().to_canonical(), from.port());
-        let Some(place) = office.requests.take(from.ip()) else { continue };
-        let (routes, tls) = (routes.clone().layer(Extension(Caller(from))), tls.clone());
+        let Some(permit) = state.requests.try_acquire(from.ip()) else { continue };
+        let (routes, tls) = (routes.clone().layer(Extension(ConnectInfo(from))), tls.clone());
         // A client that fails or dawdles harms only itself.
         tokio::spawn(timeout(REQUEST_LIFETIME, async move {
-            let _place = place;
+            let _permit = permit;
             stream.set_nodelay(true)?;
             match tls {
                 Some(tls) => serve(tls.accept(stream).await?, routes).await,
@@ -144,9 +138,9 @@ async fn close_afterwards(mut response: Response) -> Response {
 }
 
 /// A node without NATS, or with strangers on it, still serves its peers, and so stays in rotation.
-async fn health(State(office): State<Arc<Office>>) -> (StatusCode, String) {
-    let is_alone = office.nats.as_ref().is_some_and(|nats| !nats.is_connected());
-    office.node.look(|node, now| match node.core.strangers().next() {
+async fn health(State(state): State<Arc<AppState>>) -> (StatusCode, String) {
+    let is_alone = state.nats.as_ref().is_some_and(|nats| !nats.is_connected());
+    state.node.look(|node, now| match node.core.strangers().next() {
         _ if node.core.is_draining() => (StatusCode::SERVICE_UNAVAILABLE, "draining\n".into()),
         _ if now - node.core.poll_timeout() >= STALLED => {
             (StatusCode::SERVICE_UNAVAILABLE, "stalled\n".into())

@@ -6,33 +6,32 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Extension;
 use axum::extract::ws::{Message, WebSocket};
-use axum::extract::{State, WebSocketUpgrade};
+use axum::extract::{ConnectInfo, State, WebSocketUpgrade};
 use axum::http::StatusCode;
 use axum::response::Response;
 use jostle_core::wire::{Address, MAX_DATAGRAM};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
 
-use super::{Caller, Office};
+use crate::backbone::state::AppState;
 
 /// A stream that the backbone has had nothing to say on for this long carries no link. That is two
 /// of a covered peer's probes.
-const IDLE: Duration = Duration::from_secs(60);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 /// The same for one that it has yet to answer.
-const UNANSWERED: Duration = Duration::from_secs(5);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(5);
 /// Datagrams that may wait for one stream.
 const BACKLOG: usize = 64;
 
 pub(super) async fn upgrade(
-    State(office): State<Arc<Office>>,
-    Extension(Caller(from)): Extension<Caller>,
+    State(state): State<Arc<AppState>>,
+    ConnectInfo(from): ConnectInfo<SocketAddr>,
     request: WebSocketUpgrade,
 ) -> Result<Response, (StatusCode, &'static str)> {
-    let place = office
+    let permit = state
         .streams
-        .take(from.ip())
+        .try_acquire(from.ip())
         .ok_or((StatusCode::TOO_MANY_REQUESTS, "too many WebSockets\n"))?;
     let request = request
         .read_buffer_size(4 * MAX_DATAGRAM)
@@ -40,29 +39,29 @@ pub(super) async fn upgrade(
         .max_message_size(MAX_DATAGRAM);
     Ok(request.on_upgrade(move |socket| async move {
         let (queue, outgoing) = mpsc::channel(BACKLOG);
-        office.node.act(|node, _| node.streams.insert(from, queue));
-        carry(&office, from, socket, outgoing).await;
-        office.node.act(|node, _| node.streams.remove(&from));
-        drop(place);
+        state.node.act(|node, _| node.streams.insert(from, queue));
+        carry(&state, from, socket, outgoing).await;
+        state.node.act(|node, _| node.streams.remove(&from));
+        drop(permit);
     }))
 }
 
 async fn carry(
-    office: &Office,
+    state: &AppState,
     from: SocketAddr,
     mut socket: WebSocket,
     mut outgoing: mpsc::Receiver<Vec<u8>>,
 ) -> Option<()> {
-    let mut deadline = Instant::now() + UNANSWERED;
+    let mut deadline = Instant::now() + REPLY_TIMEOUT;
     while Instant::now() < deadline {
         tokio::select! {
             message = timeout_at(deadline, socket.recv()) => {
                 if let Message::Binary(bytes) = message.ok()??.ok()? {
-                    office.node.act(|node, now| node.core.handle_datagram(now, Address::Stream(from), &bytes));
+                    state.node.act(|node, now| node.core.handle_datagram(now, Address::Stream(from), &bytes));
                 }
             }
             bytes = outgoing.recv() => {
-                deadline = Instant::now() + IDLE;
+                deadline = Instant::now() + IDLE_TIMEOUT;
                 timeout_at(deadline, socket.send(Message::binary(bytes?))).await.ok()?.ok()?;
             }
         }

@@ -1,6 +1,6 @@
 //! Bans in JetStream's key-value store.
 //!
-//! Each node merges the store into its ledger, and puts back whatever its ledger has that is newer.
+//! Each node merges the store into its ban list, and puts back whatever its ban list has that is newer.
 //! So the nodes agree again after any outage, even one in which the store was lost.
 
 use std::collections::HashMap;
@@ -16,26 +16,26 @@ use jostle_core::trust::Party;
 use tokio::time::{self, Instant};
 use tracing::warn;
 
-use super::Fellowship;
-use crate::backbone::http::Office;
-use crate::backbone::ledger::{Entry, overrides};
+use super::NatsConnection;
+use crate::backbone::ban_list::{Entry, overrides};
+use crate::backbone::state::AppState;
 
-/// How often the ledger is looked over, and a store that has failed is tried again.
+/// How often the ban list is looked over, and a store that has failed is tried again.
 const REVIEW: Duration = Duration::from_millis(250);
 /// How long the store has to tell what it holds, before anything is put into it.
 const CATCHING_UP: Duration = Duration::from_secs(1);
 /// How long JetStream has to answer. A cluster that is choosing a leader does not.
-const PATIENCE: Duration = Duration::from_secs(2);
+const JETSTREAM_TIMEOUT: Duration = Duration::from_secs(2);
 /// Enough to survive the loss of one server, where there is a cluster.
 const REPLICAS: usize = 3;
 
 type Failure = Box<dyn Error + Send + Sync>;
 
-pub(super) async fn share(nats: Fellowship, office: Arc<Office>) {
+pub(super) async fn share(nats: NatsConnection, state: Arc<AppState>) {
     let mut has_warned = false;
     loop {
         if nats.is_connected() {
-            match keep_in_step(&nats, &office).await {
+            match keep_in_step(&nats, &state).await {
                 Err(cause) if !has_warned => {
                     has_warned = true;
                     warn!(%cause, "cannot share bans through JetStream; trying again");
@@ -48,9 +48,9 @@ pub(super) async fn share(nats: Fellowship, office: Arc<Office>) {
 }
 
 /// Returns when the connection has been lost, since the store may be another by the next.
-async fn keep_in_step(nats: &Fellowship, office: &Office) -> Result<(), Failure> {
+async fn keep_in_step(nats: &NatsConnection, state: &AppState) -> Result<(), Failure> {
     let connections = || nats.client.statistics().connects.load(Ordering::Relaxed);
-    let (connection, store) = (connections(), open(nats, office).await?);
+    let (connection, store) = (connections(), open(nats, state).await?);
     let mut changes = store.watch_with_history(">").await?;
     let mut reviews = time::interval_at(Instant::now() + CATCHING_UP, REVIEW);
     let (mut stored, mut reviewed) = (HashMap::<Party, Ban>::new(), None);
@@ -59,15 +59,15 @@ async fn keep_in_step(nats: &Fellowship, office: &Office) -> Result<(), Failure>
             change = changes.next() => {
                 let entry = serde_json::from_slice::<Entry>(&change.ok_or("the watch has ended")??.value);
                 if let Some(ban) = entry.ok().and_then(|entry| Ban::try_from(entry).ok()) {
-                    office.adopt(&ban).await;
+                    state.adopt(&ban).await;
                     stored.insert(ban.party.clone(), ban);
                     reviewed = None;
                 }
             }
             _ = reviews.tick() => {
-                let version = office.ledger.lock().await.version();
+                let version = state.ban_list.lock().await.version();
                 if reviewed.replace(version) != Some(version) {
-                    review(office, &store, &mut stored).await?;
+                    review(state, &store, &mut stored).await?;
                 }
             }
         }
@@ -77,16 +77,17 @@ async fn keep_in_step(nats: &Fellowship, office: &Office) -> Result<(), Failure>
 
 /// Puts what the store lacks, and takes out what no longer matters.
 async fn review(
-    office: &Office,
+    state: &AppState,
     store: &kv::Store,
     stored: &mut HashMap<Party, Ban>,
 ) -> Result<(), Failure> {
-    let (now, ledger) = (office.node.look(|_, now| now), office.ledger.lock().await);
+    let (now, ban_list) = (state.node.look(|_, now| now), state.ban_list.lock().await);
     let is_news = |ban: &&Ban| stored.get(&ban.party).is_none_or(|held| overrides(ban, held));
-    let news: Vec<Ban> = ledger.bans().into_iter().filter(is_news).cloned().collect();
-    let spent: Vec<(Party, Ban)> =
-        stored.extract_if(|party, ban| !ledger.matters(now, ban) && !ledger.has(party)).collect();
-    drop(ledger);
+    let news: Vec<Ban> = ban_list.bans().into_iter().filter(is_news).cloned().collect();
+    let spent: Vec<(Party, Ban)> = stored
+        .extract_if(|party, ban| !ban_list.matters(now, ban) && !ban_list.has(party))
+        .collect();
+    drop(ban_list);
     for ban in news {
         store.put(key(&ban.party), serde_json::to_vec(&Entry::from(&ban))?.into()).await?;
         stored.insert(ban.party.clone(), ban);
@@ -98,10 +99,10 @@ async fn review(
 }
 
 /// Each backbone key has a store of its own.
-async fn open(nats: &Fellowship, office: &Office) -> Result<kv::Store, Failure> {
+async fn open(nats: &NatsConnection, state: &AppState) -> Result<kv::Store, Failure> {
     let mut context = jetstream::new(nats.client.clone());
-    context.set_timeout(PATIENCE);
-    let bucket = format!("jostle-bans-{:.16}", office.key.to_string());
+    context.set_timeout(JETSTREAM_TIMEOUT);
+    let bucket = format!("jostle-bans-{:.16}", state.key.to_string());
     if let Ok(store) = context.get_key_value(&bucket).await {
         return Ok(store);
     }

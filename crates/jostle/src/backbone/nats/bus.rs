@@ -10,15 +10,15 @@ use jostle_core::backbone::Command;
 use tokio::task::{self, AbortHandle};
 use tokio::time::timeout;
 
-use super::{Fellowship, subject};
-use crate::backbone::http::Office;
+use super::{NatsConnection, subject};
+use crate::backbone::state::AppState;
 
-pub(super) async fn run(nats: Fellowship, office: Arc<Office>) {
-    let bell = office.node.look(|node, _| node.bell.clone());
+pub(super) async fn run(nats: NatsConnection, state: Arc<AppState>) {
+    let commands_ready = state.node.look(|node, _| node.commands_ready.clone());
     let mut listeners: HashMap<String, AbortHandle> = HashMap::new();
     loop {
         let commands: Vec<Command> =
-            office.node.act(|node, _| iter::from_fn(|| node.core.poll_command()).collect());
+            state.node.act(|node, _| iter::from_fn(|| node.core.poll_command()).collect());
         // What cannot go now would be stale by the time that it could.
         let mut is_flowing = nats.is_connected();
         for command in commands {
@@ -35,7 +35,7 @@ pub(super) async fn run(nats: Fellowship, office: Arc<Office>) {
                     nats.count_sent(&subject(&suffix), 0);
                     nats.count_sent("", 0);
                     let listener =
-                        tokio::spawn(listen(nats.clone(), subject(&suffix), office.clone()));
+                        tokio::spawn(listen(nats.clone(), subject(&suffix), state.clone()));
                     listeners.insert(suffix, listener.abort_handle()).inspect(AbortHandle::abort);
                     // It must be listening before the request for what it has missed goes out.
                     task::yield_now().await;
@@ -45,14 +45,14 @@ pub(super) async fn run(nats: Fellowship, office: Arc<Office>) {
                 }
             }
         }
-        bell.notified().await;
+        commands_ready.notified().await;
     }
 }
 
-async fn listen(nats: Fellowship, subject: String, office: Arc<Office>) -> Option<()> {
+async fn listen(nats: NatsConnection, subject: String, state: Arc<AppState>) -> Option<()> {
     let mut messages = nats.client.subscribe(subject).await.ok()?;
     loop {
         let message = messages.next().await?;
-        office.node.act(|node, now| node.core.handle_note(now, &message.payload));
+        state.node.act(|node, now| node.core.handle_note(now, &message.payload));
     }
 }

@@ -2,22 +2,22 @@
 
 mod bans;
 mod bus;
-mod polls;
+mod connection;
+mod responder;
 
 use std::fmt;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use async_nats::connection::State;
-use async_nats::{Client, ConnectOptions, Event, ServerAddr};
+use async_nats::{ConnectOptions, Event, ServerAddr};
 use percent_encoding::percent_decode_str;
 use tracing::{info, warn};
 
+pub(super) use self::connection::{NatsConnection, subject};
 use super::StartError;
-use super::http::Office;
+use super::state::AppState;
 
 /// A server that has not answered three pings, this far apart, is given up for another.
 const PING_INTERVAL: Duration = Duration::from_secs(1);
@@ -26,10 +26,6 @@ const CONNECTION_TIMEOUT: Duration = Duration::from_secs(3);
 const RECONNECT: Duration = Duration::from_millis(250);
 /// Messages that may wait on one subject. More are dropped.
 const SUBJECT_BACKLOG: usize = 4096;
-/// IP and TCP add about this to a segment, and a message is reckoned to take one.
-const TCP_OVERHEAD: u64 = 52;
-/// The verb, the numbers and the line ends of a NATS command.
-const FRAMING: u64 = 12;
 
 /// How a backbone reaches NATS, and so the other nodes of its federation.
 ///
@@ -90,7 +86,7 @@ impl Nats {
         self
     }
 
-    pub(super) async fn connect(&self) -> Result<Fellowship, StartError> {
+    pub(super) async fn connect(&self) -> Result<NatsConnection, StartError> {
         let servers: Result<Vec<ServerAddr>, _> =
             self.urls.split(',').map(|url| url.trim().parse()).collect();
         let servers = servers.map_err(|cause| {
@@ -108,7 +104,7 @@ impl Nats {
         let options = self.options(&servers).map_err(|cause| failure(&cause))?;
         let client = options.connect(&servers[..]).await.map_err(|cause| failure(&cause))?;
         match client.server_info().jetstream {
-            true => Ok(Fellowship { client, sent: Arc::default() }),
+            true => Ok(NatsConnection::new(client)),
             false => Err(failure(&"it has no JetStream, where bans are kept; start it with -js")),
         }
     }
@@ -161,43 +157,9 @@ impl fmt::Debug for Nats {
     }
 }
 
-/// The connection, which mends itself.
-#[derive(Clone)]
-pub(super) struct Fellowship {
-    client: Client,
-    sent: Arc<AtomicU64>,
-}
-
-impl Fellowship {
-    /// Sets its tasks going on the current runtime.
-    pub(super) fn serve(&self, office: &Arc<Office>) {
-        tokio::spawn(bus::run(self.clone(), office.clone()));
-        tokio::spawn(bans::share(self.clone(), office.clone()));
-        tokio::spawn(polls::answer(self.clone(), office.clone()));
-    }
-
-    pub(super) fn is_connected(&self) -> bool {
-        self.client.connection_state() == State::Connected
-    }
-
-    /// The bytes received and sent, with an estimate for TCP and IP.
-    pub(super) fn bytes(&self) -> (u64, u64) {
-        let counts = self.client.statistics();
-        let [bytes, messages] =
-            [&counts.in_bytes, &counts.in_messages].map(|count| count.load(Ordering::Relaxed));
-        (bytes + TCP_OVERHEAD * messages, self.sent.load(Ordering::Relaxed))
-    }
-
-    /// Counts something sent. The client's own count takes each payload twice.
-    fn count_sent(&self, subject: &str, payload: usize) {
-        self.sent.fetch_add(
-            (subject.len() + payload) as u64 + FRAMING + TCP_OVERHEAD,
-            Ordering::Relaxed,
-        );
-    }
-}
-
-/// Every subject is under one name, so that NATS can be shared, and a node's permissions kept narrow.
-fn subject(suffix: &str) -> String {
-    format!("jostle.{suffix}")
+/// Starts the tasks that use the connection, on the current runtime.
+pub(super) fn spawn_tasks(nats: &NatsConnection, state: &Arc<AppState>) {
+    tokio::spawn(bus::run(nats.clone(), state.clone()));
+    tokio::spawn(bans::share(nats.clone(), state.clone()));
+    tokio::spawn(responder::answer(nats.clone(), state.clone()));
 }

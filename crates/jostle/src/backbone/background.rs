@@ -1,4 +1,4 @@
-//! The backbone's records: log lines from the core's events, and the file of bans.
+//! Background tasks: logging the core's events, and saving the bans.
 
 use std::iter;
 use std::sync::Arc;
@@ -8,33 +8,33 @@ use jostle_core::TICK;
 use jostle_core::backbone::{Event, Parting};
 use tracing::{info, warn};
 
-use super::http::Office;
+use super::state::AppState;
 
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Runs off the protocol's thread, so that a slow log delays no datagram.
-pub(super) async fn keep(office: Arc<Office>) {
+pub(super) async fn log_events(state: Arc<AppState>) {
     loop {
         tokio::time::sleep(TICK).await;
         let events: Vec<Event> =
-            office.node.act(|node, _| iter::from_fn(|| node.core.poll_event()).collect());
-        events.into_iter().for_each(|event| enter(&office, event));
+            state.node.act(|node, _| iter::from_fn(|| node.core.poll_event()).collect());
+        events.into_iter().for_each(|event| log(&state, event));
     }
 }
 
 /// Saves the bans that other nodes have decided, and those that could not be saved at once.
-pub(super) async fn keep_bans(office: Arc<Office>) {
+pub(super) async fn save_bans(state: Arc<AppState>) {
     loop {
         tokio::time::sleep(SAVE_INTERVAL).await;
-        let is_saved = office.ledger.lock().await.is_saved();
-        if !is_saved && let Err(cause) = office.save_bans().await {
+        let is_saved = state.ban_list.lock().await.is_saved();
+        if !is_saved && let Err(cause) = state.save_bans().await {
             warn!(%cause, "cannot save the bans; trying again");
         }
     }
 }
 
 /// Users' text goes in fields of its own, as strings, which a subscriber quotes and escapes.
-fn enter(office: &Office, event: Event) {
+fn log(state: &AppState, event: Event) {
     match event {
         Event::LoggedIn { visit, space, user, address, resuming } => {
             info!(%visit, space, user, %address, resuming, "logged in");
@@ -55,7 +55,7 @@ fn enter(office: &Office, event: Event) {
         Event::NodeLost(node) => warn!(%node, "a node has fallen silent"),
         Event::Stranger(node, mismatch) => warn!(%node, "not mixing with a node: {mismatch}"),
         Event::Account { visit, serial, account } => {
-            _ = office.accounts.send((visit, serial, account))
+            _ = state.accounts.send((visit, serial, account))
         }
     }
 }

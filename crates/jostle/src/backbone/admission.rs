@@ -1,4 +1,4 @@
-//! Who may enter which space, and on what terms.
+//! The admission policy: who may enter which space, and on what terms.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -17,20 +17,21 @@ const LEAST_VIEW_DISTANCE_M: f64 = 0.1;
 
 /// What one space has of its own.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Exceptions {
+pub(super) struct Overrides {
     pub(super) view_distance_m: Option<f64>,
     pub(super) capacity: Option<usize>,
 }
 
+/// The policy that the operator has configured.
 #[derive(Debug, Clone)]
-pub(super) struct Door {
+pub(super) struct Admission {
     /// Without them, anyone is admitted.
     pub(super) tokens: Option<Tokens>,
     pub(super) usual: Terms,
-    pub(super) spaces: BTreeMap<String, Exceptions>,
+    pub(super) spaces: BTreeMap<String, Overrides>,
 }
 
-impl Door {
+impl Admission {
     pub(super) fn new(tokens: Option<Tokens>) -> Self {
         let usual = Terms { view_distance_m: DEFAULT_VIEW_DISTANCE_M, capacity: usize::MAX };
         Self { tokens, usual, spaces: BTreeMap::new() }
@@ -65,7 +66,7 @@ impl Door {
 }
 
 /// The terms of every space, in the form by which the nodes of a federation compare them.
-impl fmt::Display for Door {
+impl fmt::Display for Admission {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let spaces = self.spaces.keys().map(|name| (Some(name), self.terms_of(name)));
         [(None, self.usual)].into_iter().chain(spaces).try_for_each(|(name, terms)| {
@@ -75,7 +76,7 @@ impl fmt::Display for Door {
     }
 }
 
-impl core::Door for Door {
+impl core::Door for Admission {
     fn terms(&self, space: &str) -> Result<Terms, Refusal> {
         Ok(self.terms_of(space))
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use jostle_core::Limits;
 
-pub(super) struct Places {
+pub(super) struct ConnectionLimit {
     most: usize,
     most_per_address: usize,
     limits: Limits,
@@ -21,20 +21,20 @@ struct Taken {
 }
 
 /// It is given back when this is dropped.
-pub(super) struct Place(Arc<Places>, Option<IpAddr>);
+pub(super) struct Permit(Arc<ConnectionLimit>, Option<IpAddr>);
 
-impl Places {
+impl ConnectionLimit {
     pub(super) fn new((most, most_per_address): (usize, usize), limits: Limits) -> Arc<Self> {
         Arc::new(Self { most, most_per_address, limits, taken: Mutex::default() })
     }
 
-    pub(super) fn take(self: &Arc<Self>, ip: IpAddr) -> Option<Place> {
+    pub(super) fn try_acquire(self: &Arc<Self>, ip: IpAddr) -> Option<Permit> {
         let (address, mut taken) = (self.limits.rationed(ip), self.lock());
         let held = taken.by_address.get(&address).copied().unwrap_or(0);
         (taken.all < self.most && (address.is_none() || held < self.most_per_address)).then(|| {
             taken.all += 1;
             taken.by_address.insert(address, held + 1);
-            Place(self.clone(), address)
+            Permit(self.clone(), address)
         })
     }
 
@@ -43,7 +43,7 @@ impl Places {
     }
 }
 
-impl Drop for Place {
+impl Drop for Permit {
     fn drop(&mut self) {
         let mut taken = self.0.lock();
         taken.all -= 1;

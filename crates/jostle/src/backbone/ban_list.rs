@@ -88,7 +88,7 @@ struct Stored {
 
 /// Each party's latest ban or kick, for as long as it keeps the party out or its passes void.
 #[derive(Debug)]
-pub(super) struct Ledger {
+pub(super) struct BanList {
     file: Option<PathBuf>,
     pass_lifetime: Duration,
     bans: HashMap<Party, Ban>,
@@ -97,7 +97,7 @@ pub(super) struct Ledger {
     saved: u64,
 }
 
-impl Ledger {
+impl BanList {
     /// Reads `file` if it exists, and makes sure that it can be written.
     pub(super) fn open(
         now: Time,
@@ -106,9 +106,9 @@ impl Ledger {
     ) -> io::Result<Self> {
         let bans = file.as_deref().map(read).transpose()?.unwrap_or_default();
         let bans = bans.into_iter().map(|ban| (ban.party.clone(), ban)).collect();
-        let mut ledger = Self { file, pass_lifetime, bans, version: 0, saved: 0 };
-        ledger.save(now)?;
-        Ok(ledger)
+        let mut ban_list = Self { file, pass_lifetime, bans, version: 0, saved: 0 };
+        ban_list.save(now)?;
+        Ok(ban_list)
     }
 
     /// Oldest first.
