@@ -20,7 +20,7 @@ pub mod replay;
 pub mod session;
 pub mod wire;
 
-pub use client::Trouble;
+pub use client::ClientError;
 pub use uuid::Uuid;
 
 /// The most characters that are kept of a name or a message from the grid.

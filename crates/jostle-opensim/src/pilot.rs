@@ -10,7 +10,7 @@ use jostle_core::geometry::Point;
 /// The avatar heads for where the trace will be this much later, so that it walks without stopping.
 pub const LEAD: Duration = Duration::from_secs(1);
 /// An avatar this far from its trace teleports: the trace has jumped, or outrun it.
-const LEASH_M: f64 = 10.0;
+const MOST_DRIFT_M: f64 = 10.0;
 /// A teleport is not asked for again sooner: it may be under way, or forbidden here.
 const TELEPORT_EVERY: Duration = Duration::from_secs(1);
 /// Near enough. Two avatars cannot stand much closer, and must not fight over one spot.
@@ -18,7 +18,7 @@ const NEAR_M: f64 = 1.0;
 /// A destination is renewed no more often. Each may turn the avatar, which the whole region is told.
 const WALK_EVERY: Duration = Duration::from_millis(500);
 /// A walker that gains less than [`PROGRESS_M`] in this time is blocked.
-const PATIENCE: Duration = Duration::from_millis(1500);
+const BLOCKED_AFTER: Duration = Duration::from_millis(1500);
 /// A sixth of a second's walk, and the distance from its destination at which a region stops one.
 const PROGRESS_M: f64 = 0.5;
 /// The sidesteps that are tried in turn, in metres to the left, before a teleport.
@@ -68,7 +68,7 @@ impl Pilot {
 
     /// The next order for an avatar that is `here`, if it needs one. Call it many times a second.
     pub fn steer(&mut self, now: Instant, here: Point, course: Course) -> Option<Order> {
-        if here.distance(course.now) > LEASH_M && now >= self.teleport_due {
+        if here.distance(course.now) > MOST_DRIFT_M && now >= self.teleport_due {
             return Some(self.teleport(now, course.now));
         }
         self.destination.take_if(|to| here.distance(*to) <= PROGRESS_M);
@@ -79,9 +79,9 @@ impl Pilot {
             return None;
         }
         // Nobody sets out on foot for the far end of a jump.
-        let is_walkable = course.now.distance(course.soon) <= LEASH_M;
+        let is_walkable = course.now.distance(course.soon) <= MOST_DRIFT_M;
         let goal = if is_walkable { course.soon } else { course.now };
-        let has_stopped = now >= self.progress.1 + PATIENCE;
+        let has_stopped = now >= self.progress.1 + BLOCKED_AFTER;
         match self.destination {
             Some(to) if has_stopped && here.distance(to) > NEAR_M => {
                 Some(self.get_unstuck(now, here, to, goal))

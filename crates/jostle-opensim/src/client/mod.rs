@@ -1,13 +1,15 @@
 //! One visit's client, on a thread of its own: it logs in, follows its course, and logs out.
 
-mod line;
+mod context;
+mod error;
+mod lock;
+mod overlay;
 mod roster;
-mod stage;
-mod stay;
+mod socket;
+mod state;
 mod tables;
-mod twin;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{io, panic};
@@ -15,45 +17,23 @@ use std::{io, panic};
 use jostle_core::geometry::Point;
 use jostle_lab::run::STEP;
 
-use self::line::Line;
+pub use self::context::RunContext;
+pub use self::error::ClientError;
+use self::lock::lock;
 pub use self::roster::{Roster, Who};
-pub use self::stage::Stage;
-pub use self::stay::Sight;
-use self::stay::Stay;
+use self::socket::RegionSocket;
+use self::state::ClientState;
+pub use self::state::Views;
 pub use self::tables::Rows;
 use self::tables::TableLog;
-use crate::grid::{Account, EventQueue, Interruption, LoginError};
+use crate::grid::{Account, EventQueue};
 use crate::pilot::Course;
 use crate::session::{Ending, Session};
-
-/// Why a client ended before it was told to.
-#[derive(Debug, thiserror::Error)]
-#[expect(missing_docs, reason = "the messages describe the variants")]
-pub enum Trouble {
-    #[error(transparent)]
-    Login(#[from] LoginError),
-    #[error(transparent)]
-    Region(#[from] Ending),
-    #[error(transparent)]
-    Interrupted(#[from] Interruption),
-    #[error("the grid put the avatar in the region {found:?}, not in {wanted:?}; see --region")]
-    OtherRegion { found: String, wanted: String },
-    #[error("the region is only {0} m wide; give --region-size {0}")]
-    SmallRegion(u32),
-    #[error("cannot join the overlay: {0}")]
-    Join(#[from] jostle::JoinError),
-    #[error("the overlay refused the avatar's position: {0}")]
-    Pose(#[from] jostle::PoseError),
-    #[error("cannot write the log of its tables: {0}")]
-    Log(io::Error),
-    #[error("cannot get a socket or a thread: {0}")]
-    System(#[from] io::Error),
-}
 
 /// A client, as the run that drives it sees it.
 pub struct Client {
     shared: Arc<Shared>,
-    thread: JoinHandle<Result<(), Trouble>>,
+    thread: JoinHandle<Result<(), ClientError>>,
 }
 
 /// The run looks at every client's status in every step, so that has a lock of its own. Waiting in
@@ -61,7 +41,7 @@ pub struct Client {
 struct Shared {
     status: Mutex<Status>,
     /// None before the login, and after the logout.
-    stay: Mutex<Option<Stay>>,
+    state: Mutex<Option<ClientState>>,
 }
 
 struct Status {
@@ -75,16 +55,16 @@ struct Status {
 impl Client {
     /// Starts to log in, at the beginning of `course`.
     pub fn start(
-        stage: Arc<Stage>,
+        context: Arc<RunContext>,
         visit: usize,
         account: Account,
         course: Course,
     ) -> io::Result<Self> {
         let status = Status { course: Some(course), is_in_region: false, lag: Duration::ZERO };
-        let shared = Arc::new(Shared { status: Mutex::new(status), stay: Mutex::new(None) });
+        let shared = Arc::new(Shared { status: Mutex::new(status), state: Mutex::new(None) });
         let thread = thread::Builder::new().name(format!("visit {visit}")).spawn({
             let shared = Arc::clone(&shared);
-            move || run(stage, visit, &account, course.now, &shared)
+            move || run(context, visit, &account, course.now, &shared)
         })?;
         Ok(Self { shared, thread })
     }
@@ -108,8 +88,8 @@ impl Client {
     }
 
     /// What it sees now, if its avatar is in the region.
-    pub fn sight(&self) -> Option<Sight> {
-        lock(&self.shared.stay).as_ref()?.sight(Instant::now())
+    pub fn views(&self) -> Option<Views> {
+        lock(&self.shared.state).as_ref()?.views(Instant::now())
     }
 
     /// How far behind its thread or its peer's is.
@@ -121,59 +101,59 @@ impl Client {
         self.thread.is_finished()
     }
 
-    /// Waits until it has ended, which it does by itself only after some trouble.
-    pub fn wait(self) -> Result<(), Trouble> {
+    /// Waits until it has ended, which it does by itself only after an error.
+    pub fn wait(self) -> Result<(), ClientError> {
         self.thread.join().unwrap_or_else(|bug| panic::resume_unwind(bug))
     }
 }
 
 fn run(
-    stage: Arc<Stage>,
+    context: Arc<RunContext>,
     visit: usize,
     account: &Account,
     start: Point,
     shared: &Shared,
-) -> Result<(), Trouble> {
-    let log =
-        TableLog::create(&stage.logs.join(format!("{visit}.csv.gz"))).map_err(Trouble::Log)?;
-    let login = stage.grid.log_in(account, &stage.start(start))?;
-    stage.roster.enrol_agent(login.agent.id, visit);
-    let mut line = Line::open(login.address)?;
-    let events = EventQueue::open(stage.grid.clone(), login.seed_capability)?;
-    // From here on, trouble must not skip the logout, or the avatar would be left standing.
-    let mut trouble = stage.check_size(login.size).err();
-    let session = Session::open(Instant::now(), login.agent, stage.view);
-    *lock(&shared.stay) = Some(Stay::new(visit, stage, session, log));
+) -> Result<(), ClientError> {
+    let log = TableLog::create(&context.logs.join(format!("{visit}.csv.gz")))
+        .map_err(ClientError::Log)?;
+    let login = context.grid.log_in(account, &context.start(start))?;
+    context.roster.add_agent(login.agent.id, visit);
+    let mut socket = RegionSocket::open(login.address)?;
+    let events = EventQueue::open(context.grid.clone(), login.seed_capability)?;
+    // From here on, an error must not skip the logout, or the avatar would be left standing.
+    let mut error = context.check_size(login.size).err();
+    let session = Session::open(Instant::now(), login.agent, context.view);
+    *lock(&shared.state) = Some(ClientState::new(visit, context, session, log));
 
     let mut step_due = Instant::now();
-    let (ending, stay) = loop {
-        let datagram = line.receive(step_due);
-        let mut slot = lock(&shared.stay);
-        let (mut stay, now) = (slot.take().expect("only this thread takes it"), Instant::now());
+    let (ending, state) = loop {
+        let datagram = socket.receive(step_due);
+        let mut slot = lock(&shared.state);
+        let (mut state, now) = (slot.take().expect("only this thread takes it"), Instant::now());
         if let Some(datagram) = datagram {
-            trouble = trouble.or(stay.handle_datagram(now, datagram).err());
+            error = error.or(state.handle_datagram(now, datagram).err());
         }
         if now >= step_due {
-            trouble = trouble.or_else(|| events.interruption().cloned().map(Trouble::from));
-            let course = lock(&shared.status).course.filter(|_| trouble.is_none());
-            trouble = trouble.or(stay.step(now, course).err());
+            error = error.or_else(|| events.interruption().cloned().map(ClientError::from));
+            let course = lock(&shared.status).course.filter(|_| error.is_none());
+            error = error.or(state.step(now, course).err());
             let mut status = lock(&shared.status);
-            status.is_in_region = stay.is_in_region();
-            status.lag = stay.peer_lag.max(now - step_due);
+            status.is_in_region = state.is_in_region();
+            status.lag = state.peer_lag.max(now - step_due);
             step_due = next_step(step_due, now);
         }
-        while let Some(datagram) = stay.session.poll_transmit() {
-            line.send(&datagram);
+        while let Some(datagram) = state.session.poll_transmit() {
+            socket.send(&datagram);
         }
-        match stay.session.ending() {
-            Some(ending) => break (ending.clone(), stay),
-            None => *slot = Some(stay),
+        match state.session.ending() {
+            Some(ending) => break (ending.clone(), state),
+            None => *slot = Some(state),
         }
     };
 
-    let logged = stay.finish();
-    match (trouble, ending) {
-        (Some(trouble), _) => Err(trouble),
+    let logged = state.finish();
+    match (error, ending) {
+        (Some(error), _) => Err(error),
         (None, Ending::LoggedOut) => logged,
         (None, ending) => Err(ending.into()),
     }
@@ -182,9 +162,4 @@ fn run(
 /// Steps keep their rhythm, but those that were missed are not made up for.
 fn next_step(due: Instant, now: Instant) -> Instant {
     if now < due + STEP { due + STEP } else { now + STEP }
-}
-
-/// A panic on one client's thread surfaces in [`Client::wait`]. The others must still log out.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

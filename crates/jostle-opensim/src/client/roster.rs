@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use jostle::VisitId;
 use uuid::Uuid;
 
-use super::lock;
+use super::lock::lock;
 
 /// More strangers than this are not listed by name.
 const MOST_STRANGERS: usize = 1000;
@@ -43,14 +43,14 @@ struct Names {
 }
 
 impl Roster {
-    pub fn enrol_agent(&self, agent: Uuid, visit: usize) {
+    pub fn add_agent(&self, agent: Uuid, visit: usize) {
         let mut names = lock(&self.0);
         names.agents.insert(agent, visit);
         // An earlier run may have left the account standing in the region.
         names.strangers.remove(&agent);
     }
 
-    pub fn enrol_peer(&self, peer: VisitId, visit: usize) {
+    pub fn add_peer(&self, peer: VisitId, visit: usize) {
         lock(&self.0).peers.insert(peer, visit);
     }
 

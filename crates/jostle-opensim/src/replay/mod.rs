@@ -1,10 +1,10 @@
 //! A trace played in a region, in real time, by one client for each visit.
 
-mod judge;
 mod outcome;
 mod plan;
+mod pool;
 mod report;
-mod troupe;
+mod scoring;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -15,20 +15,20 @@ use std::{fs, io, thread};
 use jostle_lab::replay::{Pace, Punctuality, Venue};
 use jostle_lab::run::{Action, Cue, STEP};
 
-use self::judge::Judge;
 pub use self::outcome::{Outcome, Stranger, VisitRecord};
 pub use self::plan::{Plan, PlanError, Site};
-use self::troupe::{Exit, Troupe};
-use crate::Trouble;
-use crate::client::{Roster, Stage};
+use self::pool::{ClientPool, Exit};
+use self::scoring::Scoring;
+use crate::ClientError;
+use crate::client::{Roster, RunContext};
 use crate::grid::Grid;
 
 /// Why a replay gave no outcome. Whoever had logged in has been logged out.
 #[derive(Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages describe the variants")]
 pub enum ReplayError {
-    #[error("{account}: {trouble}")]
-    NoStart { account: String, trouble: Trouble },
+    #[error("{account}: {error}")]
+    NoStart { account: String, error: ClientError },
     #[error("no avatar was in the region at any scored instant")]
     NothingScored,
     #[error("interrupted before anything was scored")]
@@ -64,11 +64,11 @@ pub fn replay(
 ) -> Result<Outcome, ReplayError> {
     fs::create_dir_all(logs).map_err(|error| ReplayError::Logs(logs.into(), error))?;
     let settings = plan.script.settings();
-    let stage = Arc::new(Stage {
+    let context = Arc::new(RunContext {
         grid,
         region: plan.site.region.clone().map_or_else(OnceLock::new, OnceLock::from),
         side: plan.site.side,
-        entrances: venue.entrances(settings)?,
+        peer_builders: venue.entrances(settings)?,
         view: settings.view,
         logs: logs.into(),
         roster: Roster::default(),
@@ -76,8 +76,8 @@ pub fn replay(
     });
     let mut run = Run {
         plan,
-        troupe: Troupe::new(Arc::clone(&stage), &plan.accounts),
-        judge: Judge::new(plan)?,
+        pool: ClientPool::new(Arc::clone(&context), &plan.accounts),
+        scoring: Scoring::new(plan)?,
         visits: (0..plan.script.visits())
             .map(|visit| VisitRecord::new(plan.script, visit))
             .collect(),
@@ -87,20 +87,20 @@ pub fn replay(
     };
 
     run.gather()?;
-    stage.began.get_or_init(|| (Instant::now(), plan.script.trace_time(Duration::ZERO)));
+    context.began.get_or_init(|| (Instant::now(), plan.script.trace_time(Duration::ZERO)));
     let punctuality = run.play()?;
-    for exit in run.troupe.dismiss() {
+    for exit in run.pool.log_out_all() {
         run.note(exit, None)?;
     }
 
-    let (client_server, peer_to_peer, off_trace_cm) = run.judge.finish()?;
+    let (client_server, peer_to_peer, off_trace_cm) = run.scoring.finish()?;
     if client_server.samples == 0 {
         return Err(if run.stopped { ReplayError::Stopped } else { ReplayError::NothingScored });
     }
-    let strangers = stage.roster.strangers().into_iter();
+    let strangers = context.roster.strangers().into_iter();
     Ok(Outcome {
         settings: settings.clone(),
-        region: stage.region.get().cloned().unwrap_or_default(),
+        region: context.region.get().cloned().unwrap_or_default(),
         complete: !run.stopped,
         client_server,
         peer_to_peer,
@@ -115,8 +115,8 @@ pub fn replay(
 /// A replay under way.
 struct Run<'a, T> {
     plan: &'a Plan<'a>,
-    troupe: Troupe,
-    judge: Judge<'a>,
+    pool: ClientPool,
+    scoring: Scoring<'a>,
     visits: Vec<VisitRecord>,
     /// Whether any avatar has been in the region while the clock ran.
     has_played: bool,
@@ -130,9 +130,9 @@ impl<T: FnMut(News) -> ControlFlow<()>> Run<'_, T> {
         for (at, cues) in self.plan.script.steps().take(1) {
             self.give(at, cues);
         }
-        while self.troupe.is_short() && !self.stopped {
+        while self.pool.has_pending_logins() && !self.stopped {
             self.tell(News::Gathering);
-            self.tend(Duration::ZERO)?;
+            self.poll_clients(Duration::ZERO)?;
             thread::sleep(STEP);
         }
         Ok(())
@@ -151,13 +151,13 @@ impl<T: FnMut(News) -> ControlFlow<()>> Run<'_, T> {
             if !at.is_zero() {
                 self.give(at, cues);
             }
-            self.has_played = self.has_played || !self.troupe.sights().is_empty();
-            self.tend(at)?;
+            self.has_played = self.has_played || !self.pool.views().is_empty();
+            self.poll_clients(at)?;
             while let Some(instant) = instants.next_if(|&instant| instant < at + STEP) {
                 pace.sleep_until(instant);
-                self.judge.score(instant, &self.troupe.sights())?;
+                self.scoring.score(instant, &self.pool.views())?;
             }
-            pace.end_step(at, self.troupe.lag());
+            pace.end_step(at, self.pool.lag());
             self.tell(News::Reached(at));
         }
         Ok(pace.finish())
@@ -167,30 +167,30 @@ impl<T: FnMut(News) -> ControlFlow<()>> Run<'_, T> {
         for Cue { visit, action } in cues {
             let course = self.plan.course(visit, at);
             match action {
-                Action::Join(_) => self.troupe.join(visit, course),
-                Action::Move(_) | Action::Teleport(_) => self.troupe.steer(visit, course),
-                Action::Leave | Action::Crash => self.troupe.leave(visit),
+                Action::Join(_) => self.pool.join(visit, course),
+                Action::Move(_) | Action::Teleport(_) => self.pool.steer(visit, course),
+                Action::Leave | Action::Crash => self.pool.leave(visit),
             }
         }
     }
 
-    fn tend(&mut self, at: Duration) -> Result<(), ReplayError> {
-        self.troupe.tend().into_iter().try_for_each(|exit| self.note(exit, Some(at)))
+    fn poll_clients(&mut self, at: Duration) -> Result<(), ReplayError> {
+        self.pool.poll().into_iter().try_for_each(|exit| self.note(exit, Some(at)))
     }
 
-    /// Trouble before anything has worked is a mistake in the set-up, and ends the run.
+    /// An error before anything has worked is a mistake in the set-up, and ends the run.
     fn note(&mut self, exit: Exit, at: Option<Duration>) -> Result<(), ReplayError> {
         let (record, account) = (&mut self.visits[exit.visit], exit.account.to_string());
         record.account = Some(account.clone());
-        let Some(trouble) = exit.trouble else { return Ok(()) };
+        let Some(error) = exit.error else { return Ok(()) };
         if !self.has_played {
-            return Err(ReplayError::NoStart { account, trouble });
+            return Err(ReplayError::NoStart { account, error });
         }
-        record.trouble = Some(trouble.to_string());
+        record.trouble = Some(error.to_string());
         let when = at.map_or("at the end".to_owned(), |at| {
             format!("at {:.0} s", self.plan.script.trace_time(at))
         });
-        self.tell(News::Warning(&format!("{when}, {account} dropped out: {trouble}")));
+        self.tell(News::Warning(&format!("{when}, {account} dropped out: {error}")));
         Ok(())
     }
 

@@ -14,7 +14,7 @@ impl Outcome {
         append_distributions(report, |part| {
             self.views().map(|(name, score)| distribution(name, part(&score.detail))).into()
         });
-        self.cast(report);
+        self.participants(report);
     }
 
     fn results(&self, report: &mut Report) {
@@ -41,7 +41,7 @@ impl Outcome {
         ));
     }
 
-    fn cast(&self, report: &mut Report) {
+    fn participants(&self, report: &mut Report) {
         report.heading("Who took part");
         if !self.strangers.is_empty() {
             let caption = "Avatars that were not ours, and are left out of the score";

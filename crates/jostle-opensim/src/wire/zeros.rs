@@ -3,7 +3,7 @@
 use super::Malformed;
 
 /// What a viewer makes room for. A datagram of zeros could otherwise swell 127-fold.
-pub(super) const MOST_UNPACKED: usize = 8192;
+const MOST_UNPACKED: usize = 8192;
 
 pub(super) fn pack(bytes: &[u8]) -> Vec<u8> {
     let mut packed = Vec::with_capacity(bytes.len());
@@ -23,7 +23,7 @@ pub(super) fn unpack(packed: &[u8]) -> Result<Vec<u8>, Malformed> {
         let count = if byte == 0 { *packed.next().ok_or(Malformed::CutShort)? } else { 1 };
         bytes.resize(bytes.len() + usize::from(count), byte);
         if bytes.len() > MOST_UNPACKED {
-            return Err(Malformed::TooLong);
+            return Err(Malformed::TooLong { limit: MOST_UNPACKED });
         }
     }
     Ok(bytes)

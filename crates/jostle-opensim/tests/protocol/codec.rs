@@ -125,7 +125,7 @@ fn a_description_that_is_cut_anywhere_is_refused() {
 #[test]
 fn a_bomb_of_zeros_and_a_position_that_is_no_number_are_refused() {
     let bomb = [&[0x80, 0, 0, 0, 1, 0, 11][..], &[0, 255].repeat(600)].concat();
-    assert_eq!(read(&bomb), Err(Malformed::TooLong));
+    assert_eq!(read(&bomb), Err(Malformed::TooLong { limit: 8192 }));
     let nowhere = reliable(1, says::moved(7, [f64::NAN, 0.0], [0.0; 2]));
     assert_eq!(read(&nowhere.encode()), Err(Malformed::Absurd));
 }

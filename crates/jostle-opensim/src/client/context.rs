@@ -7,17 +7,17 @@ use std::time::Instant;
 use jostle::PeerBuilder;
 use jostle_core::geometry::Point;
 
-use super::{Roster, Trouble};
+use super::{ClientError, Roster};
 use crate::grid::{Grid, Start};
 
-pub struct Stage {
+pub struct RunContext {
     pub grid: Grid,
     /// The region's name: the user's choice, or else wherever the first avatar turns up.
     pub region: OnceLock<String>,
     /// The side that the trace was fitted to, in metres.
     pub side: u32,
-    /// The ways into the overlay, which visits take in turn.
-    pub entrances: Vec<PeerBuilder>,
+    /// The settings for joining the overlay, which visits take in turn.
+    pub peer_builders: Vec<PeerBuilder>,
     /// The view distance, in metres.
     pub view: f64,
     /// The directory for the logs of the tables.
@@ -27,26 +27,28 @@ pub struct Stage {
     pub began: OnceLock<(Instant, f64)>,
 }
 
-impl Stage {
+impl RunContext {
     pub(super) fn start(&self, point: Point) -> Start {
         self.region.get().map_or(Start::Last, |region| Start::At(region.clone(), point))
     }
 
-    pub(super) fn entrance(&self, visit: usize) -> PeerBuilder {
-        self.entrances[visit % self.entrances.len()].clone()
+    pub(super) fn peer_builder(&self, visit: usize) -> PeerBuilder {
+        self.peer_builders[visit % self.peer_builders.len()].clone()
     }
 
     /// A grid that does not know a region, or finds it full, picks another without a word.
-    pub(super) fn check_region(&self, found: &str) -> Result<(), Trouble> {
+    pub(super) fn check_region(&self, found: &str) -> Result<(), ClientError> {
         match self.region.get_or_init(|| found.to_owned()) {
             wanted if wanted.eq_ignore_ascii_case(found) => Ok(()),
-            wanted => Err(Trouble::OtherRegion { found: found.to_owned(), wanted: wanted.clone() }),
+            wanted => {
+                Err(ClientError::OtherRegion { found: found.to_owned(), wanted: wanted.clone() })
+            }
         }
     }
 
-    pub(super) fn check_size(&self, size: [u32; 2]) -> Result<(), Trouble> {
+    pub(super) fn check_size(&self, size: [u32; 2]) -> Result<(), ClientError> {
         match size[0].min(size[1]) {
-            side if side < self.side => Err(Trouble::SmallRegion(side)),
+            side if side < self.side => Err(ClientError::SmallRegion(side)),
             _ => Ok(()),
         }
     }

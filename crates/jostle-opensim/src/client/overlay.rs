@@ -1,4 +1,4 @@
-//! The avatar's twin in the overlay: a peer that is told whatever the region says of the avatar.
+//! The avatar in the overlay: a peer that is told whatever the region says of the avatar.
 
 use std::time::{Duration, Instant};
 
@@ -12,16 +12,16 @@ use crate::motion::Motion;
 const JUMP_M: f64 = 3.0;
 
 /// Dropping it says goodbye.
-pub struct Twin {
+pub struct OverlayPeer {
     pub peer: Peer,
     pub joined: Instant,
     /// What the peer was last told, and when.
     copied: (Motion, Instant),
 }
 
-impl Twin {
-    pub fn join(now: Instant, own: Motion, entrance: PeerBuilder) -> Result<Self, JoinError> {
-        Ok(Self { peer: entrance.join(pose(own))?, joined: now, copied: (own, now) })
+impl OverlayPeer {
+    pub fn join(now: Instant, own: Motion, peer_builder: PeerBuilder) -> Result<Self, JoinError> {
+        Ok(Self { peer: peer_builder.join(pose(own))?, joined: now, copied: (own, now) })
     }
 
     pub fn copy(&mut self, now: Instant, own: Motion) -> Result<(), PoseError> {

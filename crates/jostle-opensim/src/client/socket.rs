@@ -8,12 +8,12 @@ use std::time::Instant;
 const MOST_BYTES: usize = 8192;
 
 /// To a circuit, a failure to send or receive is one more lost packet, so none is reported.
-pub struct Line {
+pub struct RegionSocket {
     socket: UdpSocket,
     buffer: [u8; MOST_BYTES],
 }
 
-impl Line {
+impl RegionSocket {
     /// A socket that takes datagrams from `region` alone.
     pub fn open(region: SocketAddr) -> io::Result<Self> {
         let local: IpAddr = match region {

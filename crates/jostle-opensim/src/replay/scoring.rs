@@ -10,16 +10,16 @@ use std::time::Duration;
 use jostle_lab::score::{Histogram, Look, Score, Scorer, Whereabouts};
 
 use super::Plan;
-use crate::client::{Rows, Sight, Who};
+use crate::client::{Rows, Views, Who};
 
-pub(super) struct Judge<'a> {
+pub(super) struct Scoring<'a> {
     plan: &'a Plan<'a>,
     server: Scorer<'a>,
     peers: Scorer<'a>,
     off_trace_cm: Histogram,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Scoring<'a> {
     pub(super) fn new(plan: &'a Plan) -> io::Result<Self> {
         let scorer = || {
             let mut scorer = Scorer::new(plan.script, None)?;
@@ -29,23 +29,19 @@ impl<'a> Judge<'a> {
         Ok(Self { plan, server: scorer()?, peers: scorer()?, off_trace_cm: Histogram::default() })
     }
 
-    pub(super) fn score(
-        &mut self,
-        at: Duration,
-        sights: &BTreeMap<usize, Sight>,
-    ) -> io::Result<()> {
-        let online: Vec<Whereabouts> = sights
+    pub(super) fn score(&mut self, at: Duration, views: &BTreeMap<usize, Views>) -> io::Result<()> {
+        let online: Vec<Whereabouts> = views
             .iter()
-            .map(|(&visit, sight)| Whereabouts { visit, point: sight.own, stayed: sight.stayed })
+            .map(|(&visit, views)| Whereabouts { visit, point: views.own, stayed: views.stayed })
             .collect();
         for &Whereabouts { visit, point, .. } in &online {
             let metres = point.distance(self.plan.position(visit, at));
             self.off_trace_cm.add((100.0 * metres).round() as u64);
         }
-        self.server.score_against(at, &online, |visit, look| show(look, &sights[&visit].server))?;
+        self.server.score_against(at, &online, |visit, look| show(look, &views[&visit].server))?;
         self.peers.score_against(at, &online, |visit, look| {
-            look.reports(sights[&visit].reporting);
-            show(look, &sights[&visit].peers);
+            look.reports(views[&visit].reporting);
+            show(look, &views[&visit].peers);
         })
     }
 
