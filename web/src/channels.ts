@@ -1,7 +1,7 @@
 // The page's data channels: a peer connection for each, opened and closed as the peer orders.
 
 import type { Bytes } from "./codec.js";
-import type { News } from "./commands.js";
+import type { News } from "./calls.js";
 import { Mapping } from "./mapping.js";
 import type { Order } from "./reports.js";
 import { fromIce, fromSdp, toIce, toSdp, type Candidate, type Description } from "./signals.js";

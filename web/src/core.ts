@@ -1,7 +1,7 @@
 // One instance of the WebAssembly module: the protocol itself, which does no I/O.
 
 import { Reader, Writer } from "./codec.js";
-import type { Command, Up } from "./commands.js";
+import type { Call, Up } from "./calls.js";
 import { readReport, type Report } from "./reports.js";
 import { JostleError } from "./types.js";
 
@@ -58,11 +58,11 @@ export class Core {
     return monotonic + this.#offset;
   }
 
-  run(command: Command): Report[] {
+  run(call: Call): Report[] {
     const [exports, writer] = [this.#exports, this.#writer];
-    // A command that threw may have left its beginning.
+    // A call that threw may have left its beginning.
     writer.take();
-    command(writer.f64(this.#now()));
+    call(writer.f64(this.#now()));
     const written = writer.take();
     // Each call may grow the memory, and so replace its buffer.
     const place = exports.reserve(written.length);

@@ -3,7 +3,7 @@
 import { Audience } from "./audience.js";
 import type { Backbone } from "./backbone.js";
 import { Channels } from "./channels.js";
-import * as commands from "./commands.js";
+import * as calls from "./calls.js";
 import type { Core } from "./core.js";
 import type { Event, Report } from "./reports.js";
 import { JostleError, type Connection } from "./types.js";
@@ -23,10 +23,10 @@ export class Driver {
     this.core = core;
     this.#backbone = backbone;
     this.channels = new Channels(configuration, {
-      news: (channel, news) => this.run(commands.news(channel, news)),
-      received: (channel, bytes) => this.run(commands.received(channel, bytes)),
+      news: (channel, news) => this.run(calls.news(channel, news)),
+      received: (channel, bytes) => this.run(calls.received(channel, bytes)),
     });
-    backbone.deliverTo((bytes) => this.run(commands.streamed(bytes)));
+    backbone.deliverTo((bytes) => this.run(calls.streamed(bytes)));
 
     const { signal } = this.#page;
     document.addEventListener("visibilitychange", () => this.setLeaf(this.leaf), { signal });
@@ -38,11 +38,11 @@ export class Driver {
   /** A hidden tab is throttled, so nobody may rely on it. */
   setLeaf(leaf: boolean): void {
     this.leaf = leaf;
-    this.run(commands.setLeaf(leaf || document.hidden));
+    this.run(calls.setLeaf(leaf || document.hidden));
   }
 
   leave(atOnce: boolean): void {
-    this.run(commands.leave(atOnce));
+    this.run(calls.leave(atOnce));
     if (this.connection.state !== "left" && this.connection.state !== "refused") {
       this.connection = { state: "left" };
       this.audience.tell([{ type: "connection", detail: this.connection }]);
@@ -57,9 +57,9 @@ export class Driver {
     this.channels.closeAll();
   }
 
-  /** Gives the module a command, acts on its reports, and returns them. */
-  run(command: commands.Command): Report[] {
-    const [reports, events] = [this.core.run(command), new Array<Event>()];
+  /** Gives the module a call, acts on its reports, and returns them. */
+  run(call: calls.Call): Report[] {
+    const [reports, events] = [this.core.run(call), new Array<Event>()];
     let refusal;
     for (const report of reports) {
       if (report.kind === "error") refusal = new JostleError("invalid", report.text);
@@ -88,7 +88,7 @@ export class Driver {
         if (report.millis === undefined) return this.stop();
         this.#timer ??= setTimeout(() => {
           this.#timer = undefined;
-          this.run(commands.tick);
+          this.run(calls.tick);
         }, Math.ceil(report.millis));
     }
   }

@@ -2,7 +2,7 @@
 
 import { Backbone, parseUrl, stunServer } from "./backbone.js";
 import { prepare } from "./channels.js";
-import * as commands from "./commands.js";
+import * as calls from "./calls.js";
 import { Core } from "./core.js";
 import { Driver } from "./driver.js";
 import { makePeer, only, type Peer } from "./peer.js";
@@ -50,7 +50,7 @@ export async function join(url: string | URL, options: JoinOptions = {}): Promis
     if (!(await Promise.race([backbone.reach(), timeout])) && urls.length === 1) throw backbone.unreachable();
     driver = new Driver(core, backbone, webrtc.configuration);
     driver.leaf = Boolean(options.leaf);
-    const joined = driver.run(commands.join(options, urls.length, !webrtc.fallback, up));
+    const joined = driver.run(calls.join(options, urls.length, !webrtc.fallback, up));
     await Promise.race([admission(driver), timeout]);
     return makePeer(driver, only("joined", joined).text, up, webrtc.fallback);
   } catch (error) {

@@ -1,6 +1,6 @@
 // A visit, as a game sees it.
 
-import * as commands from "./commands.js";
+import * as calls from "./calls.js";
 import type { Driver } from "./driver.js";
 import type { Report } from "./reports.js";
 import type { Avatar, Connection, Diagnostics, Events, Payload, Pose, Who } from "./types.js";
@@ -17,7 +17,7 @@ export interface Peer {
   setPose(pose: Pose): void;
   /** Moves the avatar in one jump. */
   teleport(pose: Pose): void;
-  /** The avatars in view, smoothed for this instant. Each has had its `entered` event. */
+  /** The avatars in view, as they should be drawn at this instant. Each has had its `entered` event. */
   nearby(): Avatar[];
   /** Listens for events from now on, and returns a function that stops it. */
   on<Type extends keyof Events>(type: Type, listener: (detail: Events[Type]) => void): () => void;
@@ -40,37 +40,37 @@ export interface Peer {
   leave(): void;
 }
 
-/** The report that a command which succeeded is sure to have. */
+/** The report that a call which succeeded is sure to have. */
 export function only<Kind extends Report["kind"]>(kind: Kind, reports: Report[]): Report & { kind: Kind } {
   return reports.find((report) => report.kind === kind) as Report & { kind: Kind };
 }
 
 /** `fallback` says why it has no WebRTC, if it has none. */
-export function makePeer(driver: Driver, id: string, up: commands.Up, fallback: string | undefined): Peer {
-  const give = (command: commands.Command) => void driver.run(command);
+export function makePeer(driver: Driver, id: string, up: calls.Up, fallback: string | undefined): Peer {
+  const give = (call: calls.Call) => void driver.run(call);
   return {
     id,
     get connection() {
       return driver.connection;
     },
-    setPose: (pose) => give(commands.move(pose, up, false)),
-    teleport: (pose) => give(commands.move(pose, up, true)),
+    setPose: (pose) => give(calls.move(pose, up, false)),
+    teleport: (pose) => give(calls.move(pose, up, true)),
     nearby: () =>
-      driver.run(commands.nearby).flatMap((report) => {
+      driver.run(calls.nearby).flatMap((report) => {
         const visitor = report.kind === "avatar" && driver.audience.visitor(report.avatar.id);
         return visitor ? [{ ...visitor, ...report.avatar }] : [];
       }),
     on: (type, listener) => driver.audience.on(type, listener),
-    say: (message) => only("posted", driver.run(commands.say(message))).message,
-    send: (to, message) => only("posted", driver.run(commands.send(to, message))).message,
-    setProfile: (profile) => give(commands.setProfile(profile)),
-    setToken: (token) => give(commands.setToken(token)),
+    say: (message) => only("posted", driver.run(calls.say(message))).message,
+    send: (to, message) => only("posted", driver.run(calls.send(to, message))).message,
+    setProfile: (profile) => give(calls.setProfile(profile)),
+    setToken: (token) => give(calls.setToken(token)),
     setLeaf: (leaf) => driver.setLeaf(leaf),
-    block: (who) => give(commands.setBlocked(who, true)),
-    unblock: (who) => give(commands.setBlocked(who, false)),
-    why: (id) => only("account", driver.run(commands.why(id))).text,
+    block: (who) => give(calls.setBlocked(who, true)),
+    unblock: (who) => give(calls.setBlocked(who, false)),
+    why: (id) => only("account", driver.run(calls.why(id))).text,
     diagnostics() {
-      const reports = driver.run(commands.diagnose);
+      const reports = driver.run(calls.diagnose);
       const { standing } = only("standing", reports);
       const isWalledIn = standing.leaf && !driver.leaf && !document.hidden;
       return {

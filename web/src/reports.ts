@@ -1,7 +1,7 @@
 // What the module tells the page. `crates/jostle-web/src/report.rs` writes the same, by position.
 
 import { toHex, toText, type Bytes, type Reader } from "./codec.js";
-import type { Up } from "./commands.js";
+import type { Up } from "./calls.js";
 import { readCandidate, readDescription, type Candidate, type Description } from "./signals.js";
 import { JostleError } from "./types.js";
 import type { Avatar, Departure, Diagnostics, Events, Link, User, Vector, Visitor } from "./types.js";
@@ -25,6 +25,8 @@ export type Report =
   | { kind: "link"; link: Link }
   | { kind: "connection"; state: string; code: number; words: string }
   | { kind: "event"; event: Event };
+
+const DEPARTURES: readonly Departure[] = ["out-of-view", "goodbye", "timed-out", "blocked", "expelled"];
 
 const readId = (input: Reader) => toHex(input.fixed(6));
 
@@ -62,8 +64,46 @@ function readOrder(input: Reader): Order {
   }
 }
 
-export function readReport(input: Reader, up: Up): Report {
+/** The state's name and, for some states, a code and words that explain it. */
+function readConnection(input: Reader): Report {
+  const report = (state: string, code = 0, words = ""): Report => ({ kind: "connection", state, code, words });
+  switch (input.uint()) {
+    case 0: return report("connecting");
+    case 1: return report("connected");
+    case 2: return input.option(() => (input.uint() === 0 ? report("version", input.byte()) : report("key"))) ?? report("unreachable");
+    case 3: return report("reconnecting");
+    default: return report("refused", input.byte(), input.text());
+  }
+}
+
+/** One of the core's own events, which `crates/jostle-core/src/peer/event.rs` lists. */
+function readEvent(input: Reader): Report {
   const event = (event: Event): Report => ({ kind: "event", event });
+  const position = input.uint();
+  switch (position) {
+    case 0: return event({ type: "entered", detail: readVisitor(input, true) });
+    case 1: return event({ type: "left", detail: { id: readId(input), reason: DEPARTURES[input.uint()] ?? "timed-out" } });
+    case 2: return event({ type: "teleported", detail: { id: readId(input) } });
+    case 3: return event({ type: "profile", detail: readVisitor(input, false) });
+    case 4: return event({
+      type: "message",
+      detail: { from: readId(input), user: readUser(input), ...readWords(input), direct: input.bool() },
+    });
+    case 5: return event({
+      type: "undelivered",
+      detail: { message: input.uint(), missed: Array.from({ length: input.uint() }, () => readId(input)) },
+    });
+    case 6: return readConnection(input);
+    case 7: return event({ type: "announcement", detail: readWords(input) });
+    case 8: {
+      const [, reason] = [input.byte(), input.text()];
+      return event({ type: "tokenRefused", detail: new JostleError("token", reason) });
+    }
+    default: throw new Error(`the WebAssembly module has an event ${position}, and so is from another release`);
+  }
+}
+
+export function readReport(input: Reader, up: Up): Report {
   const position = input.uint();
   switch (position) {
     case 0: return { kind: "error", text: input.text() };
@@ -99,21 +139,7 @@ export function readReport(input: Reader, up: Up): Report {
       link: { peer: readId(input), way: input.text() as Link["way"], neighbour: input.bool() },
     };
     case 10: return { kind: "account", text: input.text() };
-    case 11: return event({ type: "entered", detail: readVisitor(input, true) });
-    case 12: return event({ type: "left", detail: { id: readId(input), reason: input.text() as Departure } });
-    case 13: return event({ type: "teleported", detail: { id: readId(input) } });
-    case 14: return event({ type: "profile", detail: readVisitor(input, false) });
-    case 15: return event({
-      type: "message",
-      detail: { from: readId(input), user: readUser(input), ...readWords(input), direct: input.bool() },
-    });
-    case 16: return event({
-      type: "undelivered",
-      detail: { message: input.uint(), missed: Array.from({ length: input.uint() }, () => readId(input)) },
-    });
-    case 17: return { kind: "connection", state: input.text(), code: input.byte(), words: input.text() };
-    case 18: return event({ type: "announcement", detail: readWords(input) });
-    case 19: return event({ type: "tokenRefused", detail: new JostleError("token", input.text()) });
+    case 11: return readEvent(input);
     default: throw new Error(`the WebAssembly module has a report ${position}, and so is from another release`);
   }
 }

@@ -25,7 +25,7 @@ export interface Pose {
   readonly quaternion?: Quaternion | undefined;
   /** In metres a second. Otherwise it is derived from successive positions. */
   readonly velocity?: Vector | undefined;
-  /** Up to 64 bytes of the game's own, such as an animation. A change is sent like a move. */
+  /** Up to 64 bytes of the game's own, such as an animation. Every change is shown, even one that lasts a single frame. */
   readonly state?: Payload | undefined;
 }
 
@@ -53,6 +53,10 @@ export interface JoinOptions {
   maxLinks?: number | undefined;
   /** The upload budget in kbit/s, headers included; 512 unless set. */
   uploadKbps?: number | undefined;
+  /** The most that the backbone, or any one link, is to send for this peer's view, in kbit/s; 512 unless set. */
+  downloadKbps?: number | undefined;
+  /** How far, in metres, a shown avatar may trail behind the present; 0.5 unless set. With 0 all are predicted. */
+  trail?: number | undefined;
   /** How peers meet and state travels; `"hybrid"` unless set. Everyone in a space must use the same. */
   scheme?: string | undefined;
   /** Unless set, the backbone's own STUN service, at the host and port of its URL. */

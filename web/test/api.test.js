@@ -51,6 +51,9 @@ test("a wrong address, key, token or setting is named", async () => {
   assert.match(await failure(development.url, { profile: {} }), /^invalid: .*string or a Uint8Array/);
   assert.match(await failure(development.url, { fallbacks: "host:7400" }), /^invalid: .*an array/);
   assert.match(await failure(development.url, { uploadKbps: 128 }), /^invalid: .*at least 256/);
+  assert.match(await failure(development.url, { downloadKbps: 8 }), /^invalid: a download of 8 kbit.s is too low/);
+  assert.match(await failure(development.url, { trail: -1 }), /^invalid: a trail of -1 m is not from 0/);
+  assert.match(await failure(development.url, { trail: "long" }), /^invalid: trail is "long"/);
   assert.equal(await failure(development.url, { space: "patient", timeoutMs: Infinity }), "joined");
   assert.match(await failure(development.url, { maxLinks: 2 }), /^invalid: a cap of 2 links/);
   assert.match(await failure(development.url, { pose: { position: [1, 2, 3] } }), /^invalid: a pose needs a position/);

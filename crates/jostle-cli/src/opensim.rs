@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use jostle_lab::replay::Venue;
 use jostle_lab::report::Report;
 use jostle_lab::run::{Scheme, Script};

@@ -58,6 +58,14 @@ pub struct RunArgs {
     #[arg(long, value_name = "KBPS", default_value_t = Settings::default().upload)]
     upload: u32,
 
+    /// What each peer asks to be sent for its own view, in kbit/s
+    #[arg(long, value_name = "KBPS", default_value_t = Settings::default().download)]
+    download: u32,
+
+    /// How far a shown avatar may trail behind the present, in metres; 0 predicts the present
+    #[arg(long, value_name = "M", default_value_t = Settings::default().trail)]
+    trail: f64,
+
     /// Updates a second, in the scheme delaunay
     #[arg(long, value_name = "HZ", default_value_t = Settings::default().update_rate)]
     update_rate: u32,
@@ -102,6 +110,8 @@ impl RunArgs {
             scheme,
             max_links: self.max_links,
             upload: self.upload,
+            download: self.download,
+            trail: self.trail,
             update_rate: self.update_rate,
             crash: self.crash,
             profile_bytes: self.profile_bytes,

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use jostle_core::peer::{MAX_SPACE_NAME, MAX_TOKEN};
-use jostle_core::trust::MAX_USER_TEXT;
+use jostle_core::connectivity::MAX_SPACE_NAME;
+use jostle_core::crypto::MAX_USER_TEXT;
+use jostle_core::peer::MAX_TOKEN;
 use jsonwebtoken::{EncodingKey, Header};
 use serde::Serialize;
 use serde_json::json;

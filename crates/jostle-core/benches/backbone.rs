@@ -8,11 +8,12 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
 use jostle_core::backbone::{BackboneConfig, FederationConfig};
-use jostle_core::peer::PeerConfig;
-use jostle_core::pose::Pose;
-use jostle_core::trust::Standard;
+use jostle_core::base::{Pose, TICK};
+use jostle_core::crypto::Standard;
+use jostle_core::peer::{Command, PeerConfig};
+use jostle_core::transport::Limits;
 use jostle_core::wire::Address;
-use jostle_core::{Backbone, Limits, Peer, Scheme, TICK, Time};
+use jostle_core::{Backbone, Peer, Scheme, Time};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
 #[global_allocator]
@@ -103,7 +104,7 @@ fn main() {
     rig.busy = Duration::ZERO;
     for tick in 0..(MEASURED_S * TICKS_PER_SECOND) as usize {
         for (n, peer) in rig.peers.iter_mut().enumerate().skip(tick % period).step_by(period) {
-            peer.set_pose(rig.now, pose(n, 1 + (tick / period) as u32))
+            peer.handle_command(rig.now, Command::SetPose(pose(n, 1 + (tick / period) as u32)))
                 .expect("the pose is finite");
             reports += 1;
         }

@@ -4,12 +4,13 @@ use std::net::SocketAddr;
 
 use divan::{Bencher, black_box};
 use jostle_core::backbone::BackboneConfig;
-use jostle_core::geometry::{Cell, Point};
-use jostle_core::peer::{Connection, PeerConfig};
-use jostle_core::pose::Pose;
-use jostle_core::trust::Standard;
-use jostle_core::wire::{Address, Record, pieces};
-use jostle_core::{Backbone, Peer, Stamp, TICK, Time, VisitId};
+use jostle_core::base::{Cell, Point, Pose, Stamp, TICK};
+use jostle_core::connectivity::Connection;
+use jostle_core::crypto::Standard;
+use jostle_core::peer::{Command, PeerConfig};
+use jostle_core::replication::{Decoder, Encoder, Motion, Record};
+use jostle_core::wire::Address;
+use jostle_core::{Backbone, Peer, Time, VisitId};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -27,13 +28,18 @@ fn cell(bencher: Bencher, others: usize) {
 }
 
 #[divan::bench]
-fn write_and_read_a_record(bencher: Bencher) {
-    let standing = Record::standing(VisitId::from([7; 6]), Stamp::default(), [61.2, 48.7, 0.0]);
-    let (record, mut packet) = (Record { velocity_cm_s: [130, -85, 0], ..standing }, Vec::new());
+fn write_and_read_an_update(bencher: Bencher) {
+    let standing = Motion::standing(Stamp::default(), [61.2, 48.7, 0.0]);
+    let mut record = Record::new(VisitId::from([7; 6]), standing);
+    let (mut encoder, mut decoder) = (Encoder::default(), Decoder::default());
+    let (mut packet, mut number) = (Vec::new(), 0);
     bencher.bench_local(|| {
         packet.clear();
-        black_box(&record).write_piece(&mut packet);
-        pieces(&packet).next()
+        number += 1;
+        record.motion.velocity_cm_s[0] ^= 130;
+        encoder.write((number, &mut packet, usize::MAX), 0, black_box(&record), false);
+        encoder.settle(number, true);
+        decoder.read(number, &packet, 1)
     });
 }
 
@@ -52,7 +58,8 @@ fn report(bencher: Bencher) {
     let ((mut peer, mut backbone), mut now, mut x) = (log_in(), Time::default(), 1.0);
     bencher.bench_local(|| {
         (now, x) = (now + TICK, -x);
-        peer.set_pose(now, Pose::at([x, 0.0, 0.0])).expect("the pose is finite");
+        peer.handle_command(now, Command::SetPose(Pose::at([x, 0.0, 0.0])))
+            .expect("the pose is finite");
         peer.handle_timeout(now);
         backbone.handle_timeout(now);
         converse(now, &mut peer, &mut backbone);

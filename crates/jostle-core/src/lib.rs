@@ -4,28 +4,31 @@
 //!
 //! [`Peer`] and [`Backbone`] are state machines. `handle_*` methods take input and the time, and
 //! `poll_*` methods give output. The simulator and the real runtime drive the same two types.
+//!
+//! The modules are layers, each of which uses only those above it:
+//!
+//! | layer | holds |
+//! |---|---|
+//! | [`base`] | time, ids, poses and geometry |
+//! | [`crypto`] | keys, passes and signatures |
+//! | [`wire`] | datagrams, and the payloads in a packet |
+//! | [`transport`] | encrypted links: acknowledgements, congestion and paths |
+//! | [`replication`] | when an update is sent, and how it is shown |
+//! | [`connectivity`] | logins, addresses, hole punching and data channels |
+//! | [`schemes`] | whom to link to, and who is sent whom |
+//! | [`peer`], [`backbone`] | the two conductors, which never use each other |
 
 pub mod backbone;
-pub mod geometry;
-mod haste;
-mod id;
-mod link;
-mod parcels;
+pub mod base;
+pub mod connectivity;
+pub mod crypto;
 pub mod peer;
-pub mod pose;
-mod range;
-mod scheme;
-mod time;
-pub mod traffic;
-pub mod trust;
+pub mod replication;
+pub mod schemes;
+pub mod transport;
 pub mod wire;
 
 pub use backbone::Backbone;
-pub use id::VisitId;
-pub use link::{Limits, Path, Transmit};
+pub use base::{Time, VisitId};
 pub use peer::Peer;
-pub use scheme::{Scheme, UnknownScheme};
-pub use time::{Stamp, TICK, Time};
-
-/// A space's view distance unless another is set, in metres.
-pub const DEFAULT_VIEW_DISTANCE_M: f64 = 35.0;
+pub use schemes::Scheme;

@@ -1,6 +1,6 @@
 //! The Voronoi cell, against the paper's arcs and against brute force.
 
-use jostle_core::geometry::{Cell, Condition, Disc, Point, covered_by_arcs};
+use jostle_core::base::{Cell, Condition, Disc, Point, covered_by_arcs};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

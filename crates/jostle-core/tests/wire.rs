@@ -1,8 +1,13 @@
 //! The codecs: what is written reads back, what is unknown is skipped, and nothing panics.
 
-use jostle_core::pose::Rotation;
-use jostle_core::wire::{Datagram, Frame, Piece, Record, Status, pieces, stun};
-use jostle_core::{Stamp, Time, VisitId};
+use jostle_core::base::{Rotation, Stamp};
+use jostle_core::connectivity::MeshMessage;
+use jostle_core::replication::{
+    Decoder, Encoder, Facing, Membership, Motion, Record, State, Status,
+};
+use jostle_core::transport::LinkMessage;
+use jostle_core::wire::{Datagram, Kind, Message, Payload, stun};
+use jostle_core::{Time, VisitId};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -11,47 +16,105 @@ fn quaternion() -> impl Strategy<Value = [f32; 4]> {
         .prop_filter("it has a length", |q| q.iter().any(|c| c.abs() > 0.01))
 }
 
+fn stamp() -> impl Strategy<Value = Stamp> {
+    any::<i64>().prop_map(|micros| Stamp::of(Time::from_micros(micros)))
+}
+
+prop_compose! {
+    fn motion()(
+        (stamp, position_cm, floor_cm, teleports) in (stamp(), any::<[i32; 3]>(), any::<Option<i32>>(), any::<u8>()),
+        velocity_cm_s in [-100_000..=100_000, -100_000..=100_000, -100_000..=100_000],
+    ) -> Motion {
+        Motion { stamp, position_cm, velocity_cm_s, floor_cm, teleports }
+    }
+}
+
 prop_compose! {
     fn record()(
         id in [1..=255_u8, 0..=255, 0..=255, 0..=255, 0..=255, 0..=255],
-        (micros, position_cm, velocity_cm_s, jumps, profile, [leaf, sheltered]) in any::<(i64, [i32; 3], [i16; 3], u8, u32, [bool; 2])>(),
+        motion in motion(),
+        (incarnation, profile, said, [leaf, behind_nat]) in any::<(u8, u32, u8, [bool; 2])>(),
         status in prop::sample::select(&[Status::Hint, Status::Present, Status::Lost, Status::Left][..]),
-        rotation in quaternion(),
-        said in 0..5_u32,
-        state in prop::option::of(prop::collection::vec(any::<u8>(), 1..=64)),
+        (turned, rotation) in (stamp(), quaternion()),
+        states in prop::collection::vec((prop::collection::vec(any::<u8>(), 0..=64), stamp()), 1..6),
     ) -> Record {
-        let (id, stamp) = (VisitId::from(id), Stamp::of(Time::from_micros(micros)));
-        let (rotation, speech, state) = (Rotation::pack(rotation), said..2 * said, state.map(Into::into));
-        Record { id, stamp, status, position_cm, velocity_cm_s, rotation, jumps, profile, speech, leaf, sheltered, state }
+        Record {
+            id: VisitId::from(id),
+            motion,
+            facing: Facing { stamp: Some(turned), rotation: Rotation::pack(rotation) },
+            state: states.iter().fold(State::default(), |state, (value, stamp)| state.changed_to(value, *stamp, true)),
+            membership: Membership { status, incarnation, profile, speech: said.into()..2 * u32::from(said), leaf, behind_nat },
+        }
     }
+}
+
+/// What becomes of one packet, and of the sender's belief about it. Both take so many more packets.
+#[derive(Debug, Clone, Copy)]
+struct Fate {
+    arrives_after: Option<usize>,
+    settled_after: usize,
+}
+
+fn fate() -> impl Strategy<Value = Fate> {
+    (prop::option::weighted(0.8, 0..5_usize), 0..6_usize)
+        .prop_map(|(arrives_after, settled_after)| Fate { arrives_after, settled_after })
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn records_read_back_around_a_frame_from_a_later_version(first in record(), second in record()) {
-        let mut packet = Vec::new();
-        first.write_piece(&mut packet);
-        packet.extend([3 << 1 | 1, 100, 1, 2]);
-        packet.extend(Frame::Close.to_piece());
-        second.write_piece(&mut packet);
-        let expected = [Piece::Record(first), Piece::Frame(Frame::Close.into()), Piece::Record(second)];
-        prop_assert_eq!(pieces(&packet).collect::<Vec<_>>(), expected);
+    fn messages_read_back_around_a_payload_from_a_later_version(record in record(), more in any::<Vec<u8>>()) {
+        let mut grown = MeshMessage::Nearby(record.clone()).to_payload();
+        grown.bytes.extend(more);
+        let packet = [grown.framed(), vec![3 << 3 | 7, 100, 1, 2], LinkMessage::Close.to_payload().framed()].concat();
+        let read: Vec<Payload> = Payload::all_in(&packet).collect();
+        prop_assert_eq!(read.len(), 2);
+        prop_assert_eq!((read[0].read(), read[1].read()), (Some(MeshMessage::Nearby(record)), Some(LinkMessage::Close)));
     }
 
     #[test]
-    fn a_record_may_grow_but_not_shrink(record in record(), more in any::<Vec<u8>>()) {
+    fn an_update_that_is_cut_short_is_not_read(record in record()) {
         let mut bytes = Vec::new();
-        record.write(&mut bytes);
-        prop_assert!((0..bytes.len()).all(|length| Record::parse(&bytes[..length]).is_none()));
-        bytes.extend(more);
-        prop_assert_eq!(Record::parse(&bytes), Some(record));
+        Encoder::default().write((1, &mut bytes, usize::MAX), 0, &record, false);
+        prop_assert!((0..bytes.len()).all(|length| Decoder::default().read(1, &bytes[..length], 1).is_empty()));
+    }
+
+    /// The sender also gives up on packets that are only late, and gives a short id to another entity.
+    #[test]
+    fn updates_read_as_they_were_written_whatever_is_lost_or_late(
+        packets in prop::collection::vec(([record(), record()], fate(), prop::bool::weighted(0.2)), 1..30),
+    ) {
+        let (mut encoder, mut decoder) = (Encoder::default(), Decoder::default());
+        let (mut ids, mut sent, mut newest) = ([None; 2], Vec::new(), None);
+        for step in 0..packets.len() + 6 {
+            if let Some((records, _, releases)) = packets.get(step) {
+                if *releases && encoder.release(0) {
+                    ids[0] = None;
+                }
+                let records = [0, 1].map(|short| Record { id: *ids[short].get_or_insert(records[short].id), ..records[short].clone() });
+                let mut bytes = Vec::new();
+                for (short, record) in (0..).zip(&records) {
+                    prop_assert!(encoder.write((step as u64 + 1, &mut bytes, usize::MAX), short, record, false));
+                }
+                sent.push((records, bytes));
+            }
+            for (index, ((records, bytes), (_, fate, _))) in sent.iter().zip(&packets).enumerate() {
+                if fate.arrives_after.is_some_and(|after| index + after == step) {
+                    let read: Vec<Record> = decoder.read(index as u64 + 1, bytes, 2).into_iter().map(|update| update.record).collect();
+                    prop_assert_eq!(&read[..], if Some(index) > newest { &records[..] } else { &[] });
+                    newest = newest.max(Some(index));
+                }
+                if index + fate.settled_after == step {
+                    encoder.settle(index as u64 + 1, fate.arrives_after.is_some_and(|after| after <= fate.settled_after));
+                }
+            }
+        }
     }
 
     #[test]
     fn a_position_is_good_to_a_centimetre_at_ten_kilometres(position in [-1e4..1e4, -1e4..1e4, -1e4..1e4]) {
-        let read = Record::standing(VisitId::from([1; 6]), Stamp::default(), position).position_after(0.0);
+        let read = Motion::standing(Stamp::default(), position).position_after(0.0);
         prop_assert!(read.iter().zip(position).all(|(read, given)| (read - given).abs() <= 0.00501));
     }
 
@@ -65,7 +128,8 @@ proptest! {
 
     #[test]
     fn any_bytes_are_read_or_refused(kind in 0xd0..=0xe3_u8, mut bytes in any::<Vec<u8>>()) {
-        prop_assert!(pieces(&bytes).count() <= bytes.len());
+        prop_assert!(Payload::all_in(&bytes).count() <= bytes.len());
+        prop_assert!(Decoder::default().read(1, &bytes, 64).len() <= bytes.len() / 3);
         bytes.insert(0, kind);
         if let Some(datagram) = Datagram::parse(&bytes) {
             let mut written = Vec::new();
@@ -85,4 +149,30 @@ fn a_stun_request_is_told_its_masked_address_and_nothing_else_is_answered() {
     for other in [&reply[..], &request[..19], &[&request[..], &[0]].concat()] {
         assert_eq!(stun::answer(other, from), None);
     }
+}
+
+#[test]
+fn once_a_walker_is_acknowledged_its_turn_takes_half_the_bytes() {
+    let walker = |millis: i64, x: i32, velocity_cm_s: [i32; 3]| {
+        let stamp = Stamp::of(Time::from_micros(1_800_000_000_000_000 + millis * 1000));
+        let motion = Motion {
+            stamp,
+            position_cm: [900_000 + x, 450_000, 0],
+            velocity_cm_s,
+            ..Motion::default()
+        };
+        Record::new(VisitId::from([7; 6]), motion)
+    };
+    let (mut encoder, mut whole, mut turn) = (Encoder::default(), Vec::new(), Vec::new());
+    encoder.write((1, &mut whole, 100), 0, &walker(0, 0, [150, 0, 0]), false);
+    encoder.settle(1, true);
+    encoder.write((2, &mut turn, 100), 0, &walker(2000, 297, [130, 70, 0]), false);
+    assert!(
+        turn.len() <= 10 && 2 * turn.len() <= whole.len(),
+        "{} and {}",
+        whole.len(),
+        turn.len()
+    );
+    Kind::Updates.frame(&mut turn, 0);
+    assert_eq!(Payload::all_in(&turn).next().unwrap().kind, Kind::Updates);
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use jostle_core::Scheme;
-use jostle_lab::models::Plaza;
+use jostle_lab::models::{Players, Plaza};
 use jostle_lab::run::{Outcome, Script, Settings};
 use jostle_lab::sim::{Fault, FaultKind, Nat, Network, Simulation};
 use jostle_lab::trace::{ReadOptions, Trace};
@@ -55,6 +55,43 @@ fn the_match() {
         Settings { from: Some(1800.0), to: Some(2400.0), view: 128.0, ..Settings::default() };
     let score = simulate(&recording("match.csv"), &settings, Network::default()).score;
     assert!(score.inconsistency_mean <= 0.005 && score.wrong_max_s <= 3.0);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn the_arena() {
+    let settings = Settings { to: Some(120.0), view: 128.0, ..Settings::default() };
+    assert!(
+        simulate(&recording("arena.csv"), &settings, Network::default()).score.inconsistency_mean
+            <= 0.06
+    );
+}
+
+/// 300 synthetic players on 55 m, under `server`.
+fn served_hall(download: u32) -> Outcome {
+    let trace = Players { avatars: 300, side: 55.0, duration: 40.0, ..Players::default() }.trace();
+    let settings =
+        Settings { scheme: Scheme::Server.into(), warmup: 10.0, download, ..Settings::default() };
+    simulate(&trace, &settings, Network::default())
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_hall_from_a_plain_server() {
+    let hall = served_hall(Settings::default().download);
+    let poses = &hall.score.poses;
+    assert!(hall.backbone_kb_s() <= 1800.0);
+    assert!(hall.score.inconsistency_mean <= 0.005 && hall.score.wrong_max_s <= 3.0);
+    assert!(poses.near_stray_p99_m <= 0.2 && poses.near_facing_p95_deg <= 25.0);
+    assert!(poses.state_wrong_share <= 0.06);
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_hall_on_a_small_download() {
+    let hall = served_hall(24);
+    assert!(hall.usage.download_p99_bps <= 24_000 && hall.score.poses.near_stray_p99_m <= 0.25);
+    assert!(hall.score.blind_max_s <= 1.0 && hall.score.inconsistency_by_cause["missing"] < 1e-5);
 }
 
 #[test]

@@ -144,14 +144,14 @@ fn delaunay_predicts_nothing_so_a_fast_avatar_lags() {
 #[test]
 fn delaunay_heartbeats_are_five_times_as_frequent_while_a_peer_moves() {
     // Out of each other's view, two peers exchange nothing but heartbeats.
-    let poses = |other: Path| {
+    let control = |other: Path| {
         let usage = run(&trace([standing(100.0, 0.0), other]), &under("delaunay")).usage;
-        usage.peer_bytes_by_purpose["poses"] as f64
+        usage.peer_bytes_by_purpose["control"] as f64 / usage.counted_s
     };
     let (still, walking) = (standing(200.0, 0.0), vec![(0.0, 200.0, 0.0), (END_S, 240.0, 0.0)]);
-    // One of the two stays at the slow rate: (5 + 1) / (1 + 1).
-    let ratio = poses(walking) / poses(still);
-    assert!((2.5..3.5).contains(&ratio), "{ratio}");
+    // One of the two goes from one a second to five, and each takes two bytes.
+    let more = (control(walking) - control(still)) / 2.0;
+    assert!((3.5..4.5).contains(&more), "{more}");
 }
 
 #[test]

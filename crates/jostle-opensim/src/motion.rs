@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 
 /// A region also reports a walker every few metres, so after this long it has stalled or died.
 const LONGEST_RECKONING: Duration = Duration::from_secs(10);

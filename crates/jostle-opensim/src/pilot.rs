@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 
 /// The avatar heads for where the trace will be this much later, so that it walks without stopping.
 pub const LEAD: Duration = Duration::from_secs(1);

@@ -1,14 +1,16 @@
 //! What a peer tells its page. `web/src/reports.ts` reads the same, by position.
 
-use jostle_core::peer::{ChannelOrder, Connection, Departure, Event, LinkInsight, Seen};
-use jostle_core::trust::User;
-use jostle_core::wire::{ChannelId, Complaint};
-use jostle_core::{Path, VisitId};
+use jostle_core::VisitId;
+use jostle_core::connectivity::ChannelOrder;
+use jostle_core::peer::{Event, LinkInsight, Seen};
+use jostle_core::transport::Path;
+use jostle_core::wire::ChannelId;
+
 use serde::Serialize;
 
 #[derive(Serialize)]
 pub(crate) enum Report<'a> {
-    /// The command was refused.
+    /// The call was refused.
     Error(&'a str),
     /// A message for the WebSocket to the URL with this index.
     Stream(u16, &'a [u8]),
@@ -43,21 +45,7 @@ pub(crate) enum Report<'a> {
     },
     Account(&'a str),
 
-    Entered(VisitId, &'a [u8], Option<&'a User>),
-    Left(VisitId, &'a str),
-    Teleported(VisitId),
-    ProfileChanged(VisitId, &'a [u8]),
-    Message {
-        from: VisitId,
-        user: Option<&'a User>,
-        bytes: &'a [u8],
-        direct: bool,
-    },
-    Undelivered(u32, &'a [VisitId]),
-    /// The state's name, and for some states a code and words that explain it.
-    Connection(&'a str, u8, &'a str),
-    Announcement(&'a [u8]),
-    TokenRefused(&'a str),
+    Event(Event),
 }
 
 impl<'a> Report<'a> {
@@ -78,44 +66,5 @@ impl<'a> Report<'a> {
             Path::Via(_) => "neighbour",
         };
         Self::Link { peer: link.peer, way, neighbour: link.neighbour }
-    }
-
-    pub(crate) fn of_event(event: &'a Event) -> Self {
-        match event {
-            Event::Entered { id, profile, user } => Self::Entered(*id, profile, user.as_ref()),
-            Event::Left { id, reason } => Self::Left(*id, name_of(*reason)),
-            Event::Teleported { id } => Self::Teleported(*id),
-            Event::ProfileChanged { id, profile } => Self::ProfileChanged(*id, profile),
-            Event::Message { from, user, bytes, direct } => {
-                Self::Message { from: *from, user: user.as_ref(), bytes, direct: *direct }
-            }
-            Event::Undelivered { message, missed } => Self::Undelivered(*message, missed),
-            Event::Connection(connection) => Self::of_connection(connection),
-            Event::Announcement(bytes) => Self::Announcement(bytes),
-            Event::TokenRefused(refusal) => Self::TokenRefused(&refusal.reason),
-        }
-    }
-
-    fn of_connection(connection: &'a Connection) -> Self {
-        let (state, code, words) = match connection {
-            Connection::Connecting => ("connecting", 0, ""),
-            Connection::Connected => ("connected", 0, ""),
-            Connection::Reconnecting => ("reconnecting", 0, ""),
-            Connection::Unreachable(None) => ("unreachable", 0, ""),
-            Connection::Unreachable(Some(Complaint::Key)) => ("key", 0, ""),
-            Connection::Unreachable(Some(Complaint::Version(theirs))) => ("version", *theirs, ""),
-            Connection::Refused(refusal) => ("refused", refusal.code, refusal.reason.as_str()),
-        };
-        Self::Connection(state, code, words)
-    }
-}
-
-fn name_of(departure: Departure) -> &'static str {
-    match departure {
-        Departure::OutOfView => "out-of-view",
-        Departure::Goodbye => "goodbye",
-        Departure::TimedOut => "timed-out",
-        Departure::Blocked => "blocked",
-        Departure::Expelled => "expelled",
     }
 }

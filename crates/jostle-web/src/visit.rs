@@ -1,14 +1,14 @@
-//! Turns commands into calls on the core's peer, and what that has to say into reports.
+//! Passes the page's calls to the core's peer, and turns what that has to say into reports.
 
 use std::error::Error;
 use std::net::{Ipv4Addr, SocketAddr};
 
+use jostle_core::crypto::{PublicKey, Standard};
 use jostle_core::peer::PeerConfig;
-use jostle_core::trust::{PublicKey, Standard};
-use jostle_core::wire::Address;
-use jostle_core::{Peer, Time, Transmit};
+use jostle_core::wire::{Address, Transmit};
+use jostle_core::{Peer, Time};
 
-use crate::command::{Command, Settings};
+use crate::call::{Call, Settings};
 use crate::report::Report;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
@@ -41,6 +41,8 @@ fn configure(settings: Settings) -> Outcome<PeerConfig> {
         scheme: settings.scheme.map_or(Ok(usual.scheme), |name| name.parse())?,
         max_links: settings.max_links.unwrap_or(usual.max_links),
         upload_kbps: settings.upload_kbps.unwrap_or(usual.upload_kbps),
+        download_kbps: settings.download_kbps.unwrap_or(usual.download_kbps),
+        trail_m: settings.trail_m.unwrap_or(usual.trail_m),
         leaf: settings.leaf,
         private: settings.private,
         has_channels: settings.has_channels,
@@ -49,16 +51,16 @@ fn configure(settings: Settings) -> Outcome<PeerConfig> {
 }
 
 impl Visit {
-    pub(crate) fn run(held: &mut Option<Self>, now: Time, command: Command, tell: Tell) -> Outcome {
-        let (visit, outcome) = match command {
-            Command::Join(settings, pose) => {
-                let peer = Peer::new(now, &configure(*settings)?, pose.into())?;
+    pub(crate) fn run(held: &mut Option<Self>, now: Time, call: Call, tell: Tell) -> Outcome {
+        let (visit, outcome) = match call {
+            Call::Join(settings, pose) => {
+                let peer = Peer::new(now, &configure(*settings)?, pose)?;
                 tell(Report::Joined(peer.id()));
                 (held.insert(Self { peer, backbone: address_of(0) }), Ok(()))
             }
-            command => {
+            call => {
                 let visit = held.as_mut().ok_or("the visit has not begun")?;
-                let outcome = visit.obey(now, command, tell);
+                let outcome = visit.obey(now, call, tell);
                 (visit, outcome)
             }
         };
@@ -66,30 +68,24 @@ impl Visit {
         outcome
     }
 
-    fn obey(&mut self, now: Time, command: Command, tell: Tell) -> Outcome {
+    fn obey(&mut self, now: Time, call: Call, tell: Tell) -> Outcome {
         let peer = &mut self.peer;
-        match command {
-            Command::Join(..) | Command::Tick => {}
-            Command::Streamed(bytes) => {
+        match call {
+            Call::Join(..) | Call::Tick => {}
+            Call::Streamed(bytes) => {
                 peer.handle_datagram(now, Address::Stream(self.backbone), bytes)
             }
-            Command::Received(id, bytes) => peer.handle_datagram(now, Address::Channel(id), bytes),
-            Command::News(id, news) => peer.handle_channel(now, id, news),
-            Command::Move { pose, teleport: false } => peer.set_pose(now, pose.into())?,
-            Command::Move { pose, teleport: true } => peer.teleport(now, pose.into())?,
-            Command::SetProfile(profile) => peer.set_profile(now, profile)?,
-            Command::SetToken(token) => peer.set_token(token)?,
-            Command::SetLeaf(leaf) => peer.set_leaf(now, leaf),
-            Command::SetBlocked(party, blocked) => peer.set_blocked(now, party, blocked)?,
-            Command::Send(to, bytes) => tell(Report::Posted(peer.send(now, to, bytes)?)),
-            Command::Leave { at_once: true } => peer.leave_at_once(now),
-            Command::Leave { at_once: false } => peer.leave(now),
-            Command::Nearby => {
+            Call::Received(id, bytes) => peer.handle_datagram(now, Address::Channel(id), bytes),
+            Call::News(id, news) => peer.handle_channel(now, id, news),
+            Call::Command(command) => {
+                peer.handle_command(now, command)?.map(Report::Posted).into_iter().for_each(tell)
+            }
+            Call::Nearby => {
                 // Events go first, so that nobody is listed who has not entered.
                 self.drain(now, tell);
                 self.peer.nearby(now).map(Report::of_avatar).for_each(tell);
             }
-            Command::Diagnose => {
+            Call::Diagnose => {
                 tell(Report::Standing {
                     view_distance: peer.view_distance(),
                     reporting: peer.is_reporting(),
@@ -99,7 +95,7 @@ impl Visit {
                 });
                 peer.insight().links.into_iter().map(Report::of_link).for_each(tell);
             }
-            Command::Why(id) => tell(Report::Account(&peer.account_of(now, id).to_string())),
+            Call::Why(id) => tell(Report::Account(&peer.account_of(now, id).to_string())),
         }
         Ok(())
     }
@@ -109,7 +105,7 @@ impl Visit {
         self.peer.handle_timeout(now);
         // Events go first: one may have the page drop its WebSocket, ahead of a new login.
         while let Some(event) = self.peer.poll_event() {
-            tell(Report::of_event(&event));
+            tell(Report::Event(event));
         }
         while let Some(order) = self.peer.poll_channel() {
             tell(Report::Order(order));

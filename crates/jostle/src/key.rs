@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use hex::FromHex;
-use jostle_core::trust::{PublicKey, Standard, Suite};
+use jostle_core::crypto::{PublicKey, Standard, Suite};
 
 /// A backbone's public key. It is no secret: build it into the game, or send it along with the token.
 ///

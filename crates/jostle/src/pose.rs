@@ -1,6 +1,6 @@
 //! Poses as a game gives them, and which way is up.
 
-use jostle_core::pose::{self as core, MAX_COORDINATE_M};
+use jostle_core::base::{self as core, MAX_COORDINATE_M};
 
 /// The axis that points up. Avatars are tracked on the plane of the other two.
 ///
@@ -59,7 +59,7 @@ impl Pose {
     }
 
     /// Sets up to [`MAX_STATE`](Self::MAX_STATE) bytes of the game's own, such as an animation.
-    /// A change is sent like a move.
+    /// Every change is shown to those in view, even one that lasts a single frame.
     pub fn state(mut self, state: impl AsRef<[u8]>) -> Self {
         self.0.state = state.as_ref().to_vec();
         self

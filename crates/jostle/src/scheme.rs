@@ -45,4 +45,4 @@ impl FromStr for Scheme {
 /// A name that is not a scheme's. The message lists those that are.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct UnknownScheme(jostle_core::UnknownScheme);
+pub struct UnknownScheme(jostle_core::schemes::UnknownScheme);

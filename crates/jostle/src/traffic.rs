@@ -1,6 +1,6 @@
 //! Counters of what a peer or a backbone has sent, received and dropped.
 
-use jostle_core::traffic::{self as core, Dropped, Purpose};
+use jostle_core::base::{self as core, Dropped, Purpose};
 
 /// Running totals since the start. Bytes include IP, UDP and encryption overhead.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

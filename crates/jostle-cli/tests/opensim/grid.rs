@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use jostle_opensim::Uuid;
 
 use crate::region::{CORNER, FRAME_S, Region};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{SocketAddr, UdpSocket};
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use jostle_opensim::Uuid;
 use jostle_opensim::wire::{Kind, Notice, Packet};
 

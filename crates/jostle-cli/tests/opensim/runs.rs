@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use jostle_opensim::Uuid;
 
 use crate::command::{Replay, accounts, until};

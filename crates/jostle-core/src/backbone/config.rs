@@ -3,16 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::FederationConfig;
-use crate::trust::{DEVELOPMENT_SECRET, Suite, User};
-use crate::wire::Refusal;
-use crate::{DEFAULT_VIEW_DISTANCE_M, Limits, Time};
+use super::federation::FederationConfig;
+use crate::base::Time;
+use crate::connectivity::Refusal;
+use crate::crypto::{DEVELOPMENT_SECRET, Suite, User};
+use crate::replication::DEFAULT_VIEW_DISTANCE_M;
+use crate::transport::Limits;
 
 /// The most visits at once, unless another limit is set.
 pub const DEFAULT_CAPACITY: usize = 200_000;
 
 /// Decides who may enter which space, and what the space is like.
-pub trait Door: Send + Sync {
+pub trait AdmissionPolicy: Send + Sync {
     /// What `space` is like, if there is one.
     fn terms(&self, space: &str) -> Result<Terms, Refusal>;
 
@@ -31,12 +33,12 @@ pub struct Terms {
 
 /// Admits anyone to any space.
 #[derive(Debug, Clone, Copy)]
-pub struct OpenDoor {
+pub struct AdmitAll {
     /// Every space's view distance, in metres.
     pub view_distance_m: f64,
 }
 
-impl Door for OpenDoor {
+impl AdmissionPolicy for AdmitAll {
     fn terms(&self, _: &str) -> Result<Terms, Refusal> {
         Ok(Terms { view_distance_m: self.view_distance_m, capacity: usize::MAX })
     }
@@ -56,7 +58,7 @@ pub struct BackboneConfig {
     /// Every random choice grows from this. It must be secret, and used once.
     pub seed: [u8; 32],
     /// Who may enter.
-    pub door: Arc<dyn Door>,
+    pub admission: Arc<dyn AdmissionPolicy>,
     /// The most visits in all spaces together.
     pub capacity: usize,
     /// How long a pass is valid. Peers renew at half of it, so the other half outlasts an outage.
@@ -74,7 +76,7 @@ impl BackboneConfig {
             suite,
             secret: DEVELOPMENT_SECRET,
             seed,
-            door: Arc::new(OpenDoor { view_distance_m: DEFAULT_VIEW_DISTANCE_M }),
+            admission: Arc::new(AdmitAll { view_distance_m: DEFAULT_VIEW_DISTANCE_M }),
             capacity: DEFAULT_CAPACITY,
             pass_lifetime: Duration::from_secs(2 * 3600),
             limits: Limits { trust_loopback: true, ..Limits::BACKBONE },

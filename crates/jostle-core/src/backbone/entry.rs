@@ -10,15 +10,15 @@ use rand::Rng;
 use rand_chacha::ChaCha20Rng;
 use smallvec::SmallVec;
 
-use super::federation::{Note, Tidings, Topic};
-use super::ground::Ground;
-use super::post::Post;
+use super::federation::{Note, SpaceNote, Topic};
+use super::outlets::Outlets;
 use super::space::Space;
-use crate::geometry::Point;
-use crate::link::{AT_ONCE, PATIENCE};
-use crate::range::Place;
-use crate::wire::{Card, Frame, Seek};
-use crate::{Time, VisitId};
+use super::spatial_index::SpatialIndex;
+use crate::base::{AT_ONCE, Point, Time, VisitId};
+use crate::connectivity::{MeshMessage, PeerAddress, Seek};
+use crate::replication::Place;
+use crate::transport::IDLE_TIMEOUT;
+use crate::wire::Urgency;
 
 /// One walk can be lost, or meet a peer that has just crashed.
 const ENTRY_PEERS: usize = 3;
@@ -48,7 +48,7 @@ pub(super) struct Candidate {
     /// How far away it probably is.
     cost: f64,
     reporting: bool,
-    /// Whether the newcomer is given its card, and dials it without waiting to be dialled.
+    /// Whether the newcomer is given its address, and dials it without waiting to be dialled.
     dialled: bool,
 }
 
@@ -56,9 +56,9 @@ pub(super) type Entries = SmallVec<[Candidate; ENTRY_PEERS]>;
 
 impl Space {
     /// Starts walks towards a member that has teleported, or lost its links.
-    pub(super) fn usher(&self, now: Time, post: &mut Post, id: VisitId) {
+    pub(super) fn find_entry_peers(&self, now: Time, outlets: &mut Outlets, id: VisitId) {
         if let Some(place) = self.members.get(&id).and_then(|member| member.place(now)) {
-            self.start_walks(post, id, &self.entry_peers(now, id, place.now));
+            self.start_walks(outlets, id, &self.entry_peers(now, id, place.now));
         }
     }
 
@@ -71,77 +71,90 @@ impl Space {
         entries
     }
 
-    /// The cards of the entry peers that the newcomer dials.
-    pub(super) fn cards(&self, entries: &Entries) -> Vec<Card> {
+    /// The addresses of the entry peers that the newcomer dials.
+    pub(super) fn peer_addresses(&self, entries: &Entries) -> Vec<PeerAddress> {
         let dialled = entries.iter().filter(|entry| entry.dialled);
-        dialled.filter_map(|entry| Some(self.members.get(&entry.id)?.card())).collect()
+        dialled.filter_map(|entry| Some(self.members.get(&entry.id)?.peer_address())).collect()
     }
 
     pub(super) fn start_walks(
         &self,
-        post: &mut Post,
+        outlets: &mut Outlets,
         id: VisitId,
         entries: &Entries,
     ) -> Option<()> {
-        let seek = self.seek(post, id, true)?;
+        let seek = self.seek(outlets, id, true)?;
         if self.service.entry {
             // Any walk gets there, so the nodes that are far away help only if this one cannot.
-            let near = Topic::Tile(self.key, self.lookout.tile(Place::of(&seek.hint, 0.0).now));
+            let near = Topic::Tile(self.key, self.tiles.tile(Place::of(&seek.hint, 0.0).now));
             let topic = if entries.is_empty() { Topic::Space(self.key) } else { near };
-            self.ask_other_nodes(post, topic, &seek);
+            self.ask_other_nodes(outlets, topic, &seek);
         }
         for entry in entries {
-            if let Some(link) = post.links.to(entry.id) {
-                link.send(&Frame::Seek(Seek { dialling: entry.dialled, ..seek.clone() }), AT_ONCE);
+            if let Some(link) = outlets.links.to(entry.id) {
+                link.send(
+                    &MeshMessage::Seek(Seek { dialling: entry.dialled, ..seek.clone() }),
+                    AT_ONCE,
+                );
             }
         }
         Some(())
     }
 
-    /// Owes the end of a leaf's visit to the peers around it. It may have had no link left to tell.
-    pub(super) fn mourn(&self, now: Time, post: &mut Post, id: VisitId, point: Point) {
+    /// Sends the end of a leaf's visit to the peers around it. It may have had no link left to tell.
+    pub(super) fn announce_ending(
+        &self,
+        now: Time,
+        outlets: &mut Outlets,
+        id: VisitId,
+        point: Point,
+    ) {
         for entry in self.entry_peers(now, id, point) {
-            post.links.to(entry.id).into_iter().for_each(|link| link.owe(id, AT_ONCE));
+            outlets
+                .links
+                .to(entry.id)
+                .into_iter()
+                .for_each(|link| link.feed.sender.enqueue(id, AT_ONCE, Urgency::Prompt));
         }
     }
 
-    fn ask_other_nodes(&self, post: &mut Post, topic: Topic, seek: &Seek) {
-        if let Some(bus) = &mut post.bus {
-            bus.tell_at_once(topic, &Note::Space(self.key, Tidings::Usher(seek.clone())));
+    fn ask_other_nodes(&self, outlets: &mut Outlets, topic: Topic, seek: &Seek) {
+        if let Some(bus) = &mut outlets.bus {
+            bus.tell_at_once(topic, &Note::Space(self.key, SpaceNote::Seek(seek.clone())));
         }
     }
 
     /// Starts walks towards another node's member: from the likeliest peer, and if it has just
     /// arrived also from those that are in its view.
-    pub(super) fn usher_guest(&self, now: Time, post: &mut Post, seek: &Seek) {
+    pub(super) fn start_walks_to_remote(&self, now: Time, outlets: &mut Outlets, seek: &Seek) {
         let entries = self.entry_peers(now, seek.hint.id, Place::of(&seek.hint, 0.0).now);
         let helps = |entry: &&Candidate| seek.arriving && entry.offset.length() <= self.range.view;
         for entry in entries.iter().take(1).chain(entries.iter().skip(1).filter(helps)) {
-            post.links
+            outlets
+                .links
                 .to(entry.id)
                 .into_iter()
-                .for_each(|link| link.send(&Frame::Seek(seek.clone()), AT_ONCE));
+                .for_each(|link| link.send(&MeshMessage::Seek(seek.clone()), AT_ONCE));
         }
     }
 
-    /// The members of `ground` that others can rely on, but for `except`, from `point` outwards.
+    /// The members of `index` that others can rely on, but for `except`, from `point` outwards.
     fn hosts(
         &self,
-        ground: &Ground,
+        index: &SpatialIndex,
         point: Point,
         except: VisitId,
     ) -> impl Iterator<Item = VisitId> {
         let is_host = |id: &VisitId| self.members.get(id).is_some_and(|member| !member.is_leaf());
-        ground.nearest(point).take(MOST_SEARCHED).filter(move |id| *id != except && is_host(id))
+        index.nearest(point).take(MOST_SEARCHED).filter(move |id| *id != except && is_host(id))
     }
 
     /// The likeliest near peers, one to a side, and among them one that is known to be alive.
     fn entry_peers(&self, now: Time, newcomer: VisitId, point: Point) -> Entries {
-        let grounds = [&self.grounds.reporters, &self.grounds.covered]
+        let indexes = [&self.indexes.reporters, &self.indexes.covered]
             .into_iter()
             .filter(|_| self.service.entry);
-        let others =
-            grounds.flat_map(|ground| self.hosts(ground, point, newcomer).take(CANDIDATES));
+        let others = indexes.flat_map(|index| self.hosts(index, point, newcomer).take(CANDIDATES));
         let mut candidates: Vec<Candidate> =
             others.filter_map(|id| self.candidate(now, id, point)).collect();
         let mut chosen = SmallVec::new();
@@ -182,7 +195,7 @@ impl Space {
     pub(super) fn check_overlay(
         &mut self,
         now: Time,
-        post: &mut Post,
+        outlets: &mut Outlets,
         id: VisitId,
         rng: &mut ChaCha20Rng,
     ) -> Option<()> {
@@ -193,12 +206,15 @@ impl Space {
         let (sine, cosine) = (TAU * rng.random::<f64>()).sin_cos();
         let distance = self.range.view * FARTHEST_CHECK.powf(rng.random());
         let elsewhere = member.place(now)?.now + Point::new(cosine, sine) * distance;
-        let seek = self.seek(post, id, false)?;
-        let start = self.hosts(&self.grounds.reporters, elsewhere, id).next();
+        let seek = self.seek(outlets, id, false)?;
+        let start = self.hosts(&self.indexes.reporters, elsewhere, id).next();
         let abroad = CHECKS_ABROAD.min(MOST_CHECKS_ABROAD / self.members.len() as f64);
         if start.is_none() || rng.random_bool(abroad) {
-            self.ask_other_nodes(post, Topic::Space(self.key), &seek);
+            self.ask_other_nodes(outlets, Topic::Space(self.key), &seek);
         }
-        post.links.to(start?).map(|link| link.send_lazily(&Frame::Seek(seek), now + PATIENCE))
+        outlets
+            .links
+            .to(start?)
+            .map(|link| link.send_lazily(&MeshMessage::Seek(seek), now + IDLE_TIMEOUT))
     }
 }

@@ -3,9 +3,10 @@
 use std::collections::VecDeque;
 use std::net::SocketAddr;
 
-use super::Mismatch;
-use crate::VisitId;
-use crate::wire::{Account, Address, Refusal};
+use super::federation::Mismatch;
+use crate::base::VisitId;
+use crate::connectivity::{Account, Refusal};
+use crate::wire::Address;
 
 /// Events that the driver has not read; older ones are dropped.
 const MAX_EVENTS: usize = 4096;

@@ -5,39 +5,42 @@ use std::net::SocketAddr;
 use rand::Rng;
 use rand::seq::IteratorRandom;
 
+use super::Backbone;
+use super::config::Terms;
 use super::entry::Entries;
-use super::federation::{Lookout, SpaceKey};
+use super::event::{Event, Parting};
+use super::federation::{SpaceKey, TileSubscriptions};
 use super::member::Login;
 use super::space::Space;
-use super::{Backbone, Event, Parting, Terms};
-use crate::link::{AT_ONCE, Knock, PATIENCE, Slot};
-use crate::peer::{MAX_FALLBACKS, MAX_SPACE_NAME};
-use crate::range::{Place, Range};
-use crate::traffic::Dropped;
-use crate::trust::{Claims, Gate, Pass, Salt};
-use crate::wire::{
-    Address, Credential, Frame, Hello, MAX_ADDRESSES, Refusal, Status, Verdict, Welcome, codec,
+use crate::base::{AT_ONCE, Dropped, Time, VisitId, codec};
+use crate::connectivity::{
+    Credential, FromBackbone, Hello, MAX_ADDRESSES, MAX_FALLBACKS, MAX_SPACE_NAME, MeshMessage,
+    Refusal, Verdict, Welcome,
 };
-use crate::{Time, VisitId};
+use crate::crypto::{Claims, Pass, PassVerifier, Salt};
+use crate::replication::{Place, Range, Status};
+use crate::schemes::Scheme;
+use crate::transport::{Download, IDLE_TIMEOUT, Incoming, Slot};
+use crate::wire::Address;
 
 /// A newcomer is sent this many of the latest revocations, which leaves room in its link's queue.
 const REVOCATIONS_TOLD: usize = 256;
 
 impl Backbone {
-    pub(super) fn knocked(
+    pub(super) fn handle_incoming(
         &mut self,
         now: Time,
         from: Address,
-        knock: Knock,
+        incoming: Incoming,
     ) -> Result<(), Dropped> {
-        let hello: Hello = codec::decode(&knock.payload).ok_or(Dropped::Junk)?;
-        let id = VisitId::of(&hello.key);
-        if !knock.is_from(self.config.suite, &hello.key) || hello.space.len() > MAX_SPACE_NAME {
+        let hello: Hello = codec::decode(&incoming.payload).ok_or(Dropped::Junk)?;
+        let id = hello.key.visit();
+        if !incoming.is_from(self.config.suite, &hello.key) || hello.space.len() > MAX_SPACE_NAME {
             return Err(Dropped::Forged);
         }
         if let Some(space) = self.spaces.of(id) {
             match space.members.get(&id) {
-                _ if space.gate.space() != hello.space => return Err(Dropped::Forged),
+                _ if space.verifier.space() != hello.space => return Err(Dropped::Forged),
                 Some(member) if member.login.claims.key != hello.key => {
                     return Err(Dropped::Forged);
                 }
@@ -45,18 +48,21 @@ impl Backbone {
                 _ => {}
             }
         }
-        let verdict = self.config.door.terms(&hello.space).and_then(|terms| {
+        let scheme = Scheme::from_id(hello.scheme).ok_or(Dropped::Junk)?;
+        let verdict = self.config.admission.terms(&hello.space).and_then(|terms| {
             let claims = self.claims_for(now, &hello)?;
-            self.check_room(from, &hello, &claims, terms)?;
+            self.check_room(from, (&hello, scheme), &claims, terms)?;
             Ok((claims, terms))
         });
         match verdict {
-            Ok((claims, terms)) => match self.referral(now, from, &hello, terms) {
-                Some(node) => self.post.links.decline(now, knock, id, &Verdict::Referral(node)),
-                None => self.admit(now, (from, knock), &hello, claims, terms),
+            Ok((claims, terms)) => match self.referral(now, from, (&hello, scheme), terms) {
+                Some(node) => {
+                    self.outlets.links.decline(now, incoming, id, &Verdict::Referral(node))
+                }
+                None => self.admit(now, (from, incoming), (&hello, scheme), claims, terms),
             },
             Err(refusal) => {
-                self.post.links.decline(now, knock, id, &Verdict::Refusal(refusal.clone()));
+                self.outlets.links.decline(now, incoming, id, &Verdict::Refusal(refusal.clone()));
                 self.events.push(Event::Refused { space: hello.space, address: from, refusal });
             }
         }
@@ -69,17 +75,18 @@ impl Backbone {
         &self,
         now: Time,
         from: Address,
-        hello: &Hello,
+        (hello, scheme): (&Hello, Scheme),
         terms: Terms,
     ) -> Option<SocketAddr> {
-        let bus = self.post.bus.as_ref().filter(|_| hello.serial == 1 && from.udp().is_some())?;
-        let space = SpaceKey::of(self.config.suite, &hello.space, hello.scheme);
+        let bus =
+            self.outlets.bus.as_ref().filter(|_| hello.serial == 1 && from.udp().is_some())?;
+        let space = SpaceKey::of(self.config.suite, &hello.space, scheme);
         let point = Place::of(hello.record.as_ref()?, 0.0).now;
-        Lookout::new(space, Range::new(terms.view_distance_m)).owner(now, bus, point)
+        TileSubscriptions::new(space, Range::new(terms.view_distance_m)).owner(now, bus, point)
     }
 
-    fn gate(&self, space: &str) -> Gate {
-        Gate::new(self.config.suite, self.identity.key(), space)
+    fn verifier(&self, space: &str) -> PassVerifier {
+        PassVerifier::new(self.config.suite, self.identity.key(), space)
     }
 
     /// What the visit's pass will say. A pass that is shown earns one that ends no later.
@@ -90,9 +97,9 @@ impl Backbone {
                 issued: now,
                 expiry: now + self.config.pass_lifetime,
                 address: Default::default(),
-                user: self.config.door.user(&hello.space, token.as_deref(), now)?,
+                user: self.config.admission.user(&hello.space, token.as_deref(), now)?,
             },
-            Credential::Pass(pass) => (self.gate(&hello.space).check(pass, now))
+            Credential::Pass(pass) => (self.verifier(&hello.space).check(pass, now))
                 .filter(|claims| claims.key == hello.key)
                 .ok_or_else(|| Refusal::new(Refusal::TOKEN, "the pass has expired"))?,
         };
@@ -114,7 +121,7 @@ impl Backbone {
     fn check_room(
         &self,
         from: Address,
-        hello: &Hello,
+        (hello, scheme): (&Hello, Scheme),
         claims: &Claims,
         terms: Terms,
     ) -> Result<(), Refusal> {
@@ -124,9 +131,8 @@ impl Backbone {
         let crowded = |address| self.spaces.visits_from(address) >= limits.visits_per_address;
         let full = |reason: &str| Err(Refusal::new(Refusal::FULL, reason));
         match space {
-            Some(space) if space.scheme != hello.scheme => {
-                let reason =
-                    format!("the space runs the scheme {}, not {}", space.scheme, hello.scheme);
+            Some(space) if space.scheme != scheme => {
+                let reason = format!("the space runs the scheme {}, not {scheme}", space.scheme);
                 Err(Refusal::new(Refusal::SPACE, reason))
             }
             // It has a place already, or takes over that of the visit which it replaces.
@@ -136,7 +142,7 @@ impl Backbone {
             {
                 full("the space is full")
             }
-            _ if self.post.links.count() >= self.config.capacity => full("the backbone is full"),
+            _ if self.outlets.links.count() >= self.config.capacity => full("the backbone is full"),
             _ if limits.rationed(from.ip()).is_some_and(crowded) => {
                 full("too many visits come from this address")
             }
@@ -147,8 +153,8 @@ impl Backbone {
     fn admit(
         &mut self,
         now: Time,
-        (from, knock): (Address, Knock),
-        hello: &Hello,
+        (from, incoming): (Address, Incoming),
+        (hello, scheme): (&Hello, Scheme),
         claims: Claims,
         terms: Terms,
     ) {
@@ -165,11 +171,13 @@ impl Backbone {
             view_distance_m: terms.view_distance_m as f32,
             observed: from,
             salt,
-            entries: arrival.map(|(space, _)| space.cards(&entries)).unwrap_or_default(),
+            entries: arrival.map(|(space, _)| space.peer_addresses(&entries)).unwrap_or_default(),
         };
-        if self.post.links.accept(now, knock, id, &Verdict::Welcome(welcome)).is_none() {
+        let Some(slot) = self.outlets.links.accept(now, incoming, id, &Verdict::Welcome(welcome))
+        else {
             return;
-        }
+        };
+        self.outlets.links.at(slot).download = Download::new(now, hello.download_kbps);
 
         let before = self.spaces.member(id).map(|member| member.login.address);
         self.recount(before, Some(from));
@@ -191,29 +199,33 @@ impl Backbone {
             shown: (!hello.private).then_some(local),
             browser: hello.browser,
         };
-        let gate = self.gate(&hello.space);
+        let verifier = self.verifier(&hello.space);
         let space = self.spaces.enter(id, &hello.space, || {
-            let space = Space::new(hello.scheme, terms.view_distance_m, gate);
-            self.post.bus.iter_mut().for_each(|bus| space.open(bus));
+            let space = Space::new(scheme, terms.view_distance_m, verifier);
+            self.outlets.bus.iter_mut().for_each(|bus| space.open(bus));
             space
         });
-        space.log_in(now, &mut self.post, login, hello);
-        space.start_walks(&mut self.post, id, &entries);
+        space.log_in(now, &mut self.outlets, login, hello);
+        space.start_walks(&mut self.outlets, id, &entries);
     }
 
     /// The peer has shown that it got its pass, so its login was no replay.
     pub(super) fn confirmed(&mut self, now: Time, slot: Slot) {
-        let id = self.post.links[slot].peer();
+        let id = self.outlets.links[slot].peer();
+        self.outlets.links.at(slot).download.start_afresh(now);
         for revocation in self.sanctions.revocations(now).take(REVOCATIONS_TOLD) {
-            self.post.links.at(slot).send(&Frame::Revocation(revocation.clone()), AT_ONCE);
+            self.outlets.links.at(slot).send(&MeshMessage::Revocation(revocation.clone()), AT_ONCE);
         }
-        let fellows = self
-            .fellows()
+        let other_nodes = self
+            .other_nodes()
             .collect::<Vec<_>>()
             .into_iter()
             .choose_multiple(&mut self.rng, MAX_FALLBACKS);
-        if !fellows.is_empty() {
-            self.post.links.at(slot).send_lazily(&Frame::Fallbacks(fellows), now + PATIENCE);
+        if !other_nodes.is_empty() {
+            self.outlets
+                .links
+                .at(slot)
+                .send_lazily(&FromBackbone::Fallbacks(other_nodes), now + IDLE_TIMEOUT);
         }
         self.proclaim(id);
         let user = self.spaces.member(id).and_then(|member| Some(member.user()?.id.clone()));
@@ -226,11 +238,12 @@ impl Backbone {
 
     /// The peer's datagrams now come from another address.
     pub(super) fn moved(&mut self, slot: Slot) -> Option<()> {
-        let (id, address) = (self.post.links[slot].peer(), self.post.links[slot].path().address()?);
+        let (id, address) =
+            (self.outlets.links[slot].peer(), self.outlets.links[slot].path().address()?);
         let member = self.spaces.of_mut(id)?.members.get_mut(&id)?;
         let before = std::mem::replace(&mut member.login.address, address);
         self.recount(Some(before), Some(address));
-        self.post.links.at(slot).send(&Frame::Observed(address), AT_ONCE);
+        self.outlets.links.at(slot).send(&MeshMessage::Observed(address), AT_ONCE);
         Some(())
     }
 
@@ -241,9 +254,9 @@ impl Backbone {
 
     /// Ends a visit, and tells it why.
     pub(super) fn dismiss(&mut self, now: Time, id: VisitId, refusal: Refusal) {
-        if let Some(slot) = self.post.links.find(id) {
-            self.post.links.at(slot).send(&Frame::Dismiss(refusal.clone()), AT_ONCE);
-            self.post.links.close(now, slot);
+        if let Some(slot) = self.outlets.links.find(id) {
+            self.outlets.links.at(slot).send(&FromBackbone::Dismiss(refusal.clone()), AT_ONCE);
+            self.outlets.links.close(now, slot);
         }
         self.log_out(now, id, Parting::Dismissed(refusal));
     }
@@ -256,8 +269,9 @@ impl Backbone {
             Parting::Closed | Parting::Dismissed(_) => Some(Status::Left),
         };
         let space = self.spaces.of_mut(id)?;
-        let Login { claims, address, .. } = space.log_out(now, &mut self.post, id, status)?.login;
-        let (space, user) = (space.gate.space().into(), claims.user.map(|user| user.id));
+        let Login { claims, address, .. } =
+            space.log_out(now, &mut self.outlets, id, status)?.login;
+        let (space, user) = (space.verifier.space().into(), claims.user.map(|user| user.id));
         if let Some(user) = user.as_ref().filter(|&user| self.spaces.by_user.get(user) == Some(&id))
         {
             self.spaces.by_user.remove(user);

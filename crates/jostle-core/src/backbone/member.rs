@@ -6,19 +6,20 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 
 use super::federation::Tile;
-use super::guests::SETTLING;
-use crate::link::PATIENCE;
-use crate::peer::COVERED_PATIENCE;
-use crate::range::Place;
-use crate::time::Clock;
-use crate::trust::{Claims, Role, User};
-use crate::wire::{Address, Card, Record, Tally};
-use crate::{Time, VisitId};
+use crate::base::{Clock, Time, VisitId};
+use crate::connectivity::{COVERED_IDLE_TIMEOUT, PeerAddress, Tally};
+use crate::crypto::{Claims, Role, User};
+use crate::replication::{Place, Record};
+use crate::transport::IDLE_TIMEOUT;
+use crate::wire::Address;
 
 /// A member's position is not predicted further ahead than a reporting peer lets it be.
 const MOST_PREDICTION_S: f64 = 4.0;
 /// The backbone waits this much longer than a peer would, so that the peer is the one that probes.
 const COURTESY: Duration = Duration::from_millis(150);
+
+/// A peer that has logged in or been redirected is left alone for this long.
+pub(super) const SETTLING: Duration = Duration::from_secs(2);
 
 /// What a login settles about a visit.
 #[derive(Debug)]
@@ -44,7 +45,11 @@ pub(super) struct Report {
 
 impl Report {
     pub(super) fn new(now: Time, record: Record) -> Self {
-        Self { dated: Clock::default().date(record.stamp, now), record, reach_s: MOST_PREDICTION_S }
+        Self {
+            dated: Clock::default().date(record.stamp(), now),
+            record,
+            reach_s: MOST_PREDICTION_S,
+        }
     }
 
     /// A report that is known to be followed by another whenever it stops predicting.
@@ -60,9 +65,17 @@ impl Report {
         now - self.dated > self.record.lifetime()
     }
 
-    pub(super) fn yields_to(&self, now: Time, record: &Record) -> bool {
-        self.has_expired(now) || record.supersedes(&self.record)
+    /// What to hold in its place, if `record` has anything new.
+    pub(super) fn updated_by(&self, now: Time, record: Record) -> Option<Record> {
+        if self.has_expired(now) { Some(record) } else { self.record.updated_by(&record) }
     }
+}
+
+/// A reporting member of another node.
+#[derive(Debug)]
+pub(super) struct RemoteMember {
+    pub(super) report: Report,
+    pub(super) leaf: bool,
 }
 
 #[derive(Debug)]
@@ -80,8 +93,8 @@ pub(super) struct Member {
     pub(super) published: Option<(Report, Tile)>,
     /// Its links, as it last told of them.
     pub(super) tally: Tally,
-    /// The others that it has been told of, and that are still in its range.
-    pub(super) told: FxHashSet<VisitId>,
+    /// The others that it has been introduced to, and that are still in its range.
+    pub(super) introduced: FxHashSet<VisitId>,
     pub(super) next_scan: Time,
     pub(super) next_check: Time,
     pub(super) next_redirect: Time,
@@ -89,7 +102,7 @@ pub(super) struct Member {
 
 impl Member {
     pub(super) fn new(now: Time, login: Login) -> Self {
-        let (serial, reporting, report, published, tally, told) = Default::default();
+        let (serial, reporting, report, published, tally, introduced) = Default::default();
         Self {
             login,
             since: now,
@@ -100,7 +113,7 @@ impl Member {
             published,
             next_redirect: now + SETTLING,
             tally,
-            told,
+            introduced,
             next_scan: now,
             next_check: now,
         }
@@ -120,7 +133,7 @@ impl Member {
 
     /// Whether nobody should rely on it.
     pub(super) fn is_leaf(&self) -> bool {
-        self.is_hidden() || self.report.as_ref().is_some_and(|report| report.record.leaf)
+        self.is_hidden() || self.report.as_ref().is_some_and(|report| report.record.is_leaf())
     }
 
     /// Whether it can be reached only through the backbone.
@@ -138,8 +151,8 @@ impl Member {
         self.login.shown.as_ref().and(self.login.address.udp())
     }
 
-    pub(super) fn card(&self) -> Card {
-        Card::new(
+    pub(super) fn peer_address(&self) -> PeerAddress {
+        PeerAddress::new(
             self.login.claims.key,
             self.public(),
             self.login.shown.as_deref().unwrap_or_default(),
@@ -152,7 +165,7 @@ impl Member {
     }
 
     /// How long its link may be silent.
-    pub(super) fn patience(&self) -> Duration {
-        COURTESY + if self.reporting { PATIENCE } else { COVERED_PATIENCE }
+    pub(super) fn idle_timeout(&self) -> Duration {
+        COURTESY + if self.reporting { IDLE_TIMEOUT } else { COVERED_IDLE_TIMEOUT }
     }
 }

@@ -7,37 +7,39 @@ mod config;
 mod entry;
 mod event;
 mod federation;
-mod ground;
-mod guests;
 mod login;
 mod member;
 mod operator;
-mod post;
+mod outlets;
 mod relaying;
+mod remote_members;
 mod sanctions;
 mod space;
 mod spaces;
+mod spatial_index;
+mod streaming;
+mod subscriptions;
 mod tracking;
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 
-pub use self::config::{BackboneConfig, DEFAULT_CAPACITY, Door, OpenDoor, Terms};
+pub use self::config::{AdmissionPolicy, AdmitAll, BackboneConfig, DEFAULT_CAPACITY, Terms};
 use self::event::Events;
 pub use self::event::{Event, Parting};
-use self::federation::Bus;
-pub use self::federation::{Command, FederationConfig, Mismatch};
+use self::federation::{Bus, Relayed};
+pub use self::federation::{BusCommand, FederationConfig, Mismatch, NodeId};
 pub use self::operator::{Census, LongAnnouncement, Presence};
-use self::post::Post;
+use self::outlets::Outlets;
 use self::sanctions::Sanctions;
 pub use self::sanctions::{Ban, BanError, MAX_BANS, MAX_REASON};
 use self::spaces::Spaces;
-use crate::link::{Arrival, Budget, Ending, Links, Path, Slot, Transmit};
-use crate::time::Periodic;
-use crate::traffic::Traffic;
-use crate::trust::Identity;
-use crate::wire::{Address, Frame, Piece, stun};
-use crate::{TICK, Time};
+use crate::base::{AT_ONCE, Periodic, TICK, Time, Traffic};
+use crate::connectivity::{FromBackbone, MeshMessage, Routed, ToBackbone};
+use crate::crypto::Identity;
+use crate::replication::{BlobMessage, Links};
+use crate::transport::{Arrival, Budget, Ending, LinkMessage, Packet, Path, Slot};
+use crate::wire::{Address, Kind, Payload, Transmit, stun};
 
 /// A request for entry peers counts as this many messages, since it sets three walks going.
 const ENTER_WEIGHT: usize = 40;
@@ -47,7 +49,7 @@ const ENTER_WEIGHT: usize = 40;
 pub struct Backbone {
     config: BackboneConfig,
     identity: Identity,
-    post: Post,
+    outlets: Outlets,
     spaces: Spaces,
     sanctions: Sanctions,
     events: Events,
@@ -78,7 +80,7 @@ impl Backbone {
         Self {
             config,
             identity,
-            post: Post { links, bus },
+            outlets: Outlets { links, bus },
             spaces,
             sanctions,
             events,
@@ -90,25 +92,25 @@ impl Backbone {
 
     /// Takes in a datagram. One that is junk, forged or replayed is counted and dropped.
     pub fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]) {
-        self.post.links.traffic.count_received(bytes.len() + from.overhead());
+        self.outlets.links.traffic.count_received(bytes.len() + from.overhead());
         // Like a pong, the answer is hardly longer than the question, so anyone may have it.
         if let Some(answer) = from.udp().and_then(|socket| stun::answer(bytes, socket)) {
-            return self.post.links.send_unlinked(now, from, answer);
+            return self.outlets.links.send_unlinked(now, from, answer);
         }
-        match self.post.links.receive(now, Path::Direct(from), bytes) {
-            Arrival::Knock(knock) if !self.draining => {
-                if let Err(cause) = self.knocked(now, from, *knock) {
-                    self.post.links.traffic.count_dropped(cause);
+        match self.outlets.links.receive(now, Path::Direct(from), bytes) {
+            Arrival::Incoming(incoming) if !self.draining => {
+                if let Err(cause) = self.handle_incoming(now, from, *incoming) {
+                    self.outlets.links.traffic.count_dropped(cause);
                 }
             }
-            Arrival::Packet { slot, opened, moved, pieces } => {
-                if opened {
-                    self.confirmed(now, slot);
+            Arrival::Packet(packet) => {
+                if packet.opened {
+                    self.confirmed(now, packet.slot);
                 }
-                if moved {
-                    self.moved(slot);
+                if packet.moved {
+                    self.moved(packet.slot);
                 }
-                self.unpack(now, slot, pieces);
+                self.unpack(now, packet);
             }
             _ => {}
         }
@@ -123,18 +125,18 @@ impl Backbone {
     /// Does the work of a tick, if one is due.
     pub fn handle_timeout(&mut self, now: Time) {
         if self.tick.fires(now) {
-            self.post.links.expire(now);
+            self.outlets.links.expire(now);
             self.settle(now);
             self.call_roll(now);
-            self.spaces.tick(now, &mut self.post, &mut self.rng);
-            self.post.links.flush_all(now, &self.spaces);
-            self.post.bus.iter_mut().for_each(|bus| bus.flush(now, self.draining));
+            self.spaces.tick(now, &mut self.outlets, &mut self.rng);
+            self.outlets.links.flush_all(now, &self.spaces);
+            self.outlets.bus.iter_mut().for_each(|bus| bus.flush(now, self.draining));
         }
     }
 
     /// The next datagram to send.
     pub fn poll_transmit(&mut self) -> Option<Transmit> {
-        self.post.links.poll_transmit()
+        self.outlets.links.poll_transmit()
     }
 
     /// The next thing that the operator should know.
@@ -144,49 +146,79 @@ impl Backbone {
 
     /// What it has sent, received and dropped.
     pub fn traffic(&self) -> Traffic {
-        self.post.links.traffic
+        self.outlets.links.traffic
     }
 
-    fn unpack(&mut self, now: Time, slot: Slot, pieces: Vec<Piece>) {
-        let from = self.post.links[slot].peer();
-        for piece in pieces {
-            let Some(space) = self.spaces.of_mut(from) else { return };
-            let frame = match piece {
-                Piece::Record(record) if record.id == from => {
-                    space.report(now, &mut self.post, record);
-                    continue;
+    fn unpack(&mut self, now: Time, Packet { slot, number, payloads, control, .. }: Packet) {
+        let from = self.outlets.links[slot].peer();
+        for payload in payloads {
+            self.dispatch(now, (slot, number), payload);
+        }
+        for message in control {
+            match (message, self.spaces.of_mut(from)) {
+                (LinkMessage::Close, _) => return self.outlets.links.closed_by_peer(now, slot),
+                (LinkMessage::Forward { to, datagram }, Some(space)) => {
+                    space.forward(now, &mut self.outlets, slot, to, datagram)
                 }
-                Piece::Frame(frame) if self.post.links.allows(now, slot, weight(&frame)) => *frame,
-                _ => continue,
-            };
-            match frame {
-                Frame::Close => return self.post.links.closed_by_peer(now, slot),
-                Frame::Account { serial, account } => {
-                    self.events.push(Event::Account { visit: from, serial, account })
-                }
-                frame => space.handle_frame(now, &mut self.post, slot, frame),
+                _ => {}
             }
         }
     }
 
+    /// Handles a payload of the packet with this `number`.
+    fn dispatch(&mut self, now: Time, (slot, number): (Slot, u64), payload: Payload) -> Option<()> {
+        let (from, outlets) = (self.outlets.links[slot].peer(), &mut self.outlets);
+        let space = self.spaces.of_mut(from)?;
+        match payload.kind {
+            Kind::Updates => {
+                // A peer speaks of its own avatar alone.
+                let updates = outlets.links.at(slot).feed.decoder.read(number, &payload.bytes, 1);
+                let own = updates.into_iter().filter(|update| update.record.id == from);
+                own.for_each(|update| space.report(now, outlets, update.record));
+            }
+            _ if !outlets.links.allows(now, slot, 1) => {}
+            Kind::Blobs => match payload.read()? {
+                ask @ BlobMessage::Ask { author, .. } => {
+                    space.deliver(now, outlets, (from, author), Relayed::Blob(ask))
+                }
+                BlobMessage::Blob(blob) => space.take_blob(now, outlets, blob),
+            },
+            Kind::Mesh => {
+                if let message @ MeshMessage::Routed(Routed { to, .. }) = payload.read()? {
+                    space.deliver(now, outlets, (from, to), message.into());
+                }
+            }
+            Kind::Session => match payload.read()? {
+                ToBackbone::Mode { serial, reporting } => {
+                    space.change_mode(now, outlets, from, serial, reporting)
+                }
+                ToBackbone::Enter(hint) => {
+                    if hint.id == from && outlets.links.allows(now, slot, ENTER_WEIGHT - 1) {
+                        space.enter(now, outlets, hint);
+                    }
+                }
+                ToBackbone::AskTime { sent } => {
+                    outlets.links.at(slot).send(&FromBackbone::Time { sent, now }, AT_ONCE)
+                }
+                ToBackbone::Tally(tally) => space.members.get_mut(&from)?.tally = tally,
+                ToBackbone::Account { serial, account } => {
+                    self.events.push(Event::Account { visit: from, serial, account })
+                }
+            },
+            Kind::Link | Kind::Scheme => {}
+        }
+        Some(())
+    }
+
     /// Ends the visits whose links have ended, and sends whatever cannot wait for a tick.
     fn settle(&mut self, now: Time) {
-        while let Some(ended) = self.post.links.poll_ended() {
-            if self.post.links.find(ended.peer).is_none() {
+        while let Some(ended) = self.outlets.links.poll_ended() {
+            if self.outlets.links.find(ended.peer).is_none() {
                 let parting =
                     if ended.how == Ending::Closed { Parting::Closed } else { Parting::TimedOut };
                 self.log_out(now, ended.peer, parting);
             }
         }
-        self.post.links.flush(now, &self.spaces);
-    }
-}
-
-/// How many messages a frame counts as. Forwarded bytes have a limit of their own.
-fn weight(frame: &Frame) -> usize {
-    match frame {
-        Frame::Close | Frame::Forward { .. } => 0,
-        Frame::Enter(_) => ENTER_WEIGHT,
-        _ => 1,
+        self.outlets.links.flush(now, &self.spaces);
     }
 }

@@ -2,14 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Backbone;
 use super::member::Member;
+use super::sanctions::{Ban, BanError};
 use super::space::Space;
-use super::{Backbone, Ban, BanError};
-use crate::link::AT_ONCE;
-use crate::peer::MAX_MESSAGE;
-use crate::trust::{Party, User};
-use crate::wire::{Address, Frame, Tally};
-use crate::{Time, VisitId};
+use crate::base::{AT_ONCE, Time, VisitId};
+use crate::connectivity::{FromBackbone, MeshMessage, Tally};
+use crate::crypto::{Party, User};
+use crate::replication::MAX_MESSAGE;
+use crate::wire::{Address, Message};
 
 /// How many spaces, visits and links a backbone knows of.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -102,8 +103,8 @@ impl Backbone {
     /// Asks `visit` where it is, and what it makes of the avatar `about`. If it answers, that comes
     /// as an [`Event::Account`](super::Event::Account) with the same `serial`.
     pub fn inquire(&mut self, now: Time, serial: u32, visit: VisitId, about: VisitId) {
-        if let Some(link) = self.post.links.to(visit) {
-            link.send(&Frame::Inquiry { serial, about }, AT_ONCE);
+        if let Some(link) = self.outlets.links.to(visit) {
+            link.send(&FromBackbone::Inquiry { serial, about }, AT_ONCE);
         }
         self.settle(now);
     }
@@ -118,7 +119,11 @@ impl Backbone {
         if bytes.len() > MAX_MESSAGE {
             return Err(LongAnnouncement(bytes.len()));
         }
-        Ok(self.broadcast(now, space, &Frame::Announcement { sent: now, bytes: bytes.into() }))
+        Ok(self.broadcast(
+            now,
+            space,
+            &FromBackbone::Announcement { sent: now, bytes: bytes.into() },
+        ))
     }
 
     /// Ends a party's visit, and has every peer refuse its passes. Enforcing a ban twice is harmless.
@@ -132,7 +137,7 @@ impl Backbone {
             self.dismiss(now, claims.visit(), ban.refusal());
         }
         if let Some(revocation) = revocation {
-            self.broadcast(now, None, &Frame::Revocation(revocation));
+            self.broadcast(now, None, &MeshMessage::Revocation(revocation));
         }
         self.settle(now);
         Ok(())
@@ -151,7 +156,7 @@ impl Backbone {
     /// Stops taking logins, and tells every peer to look for the next backbone. Their visits go on.
     pub fn drain(&mut self, now: Time) {
         self.draining = true;
-        self.post.links.close_all(now);
+        self.outlets.links.close_all(now);
         self.settle(now);
     }
 
@@ -162,19 +167,26 @@ impl Backbone {
 
     /// Whether it is draining, and every peer has heard so or been given up on.
     pub fn is_drained(&self) -> bool {
-        self.draining && self.post.links.is_quiet()
+        self.draining && self.outlets.links.is_quiet()
     }
 
-    pub(super) fn broadcast(&mut self, now: Time, name: Option<&str>, frame: &Frame) -> usize {
+    pub(super) fn broadcast(
+        &mut self,
+        now: Time,
+        name: Option<&str>,
+        message: &impl Message,
+    ) -> usize {
         let members = self.spaces.chosen(name).flat_map(|space| space.members.keys());
-        members.filter_map(|&id| self.post.links.to(id).map(|link| link.send(frame, now))).count()
+        members
+            .filter_map(|&id| self.outlets.links.to(id).map(|link| link.send(message, now)))
+            .count()
     }
 }
 
 fn presence(space: &Space, member: &Member) -> Presence {
     Presence {
         visit: member.login.claims.visit(),
-        space: space.gate.space().into(),
+        space: space.verifier.space().into(),
         view_distance_m: space.range.view,
         user: member.user().cloned(),
         address: member.login.address,
@@ -183,7 +195,7 @@ fn presence(space: &Space, member: &Member) -> Presence {
         last_reported: member
             .report
             .as_ref()
-            .map(|report| (report.record.position_after(0.0), report.dated)),
+            .map(|report| (report.record.motion.position_after(0.0), report.dated)),
         tally: member.tally(),
     }
 }

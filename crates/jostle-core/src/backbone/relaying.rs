@@ -1,46 +1,55 @@
-//! Frames that the backbone carries between two visits, whichever nodes they are at.
+//! Messages that the backbone carries between two visits, whichever nodes they are at.
 
-use super::post::Post;
+use super::federation::Relayed;
+use super::outlets::Outlets;
 use super::space::Space;
-use crate::link::{AT_ONCE, Slot};
-use crate::parcels::Content;
-use crate::wire::{Frame, Parcel};
-use crate::{Time, VisitId};
+use crate::base::{AT_ONCE, Time, VisitId};
+use crate::connectivity::MeshMessage;
+use crate::replication::{BlobMessage, Content, SignedBlob};
+use crate::transport::Slot;
 
 impl Space {
-    /// Gets a frame to the visit `to`, if that is in this space.
+    /// Gets a message to the visit `to`, if that is in this space.
     pub(super) fn deliver(
         &mut self,
         now: Time,
-        post: &mut Post,
+        outlets: &mut Outlets,
         (from, to): (VisitId, VisitId),
-        frame: Frame,
+        message: Relayed,
     ) {
         if self.members.contains_key(&to) {
-            self.hand_over(now, post, (from, to), frame);
-        } else if let Some(bus) = &mut post.bus {
-            bus.deliver(self.key, (from, to), frame);
+            self.hand_over(now, outlets, (from, to), message);
+        } else if let Some(bus) = &mut outlets.bus {
+            bus.deliver(self.key, (from, to), message);
         }
     }
 
-    /// Gives a frame to the member `to`, or answers for it.
+    /// Gives a message to the member `to`, or answers for it.
     pub(super) fn hand_over(
         &mut self,
         now: Time,
-        post: &mut Post,
+        outlets: &mut Outlets,
         (from, to): (VisitId, VisitId),
-        frame: Frame,
+        message: Relayed,
     ) {
-        match frame {
-            Frame::Ask { author, item } => match self.parcels.ask(now, author, item, from) {
-                Some(answer) => self.deliver(now, post, (author, from), answer),
-                None => self.pursue_parcels(now, post),
+        match message {
+            Relayed::Datagram(datagram) => outlets.links.pass_on(to, datagram),
+            Relayed::Blob(BlobMessage::Ask { author, item }) => match self
+                .blobs
+                .ask(now, author, item, from)
+            {
+                Some(answer) => self.deliver(now, outlets, (author, from), Relayed::Blob(answer)),
+                None => self.request_blobs(now, outlets),
             },
-            Frame::Forward { to, datagram } => post.links.pass_on(to, datagram),
-            Frame::Nearby(_) => {
-                post.links.to(to).into_iter().for_each(|link| link.send_lazily(&frame, now))
+            Relayed::Blob(answer) => {
+                outlets.links.to(to).into_iter().for_each(|link| link.send(&answer, AT_ONCE))
             }
-            _ => post.links.to(to).into_iter().for_each(|link| link.send(&frame, AT_ONCE)),
+            Relayed::Mesh(message) => {
+                outlets.links.to(to).into_iter().for_each(|link| match *message {
+                    MeshMessage::Nearby(_) => link.send_lazily(&*message, now),
+                    _ => link.send(&*message, AT_ONCE),
+                })
+            }
         }
     }
 
@@ -48,34 +57,34 @@ impl Space {
     pub(super) fn forward(
         &mut self,
         now: Time,
-        post: &mut Post,
+        outlets: &mut Outlets,
         slot: Slot,
         to: VisitId,
         datagram: Vec<u8>,
     ) {
         if self.members.contains_key(&to) {
-            post.links.forward(now, slot, to, datagram);
-        } else if let Some(bus) = &mut post.bus
-            && post.links.may_forward(now, slot, &datagram)
+            outlets.links.forward(now, slot, to, datagram);
+        } else if let Some(bus) = &mut outlets.bus
+            && outlets.links.may_forward(now, slot, &datagram)
         {
-            bus.deliver(self.key, (post.links[slot].peer(), to), Frame::Forward { to, datagram });
+            bus.deliver(self.key, (outlets.links[slot].peer(), to), Relayed::Datagram(datagram));
         } else {
-            post.links.refuse_to_forward(now, slot, to);
+            outlets.links.refuse_to_forward(now, slot, to);
         }
     }
 
-    pub(super) fn take_parcel(&mut self, now: Time, post: &mut Post, parcel: Parcel) {
-        if self.parcels.awaits(&parcel)
-            && let Some((claims, content)) = Content::verify(&parcel, &self.gate, now)
+    pub(super) fn take_blob(&mut self, now: Time, outlets: &mut Outlets, blob: SignedBlob) {
+        if self.blobs.awaits(&blob)
+            && let Some((claims, content)) = Content::verify(&blob, &self.verifier, now)
         {
-            let (author, frame) = (claims.visit(), Frame::Parcel(parcel.clone()));
-            for asker in self.parcels.stock(now, claims, content, parcel) {
-                self.deliver(now, post, (author, asker), frame.clone());
+            let (author, answer) = (claims.visit(), Relayed::Blob(BlobMessage::Blob(blob.clone())));
+            for asker in self.blobs.store(now, claims, content, blob) {
+                self.deliver(now, outlets, (author, asker), answer.clone());
             }
         }
     }
 
-    pub(super) fn pursue_parcels(&mut self, now: Time, post: &mut Post) {
-        self.parcels.pursue(now, &mut post.links, |_, author, _| Some(author));
+    pub(super) fn request_blobs(&mut self, now: Time, outlets: &mut Outlets) {
+        self.blobs.pursue(now, &mut outlets.links, |_, author, _| Some(author));
     }
 }

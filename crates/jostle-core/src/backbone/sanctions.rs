@@ -6,10 +6,9 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::Time;
-use crate::peer::MAX_REVOCATIONS;
-use crate::trust::{Claims, Identity, MAX_USER_TEXT, Party, Revocation, Revoked};
-use crate::wire::Refusal;
+use crate::base::Time;
+use crate::connectivity::Refusal;
+use crate::crypto::{Claims, Identity, MAX_REVOCATIONS, MAX_USER_TEXT, Party, Revocation, Revoked};
 
 /// The most bans in force.
 pub const MAX_BANS: usize = 100_000;

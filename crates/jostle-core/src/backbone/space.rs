@@ -4,23 +4,17 @@ use std::time::Duration;
 
 use indexmap::map::Entry;
 use rand_chacha::ChaCha20Rng;
-use smallvec::SmallVec;
 
-use super::federation::{Lookout, NodeId, SpaceKey};
-use super::ground::Grounds;
-use super::guests::Guest;
-use super::member::{Login, Member, Report};
-use super::post::Post;
-use crate::haste::Haste;
-use crate::id::{IdMap, IdSet};
-use crate::link::{AT_ONCE, Slot};
-use crate::parcels::Parcels;
-use crate::range::Range;
-use crate::scheme::Service;
-use crate::time::Periodic;
-use crate::trust::Gate;
-use crate::wire::{Frame, Hello, Record, Routed, Seek, Status};
-use crate::{Scheme, Stamp, Time, VisitId};
+use super::federation::{NodeId, SpaceKey, TileSubscriptions};
+use super::member::{Login, Member, RemoteMember, Report};
+use super::outlets::Outlets;
+use super::spatial_index::SpatialIndexes;
+use super::subscriptions::Subscriptions;
+use crate::base::{IdMap, IdSet, Periodic, Stamp, Time, VisitId};
+use crate::connectivity::{Hello, Seek};
+use crate::crypto::PassVerifier;
+use crate::replication::{BlobStore, Change, Range, Record, Status};
+use crate::schemes::{Scheme, Service};
 
 /// The end of a visit is kept this long, for links that must resend it.
 const ENDING_KEPT: Duration = Duration::from_secs(5);
@@ -28,48 +22,50 @@ const ENDING_KEPT: Duration = Duration::from_secs(5);
 const FIRST_CHECK: Duration = Duration::from_millis(1200);
 /// Most who lose their cover have it back within this long.
 const JUST_UNCOVERED: Duration = Duration::from_millis(2000);
-/// How often guests are moved in the index. The search allows for what they walk meanwhile.
-const GUEST_REVIEW: Duration = Duration::from_secs(1);
+/// How often remote members are moved in the index. The search allows for what they walk meanwhile.
+const REMOTE_REVIEW: Duration = Duration::from_secs(1);
 
 pub(super) struct Space {
     pub(super) scheme: Scheme,
     pub(super) service: Service,
     pub(super) range: Range,
-    pub(super) gate: Gate,
+    pub(super) verifier: PassVerifier,
     pub(super) members: IdMap<Member>,
     pub(super) key: SpaceKey,
-    pub(super) guests: IdMap<Guest>,
-    pub(super) lookout: Lookout,
+    pub(super) remote_members: IdMap<RemoteMember>,
+    pub(super) tiles: TileSubscriptions,
     /// How many members each other node has, and when it said so.
     pub(super) counts: Vec<(NodeId, u32, Time)>,
-    guest_review: Periodic,
-    pub(super) grounds: Grounds,
-    /// The members and guests whom everyone sees.
+    remote_review: Periodic,
+    pub(super) indexes: SpatialIndexes,
+    /// The members and remote members whom everyone sees.
     pub(super) speakers: IdSet,
+    pub(super) subscriptions: Subscriptions,
     /// The visits that have just ended, oldest first: the record that says so, and when.
     endings: IdMap<(Option<Record>, Time)>,
-    pub(super) parcels: Parcels,
+    pub(super) blobs: BlobStore,
 }
 
 impl Space {
-    pub(super) fn new(scheme: Scheme, view_distance_m: f64, gate: Gate) -> Self {
+    pub(super) fn new(scheme: Scheme, view_distance_m: f64, verifier: PassVerifier) -> Self {
         let (key, range) =
-            (SpaceKey::of(gate.suite(), gate.space(), scheme), Range::new(view_distance_m));
+            (SpaceKey::of(verifier.suite(), verifier.space(), scheme), Range::new(view_distance_m));
         Self {
             key,
-            guests: IdMap::default(),
-            lookout: Lookout::new(key, range),
+            remote_members: IdMap::default(),
+            tiles: TileSubscriptions::new(key, range),
             counts: Vec::new(),
-            guest_review: Periodic::new(GUEST_REVIEW),
+            remote_review: Periodic::new(REMOTE_REVIEW),
             scheme,
             service: scheme.service(),
             range,
-            gate,
+            verifier,
             members: IdMap::default(),
-            grounds: Grounds::new(range.offer - range.view),
+            indexes: SpatialIndexes::new(range.offer - range.view),
             speakers: IdSet::default(),
+            subscriptions: Subscriptions::default(),
             endings: IdMap::default(),
-            parcels: Parcels::default(),
+            blobs: BlobStore::default(),
         }
     }
 
@@ -78,11 +74,11 @@ impl Space {
         self.members.is_empty() && self.endings.is_empty()
     }
 
-    /// The latest record of a member or a guest.
+    /// The latest record of a member or a remote member.
     pub(super) fn report_of(&self, id: VisitId) -> Option<&Report> {
         match self.members.get(&id) {
             Some(member) => member.report.as_ref(),
-            None => self.guests.get(&id).map(|guest| &guest.report),
+            None => self.remote_members.get(&id).map(|remote| &remote.report),
         }
     }
 
@@ -96,7 +92,7 @@ impl Space {
     pub(super) fn is_leaf(&self, id: VisitId) -> bool {
         match self.members.get(&id) {
             Some(member) => member.is_leaf(),
-            None => self.guests.get(&id).is_some_and(|guest| guest.leaf),
+            None => self.remote_members.get(&id).is_some_and(|remote| remote.leaf),
         }
     }
 
@@ -106,19 +102,19 @@ impl Space {
         self.members.get(&id).is_some_and(|member| now - member.uncovered < JUST_UNCOVERED)
     }
 
-    /// The frame that starts a walk towards a member.
-    pub(super) fn seek(&self, post: &Post, id: VisitId, arriving: bool) -> Option<Seek> {
-        let (member, link) = (self.members.get(&id)?, &post.links[post.links.find(id)?]);
+    /// The message that starts a walk towards a member.
+    pub(super) fn seek(&self, outlets: &Outlets, id: VisitId, arriving: bool) -> Option<Seek> {
+        let (member, link) = (self.members.get(&id)?, &outlets.links[outlets.links.find(id)?]);
         // Dated any later than it was last heard, a hint would keep a crashed avatar alive.
         let hint = member.report.as_ref()?.record.restated(Status::Hint, Stamp::of(link.heard()));
-        Some(Seek { card: member.card(), hint, hops: 0, arriving, dialling: false })
+        Some(Seek { peer_address: member.peer_address(), hint, hops: 0, arriving, dialling: false })
     }
 
     /// Starts a visit, or resumes one over a new link.
-    pub(super) fn log_in(&mut self, now: Time, post: &mut Post, login: Login, hello: &Hello) {
+    pub(super) fn log_in(&mut self, now: Time, outlets: &mut Outlets, login: Login, hello: &Hello) {
         let id = login.claims.visit();
         self.endings.shift_remove(&id);
-        self.forget_guest(id);
+        self.forget_remote_member(id);
         let member = match self.members.entry(id) {
             Entry::Vacant(entry) => entry.insert(Member::new(now, login)),
             Entry::Occupied(entry) => {
@@ -127,20 +123,22 @@ impl Space {
                 member
             }
         };
-        member.told.clear();
+        member.introduced.clear();
+        self.subscriptions.forget_subscriber(id);
         member.next_check = now + FIRST_CHECK;
         let is_hidden = member.is_hidden();
         match member.is_speaker() {
             true => self.speakers.insert(id),
             false => self.speakers.swap_remove(&id),
         };
-        self.set_mode(now, post, id, hello.serial, hello.reporting);
+        self.set_mode(now, outlets, id, hello.serial, hello.reporting);
         if let Some(record) = hello.record.clone().filter(|record| record.id == id) {
             // The peer had no clock to date it by, so it stands only until the peer's own arrives.
             // Nor did it know whether others could reach it.
-            let leaf = record.leaf || is_hidden;
-            let hint = Record { status: Status::Hint, stamp: Stamp::of(now), leaf, ..record };
-            self.take_record(now, post, hint);
+            let mut hint = record.with_status(Status::Hint);
+            hint.motion.stamp = Stamp::of(now);
+            hint.membership.leaf |= is_hidden;
+            self.take_record(now, outlets, hint);
         }
     }
 
@@ -149,7 +147,7 @@ impl Space {
     pub(super) fn log_out(
         &mut self,
         now: Time,
-        post: &mut Post,
+        outlets: &mut Outlets,
         id: VisitId,
         status: Option<Status>,
     ) -> Option<Member> {
@@ -158,16 +156,18 @@ impl Space {
             (member.place(now), member.report.as_ref().map(|report| &report.record));
         let ending = last
             .zip(status)
-            .map(|(last, status)| last.restated(status, Stamp::of(now).after(last.stamp)));
+            .map(|(last, status)| last.restated(status, Stamp::of(now).after(last.stamp())));
         if let Some(ending) = &ending {
-            self.publish_ending(post, member, ending.clone());
+            self.publish_ending(outlets, member, ending.clone());
             if let Some(place) = place.filter(|_| member.is_leaf() && member.reporting) {
-                self.mourn(now, post, id, place.now);
+                self.announce_ending(now, outlets, id, place.now);
             }
-            self.stream(now, post, id, place.as_slice(), Haste::Urgent);
+            self.notify_subscribers(now, outlets, id, Change::Event);
+            self.subscriptions.forget_subject(id);
         }
+        self.subscriptions.forget_subscriber(id);
         self.speakers.swap_remove(&id);
-        self.grounds.remove(id);
+        self.indexes.remove(id);
         self.endings.insert(id, (ending, now));
         self.members.swap_remove(&id)
     }
@@ -180,41 +180,53 @@ impl Space {
     }
 
     /// Takes a member's own record.
-    pub(super) fn report(&mut self, now: Time, post: &mut Post, record: Record) {
-        let held = self.report_of(record.id);
-        if record.status == Status::Present && held.is_none_or(|held| held.yields_to(now, &record))
-        {
-            self.take_record(now, post, record);
+    pub(super) fn report(&mut self, now: Time, outlets: &mut Outlets, record: Record) {
+        let record = match self.report_of(record.id) {
+            _ if record.status() != Status::Present => None,
+            Some(held) => held.updated_by(now, record),
+            None => Some(record),
+        };
+        if let Some(record) = record {
+            self.take_record(now, outlets, record);
         }
     }
 
-    fn take_record(&mut self, now: Time, post: &mut Post, record: Record) {
+    fn take_record(&mut self, now: Time, outlets: &mut Outlets, record: Record) {
         let id = record.id;
         let Some(member) = self.members.get_mut(&id) else { return };
-        let haste =
-            member.report.as_ref().map_or(Haste::Urgent, |old| Haste::of(&old.record, &record));
-        let before = member.place(now);
+        let change =
+            member.report.as_ref().map_or(Change::Event, |old| record.change_from(&old.record));
         member.report = Some(Report::new(now, record));
-        if haste == Haste::Urgent {
+        if change == Change::Event {
             member.next_scan = now;
+            outlets.links.to(id).into_iter().for_each(|link| link.download.start_afresh(now));
         }
-        let places: SmallVec<[_; 2]> = member.place(now).into_iter().chain(before).collect();
         self.pin(now, id);
-        self.stream(now, post, id, &places, haste);
-        self.publish_if_missed(now, post, id);
+        self.stream(now, outlets, id, change);
+        self.publish_if_missed(now, outlets, id);
     }
 
-    fn set_mode(&mut self, now: Time, post: &mut Post, id: VisitId, serial: u32, reporting: bool) {
+    fn set_mode(
+        &mut self,
+        now: Time,
+        outlets: &mut Outlets,
+        id: VisitId,
+        serial: u32,
+        reporting: bool,
+    ) {
         let Some(member) = self.members.get_mut(&id).filter(|member| member.serial < serial) else {
             return;
         };
         (member.serial, member.reporting) = (serial, reporting);
-        if let Some(slot) = post.links.find(id) {
-            post.links.set_patience(slot, member.patience());
+        if let Some(slot) = outlets.links.find(id) {
+            outlets.links.set_idle_timeout(slot, member.idle_timeout());
         }
         self.pin(now, id);
         if !reporting {
-            self.publish(now, post, id);
+            for subject in self.subscriptions.forget_subscriber(id) {
+                outlets.links.to(id).into_iter().for_each(|link| link.feed.sender.cancel(subject));
+            }
+            self.publish(now, outlets, id);
         }
     }
 
@@ -222,52 +234,49 @@ impl Space {
     pub(super) fn pin(&mut self, now: Time, id: VisitId) {
         let Some(member) = self.members.get(&id) else { return };
         let Some(place) = member.place(now) else { return };
-        self.grounds.put(id, place.now, member.reporting, member.is_leaf());
+        self.indexes.put(id, place.now, member.reporting, member.is_leaf());
     }
 
-    /// Handles a frame that came over the link in `slot`.
-    pub(super) fn handle_frame(&mut self, now: Time, post: &mut Post, slot: Slot, frame: Frame) {
-        let from = post.links[slot].peer();
-        match frame {
-            Frame::Mode { serial, reporting } => {
-                if let Some(member) =
-                    self.members.get_mut(&from).filter(|it| reporting && !it.reporting)
-                {
-                    member.uncovered = now;
-                }
-                self.set_mode(now, post, from, serial, reporting);
-            }
-            Frame::Enter(hint) if hint.id == from && self.service.entry => {
-                self.take_record(now, post, Record { status: Status::Hint, ..hint });
-                self.usher(now, post, from);
-            }
-            Frame::Tally(tally) => {
-                self.members.get_mut(&from).into_iter().for_each(|member| member.tally = tally)
-            }
-            Frame::AskTime { sent } => {
-                post.links.at(slot).send(&Frame::Time { sent, now }, AT_ONCE)
-            }
-            Frame::Parcel(parcel) => self.take_parcel(now, post, parcel),
-            Frame::Forward { to, datagram } => self.forward(now, post, slot, to, datagram),
-            Frame::Routed(Routed { to, .. }) | Frame::Ask { author: to, .. } => {
-                self.deliver(now, post, (from, to), frame)
-            }
-            _ => {}
+    /// A member says whether it reports.
+    pub(super) fn change_mode(
+        &mut self,
+        now: Time,
+        outlets: &mut Outlets,
+        id: VisitId,
+        serial: u32,
+        reporting: bool,
+    ) {
+        if let Some(member) =
+            self.members.get_mut(&id).filter(|member| reporting && !member.reporting)
+        {
+            member.uncovered = now;
+        }
+        self.set_mode(now, outlets, id, serial, reporting);
+    }
+
+    /// A member asks for entry peers, and gives a `hint` of where it is.
+    pub(super) fn enter(&mut self, now: Time, outlets: &mut Outlets, hint: Record) {
+        if self.service.entry {
+            let id = hint.id;
+            self.take_record(now, outlets, hint.with_status(Status::Hint));
+            self.find_entry_peers(now, outlets, id);
         }
     }
 
-    pub(super) fn tick(&mut self, now: Time, post: &mut Post, rng: &mut ChaCha20Rng) {
+    pub(super) fn tick(&mut self, now: Time, outlets: &mut Outlets, rng: &mut ChaCha20Rng) {
         let due =
             self.members.iter().filter(|(_, member)| member.reporting && now >= member.next_scan);
         for id in due.map(|(&id, _)| id).collect::<Vec<VisitId>>() {
-            self.scan(now, post, id);
-            self.check_overlay(now, post, id, rng);
-            self.federate(now, post, id);
+            self.pin(now, id);
+            self.review_subscriptions(now, outlets, id);
+            self.scan(now, outlets, id);
+            self.check_overlay(now, outlets, id, rng);
+            self.federate(now, outlets, id);
         }
-        self.pursue_parcels(now, post);
-        self.parcels.tidy(now, |author| self.members.contains_key(&author));
-        if let Some(bus) = post.bus.as_mut().filter(|_| self.guest_review.fires(now)) {
-            self.tend_guests(now, bus);
+        self.request_blobs(now, outlets);
+        self.blobs.tidy(now, |author| self.members.contains_key(&author));
+        if let Some(bus) = outlets.bus.as_mut().filter(|_| self.remote_review.fires(now)) {
+            self.tend_remote_members(now, bus);
         }
     }
 }

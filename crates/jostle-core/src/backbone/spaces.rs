@@ -8,11 +8,10 @@ use slab::Slab;
 
 use super::federation::SpaceKey;
 use super::member::Member;
-use super::post::Post;
+use super::outlets::Outlets;
 use super::space::Space;
-use crate::link::Records;
-use crate::wire::Record;
-use crate::{Time, VisitId};
+use crate::base::{Stamp, Time, VisitId};
+use crate::replication::{Record, Records, Viewpoint};
 
 #[derive(Default)]
 pub(super) struct Spaces {
@@ -34,7 +33,7 @@ impl Spaces {
 
     /// The space of this name, or all of them.
     pub(super) fn chosen(&self, name: Option<&str>) -> impl Iterator<Item = &Space> {
-        self.iter().filter(move |space| name.is_none_or(|name| name == space.gate.space()))
+        self.iter().filter(move |space| name.is_none_or(|name| name == space.verifier.space()))
     }
 
     pub(super) fn named(&self, name: &str) -> Option<&Space> {
@@ -87,18 +86,18 @@ impl Spaces {
     }
 
     /// Does every space's work of a tick, and forgets those that are deserted.
-    pub(super) fn tick(&mut self, now: Time, post: &mut Post, rng: &mut ChaCha20Rng) {
+    pub(super) fn tick(&mut self, now: Time, outlets: &mut Outlets, rng: &mut ChaCha20Rng) {
         self.all.retain(|index, space| {
-            space.tick(now, post, rng);
+            space.tick(now, outlets, rng);
             for visit in space.forget_endings(now) {
                 if self.by_visit.get(&visit) == Some(&index) {
                     self.by_visit.remove(&visit);
                 }
             }
             if space.is_deserted() {
-                self.by_name.remove(space.gate.space());
+                self.by_name.remove(space.verifier.space());
                 self.by_key.remove(&space.key);
-                post.bus.iter_mut().for_each(|bus| space.close(bus));
+                outlets.bus.iter_mut().for_each(|bus| space.close(bus));
             }
             !space.is_deserted()
         });
@@ -106,6 +105,19 @@ impl Spaces {
 }
 
 impl Records for Spaces {
+    fn stamp(&self, now: Time) -> Stamp {
+        Stamp::of(now)
+    }
+
+    fn own(&self) -> Option<VisitId> {
+        None
+    }
+
+    fn viewpoint(&self, now: Time, receiver: VisitId) -> Viewpoint {
+        let place = self.member(receiver).and_then(|member| member.place(now));
+        place.map_or(Viewpoint::Afar, |place| Viewpoint::At(place.now))
+    }
+
     fn latest(&self, id: VisitId, receiver: VisitId) -> Option<&Record> {
         self.of(receiver)?.latest(id)
     }

@@ -2,10 +2,12 @@
 
 use std::net::SocketAddr;
 
-use super::MAX_BLOCKED;
-use crate::Scheme;
-use crate::pose::PoseError;
-use crate::trust::{PublicKey, Suite};
+use crate::base::PoseError;
+use crate::connectivity::{LoginSettings, MAX_SPACE_NAME};
+use crate::crypto::{DEVELOPMENT_SECRET, PassVerifier, PublicKey, Suite};
+use crate::replication::DEFAULT_TRAIL_M;
+use crate::schemes::Scheme;
+use crate::transport::Download;
 
 /// The link cap unless another is set.
 pub const DEFAULT_MAX_LINKS: usize = 32;
@@ -13,6 +15,12 @@ pub const DEFAULT_MAX_LINKS: usize = 32;
 pub const BROWSER_MAX_LINKS: usize = 16;
 /// The upload budget unless another is set, in kbit/s.
 pub const DEFAULT_UPLOAD_KBPS: u32 = 512;
+/// The download unless another is set, in kbit/s: room for two thousand players in view.
+pub const DEFAULT_DOWNLOAD_KBPS: u32 = 512;
+/// With a smaller download, in kbit/s, headers would leave updates no room.
+pub const LEAST_DOWNLOAD_KBPS: u32 = Download::LEAST_KBPS;
+/// The longest trail, in metres: what the fastest avatar covers in the longest delay.
+pub const MOST_TRAIL_M: f64 = 150.0;
 /// With fewer links, a peer cannot even be surrounded.
 pub const LEAST_LINKS: usize = 4;
 /// With a smaller budget, in kbit/s, a peer cannot both log in and keep its links alive.
@@ -21,8 +29,6 @@ pub const LEAST_UPLOAD_KBPS: u32 = 16;
 pub const DEFAULT_UPDATE_RATE: u32 = 10;
 /// The highest such rate: one update a tick.
 pub const MOST_UPDATE_RATE: u32 = 20;
-/// The longest name of a space, in bytes.
-pub const MAX_SPACE_NAME: usize = 64;
 /// The longest token, in bytes: it must fit the first datagram.
 pub const MAX_TOKEN: usize = 860;
 /// The longest profile, in bytes.
@@ -65,8 +71,27 @@ pub struct PeerConfig {
     pub max_links: usize,
     /// The most that the peer sends in any second, IP and UDP headers included, in kbit/s.
     pub upload_kbps: u32,
+    /// The most that the backbone, or any one link, is to send for the peer's view, in kbit/s.
+    pub download_kbps: u32,
+    /// How far a shown avatar may trail behind the present, in metres.
+    pub trail_m: f64,
     /// Updates a second, in the scheme `delaunay`.
     pub update_rate: u32,
+}
+
+/// Something that is longer than its limit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("the {what} has {length} bytes; the limit is {limit}")]
+pub struct TooLong {
+    what: &'static str,
+    length: usize,
+    limit: usize,
+}
+
+impl TooLong {
+    pub(super) fn check(what: &'static str, length: usize, limit: usize) -> Result<(), Self> {
+        if length <= limit { Ok(()) } else { Err(Self { what, length, limit }) }
+    }
 }
 
 /// Why a peer cannot start.
@@ -77,16 +102,18 @@ pub enum ConfigError {
     NoBackbone,
     #[error("the backbone's key is not a valid public key")]
     BackboneKey,
-    #[error("the {what} has {length} bytes; the limit is {limit}")]
-    TooLong { what: &'static str, length: usize, limit: usize },
+    #[error(transparent)]
+    TooLong(#[from] TooLong),
     #[error("a cap of {0} links is too low; the least is {LEAST_LINKS}")]
     TooFewLinks(usize),
     #[error("an upload budget of {0} kbit/s is too low; the least is {LEAST_UPLOAD_KBPS}")]
     TooLittleUpload(u32),
     #[error("an update rate of {0} a second is not from 1 to {MOST_UPDATE_RATE}")]
     UpdateRate(u32),
-    #[error("no more than {MAX_BLOCKED} can be blocked")]
-    TooManyBlocked,
+    #[error("a download of {0} kbit/s is too low; the least is {LEAST_DOWNLOAD_KBPS}")]
+    TooLittleDownload(u32),
+    #[error("a trail of {0} m is not from 0 to {MOST_TRAIL_M}")]
+    Trail(f64),
     #[error(transparent)]
     Pose(#[from] PoseError),
 }
@@ -104,13 +131,15 @@ impl PeerConfig {
             local_addresses: Vec::new(),
             leaf: false,
             private: false,
-            backbone_key: suite.public_key(&crate::trust::DEVELOPMENT_SECRET),
+            backbone_key: suite.public_key(&DEVELOPMENT_SECRET),
             space: "default".into(),
             token: None,
             profile: Vec::new(),
             scheme: Scheme::default(),
             max_links: DEFAULT_MAX_LINKS,
             upload_kbps: DEFAULT_UPLOAD_KBPS,
+            download_kbps: DEFAULT_DOWNLOAD_KBPS,
+            trail_m: DEFAULT_TRAIL_M,
             update_rate: DEFAULT_UPDATE_RATE,
         }
     }
@@ -121,11 +150,22 @@ impl PeerConfig {
         Self { has_stream: true, has_udp: false, has_channels: true, max_links, ..self }
     }
 
+    pub(super) fn login_settings(&self) -> LoginSettings {
+        LoginSettings {
+            backbones: self.backbones.clone(),
+            has_stream: self.has_stream,
+            token: self.token.clone(),
+            scheme: self.scheme.id(),
+            download_kbps: self.download_kbps,
+            verifier: PassVerifier::new(self.suite, self.backbone_key, &self.space),
+        }
+    }
+
     /// Checks everything against its limit.
     pub fn check(&self) -> Result<(), ConfigError> {
-        within("space's name", self.space.len(), MAX_SPACE_NAME)?;
-        within("token", self.token.as_ref().map_or(0, String::len), MAX_TOKEN)?;
-        within("profile", self.profile.len(), MAX_PROFILE)?;
+        TooLong::check("space's name", self.space.len(), MAX_SPACE_NAME)?;
+        TooLong::check("token", self.token.as_ref().map_or(0, String::len), MAX_TOKEN)?;
+        TooLong::check("profile", self.profile.len(), MAX_PROFILE)?;
         if self.backbones.is_empty() {
             Err(ConfigError::NoBackbone)
         } else if self.suite.exchange_key(&self.backbone_key).is_none() {
@@ -134,14 +174,14 @@ impl PeerConfig {
             Err(ConfigError::TooFewLinks(self.max_links))
         } else if self.upload_kbps < LEAST_UPLOAD_KBPS {
             Err(ConfigError::TooLittleUpload(self.upload_kbps))
+        } else if self.download_kbps < LEAST_DOWNLOAD_KBPS {
+            Err(ConfigError::TooLittleDownload(self.download_kbps))
+        } else if !(0.0..=MOST_TRAIL_M).contains(&self.trail_m) {
+            Err(ConfigError::Trail(self.trail_m))
         } else if !(1..=MOST_UPDATE_RATE).contains(&self.update_rate) {
             Err(ConfigError::UpdateRate(self.update_rate))
         } else {
             Ok(())
         }
     }
-}
-
-pub(super) fn within(what: &'static str, length: usize, limit: usize) -> Result<(), ConfigError> {
-    if length <= limit { Ok(()) } else { Err(ConfigError::TooLong { what, length, limit }) }
 }

@@ -2,12 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::VisitId;
-use crate::trust::User;
-use crate::wire::{Complaint, Refusal};
+use serde::Serialize;
+
+use crate::base::VisitId;
+use crate::connectivity::{Connection, Notice, Refusal};
+use crate::crypto::User;
 
 /// Something that the game should know.
-#[derive(Debug, Clone, PartialEq)]
+///
+/// The browser's package reads these by position: append, and never reorder.
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[expect(missing_docs, reason = "the variants describe their fields")]
 pub enum Event {
     /// An avatar came into view, with its current profile and, if it showed a token, its user.
@@ -32,8 +36,18 @@ pub enum Event {
     TokenRefused(Refusal),
 }
 
+impl From<Notice> for Event {
+    fn from(notice: Notice) -> Self {
+        match notice {
+            Notice::Connection(connection) => Self::Connection(connection),
+            Notice::Announcement(bytes) => Self::Announcement(bytes),
+            Notice::TokenRefused(refusal) => Self::TokenRefused(refusal),
+        }
+    }
+}
+
 /// Why an avatar is no longer in view.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 pub enum Departure {
     /// It, or this peer, moved or teleported away.
     OutOfView,
@@ -47,27 +61,12 @@ pub enum Departure {
     Expelled,
 }
 
-/// How a peer stands with the backbone.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Connection {
-    /// The first login is under way.
-    Connecting,
-    /// Logged in.
-    Connected,
-    /// No login has succeeded yet. The peer keeps trying; a complaint may explain why it fails.
-    Unreachable(Option<Complaint>),
-    /// The backbone has fallen silent. Links go on working while the peer tries to log in again.
-    Reconnecting,
-    /// The backbone turned the peer away, and the visit is over.
-    Refused(Refusal),
-}
-
 /// An avatar in view, as it should be drawn at one instant.
 #[derive(Debug, Clone, Copy)]
 pub struct Seen<'a> {
     /// Its visit.
     pub id: VisitId,
-    /// Predicted and smoothed, in metres.
+    /// In metres.
     pub position: [f64; 3],
     /// In metres a second.
     pub velocity: [f64; 3],

@@ -3,12 +3,11 @@
 use std::net::SocketAddr;
 
 use super::Peer;
-use super::moderation::Regard;
-use super::view::Known;
-use crate::geometry::{Cell, Point};
-use crate::link::Path;
-use crate::wire::{Account, Sighting, Status, Way};
-use crate::{Time, VisitId};
+use crate::base::{Cell, Point, Time, VisitId};
+use crate::connectivity::{Account, Sighting, Way};
+use crate::crypto::Regard;
+use crate::replication::{Known, Status};
+use crate::transport::Path;
 
 /// What a peer makes of its surroundings.
 #[derive(Debug, Clone)]
@@ -63,7 +62,7 @@ impl Peer {
                 Path::Direct(_) => Way::Direct,
                 Path::Via(relay) => Way::Forwarded(relay),
             },
-            None => Way::SecondHand(known.via),
+            None => Way::SecondHand(known.from),
         };
         Account {
             sighting: match known {
@@ -74,7 +73,7 @@ impl Peer {
             distance_m: known.map(|known| known.place.now.distance(parts.view.centre.now) as f32),
             age_s: known.map(|known| (now - known.dated).as_secs_f32()),
             way: known.map(way),
-            position: parts.own.draft(now, parts.uplink.clock.stamp(now)).position_after(0.0),
+            position: parts.own.whereabouts(now).motion.position_after(0.0),
             reporting: self.is_reporting(),
             tally: parts.tally(),
         }
@@ -82,7 +81,7 @@ impl Peer {
 
     fn sighting(&self, known: &Known) -> Sighting {
         let view = &self.parts.view;
-        match (known.regard, known.record.status) {
+        match (known.regard, known.record.status()) {
             _ if known.shown.is_some() => Sighting::Shown,
             (Regard::Expelled, _) => Sighting::Expelled,
             (Regard::Blocked, _) => Sighting::Blocked,

@@ -2,36 +2,20 @@
 
 use std::time::Duration;
 
-use super::{Connection, Departure, Peer};
-use crate::Time;
-use crate::haste::Haste;
-use crate::wire::Refusal;
+use super::event::Departure;
+use super::{Peer, Stage};
+use crate::base::Time;
+use crate::connectivity::{Connection, Refusal};
 
 /// How long a peer that is leaving waits for its last messages to be confirmed.
 const LAST_WORDS: Duration = Duration::from_millis(600);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stage {
-    Visiting,
-    /// The game has left; the goodbye goes when its messages are through, or at this time.
-    Leaving(Time),
-    /// The goodbye has gone.
-    Over,
-}
-
 impl Peer {
-    /// Ends the visit. Keep driving the peer until [`is_gone`](Self::is_gone), so that its goodbye
-    /// survives a lost packet.
-    pub fn leave(&mut self, now: Time) {
+    pub(super) fn leave(&mut self, now: Time) {
         if self.stage == Stage::Visiting {
             self.stage = Stage::Leaving(now + LAST_WORDS);
             self.act(now, Self::leave_when_ready);
         }
-    }
-
-    /// Ends the visit without waiting for its last messages, for a driver that is about to stop.
-    pub fn leave_at_once(&mut self, now: Time) {
-        self.act(now, Self::end_visit);
     }
 
     /// Whether the visit is over, and its goodbye is ready to transmit.
@@ -61,16 +45,16 @@ impl Peer {
             self.parts.own.say_goodbye(self.parts.now, *self.parts.uplink.clock);
             if self.parts.tally().forwarded > 0 {
                 // Their goodbyes must go while the links that carry them are still open.
-                self.parts.tell_links(Haste::Urgent);
+                self.parts.tell_links();
                 self.parts.flush(false);
             }
             // It shares a packet with the `Close`, after which the other end reads no more.
-            self.parts.tell_links(Haste::Urgent);
+            self.parts.tell_links();
         }
         self.parts.links.close_all(self.parts.now);
         for known in self.parts.view.iter_mut() {
             if known.shown.take().is_some() {
-                self.sight.hide(known.record.id, Departure::Goodbye);
+                self.visibility.hide(known.record.id, Departure::Goodbye);
             }
         }
     }

@@ -1,15 +1,17 @@
-//! What a peer does with a handshake: a knock at its door, or the answer to its own.
+//! What a peer does with a handshake: one that comes in, or the answer to its own.
 
 use std::time::Duration;
 
-use super::moderation::Regard;
-use super::{Errand, Parts, Peer};
-use crate::link::{AT_ONCE, Ending, Knock, Slot};
-use crate::range::Range;
-use crate::traffic::Dropped;
-use crate::trust::Claims;
-use crate::wire::{Arriving, Frame, Greeting, Refusal, Verdict, Welcome, codec};
-use crate::{Time, VisitId};
+use super::Peer;
+use crate::base::{AT_ONCE, Dropped, Time, VisitId, codec};
+use crate::connectivity::{
+    Arriving, DialReason, Greeting, MeshMessage, Parts, Refusal, Verdict, Welcome,
+};
+use crate::crypto::{Claims, Regard};
+use crate::replication::{Provenance, Range};
+use crate::schemes::SchemeEvent;
+use crate::transport::{Download, Ending, Incoming, Slot};
+use crate::wire::Urgency;
 
 /// A greeting older than this is a replay: its dialer has long given up.
 const GREETING_LIFETIME: Duration = Duration::from_secs(5);
@@ -17,12 +19,12 @@ const GREETING_LIFETIME: Duration = Duration::from_secs(5);
 const LAST_NOTICE: Duration = Duration::from_millis(400);
 
 impl Peer {
-    pub(super) fn knocked(&mut self, knock: Knock) {
-        let (claims, greeting) = match self.check(&knock) {
+    pub(super) fn handle_incoming(&mut self, incoming: Incoming) {
+        let (claims, greeting) = match self.check(&incoming) {
             Ok(checked) => checked,
             Err(cause) => return self.parts.links.traffic.count_dropped(cause),
         };
-        let (parts, id, by) = (&mut self.parts, claims.visit(), knock.by);
+        let (parts, id, by) = (&mut self.parts, claims.visit(), incoming.by);
         let welcome = match parts.links.find(id) {
             _ if parts.moderation.regard(parts.shared_now(), id, Some(&claims))
                 == Regard::Expelled =>
@@ -39,31 +41,31 @@ impl Peer {
                 return parts.links.traffic.count_dropped(Dropped::Replayed);
             }
             Some(_) => true,
-            None => {
-                self.strategy.make_room(parts, greeting.needed)
-                    && parts.links.count() < parts.max_links
-            }
+            None => self.make_room(greeting.needed),
         };
+        let parts = &mut self.parts;
         if !welcome {
-            return parts.links.decline(parts.now, knock, id, &false);
+            return parts.links.decline(parts.now, incoming, id, &None::<u32>);
         }
-        let accepted = parts.links.accept(parts.now, knock, id, &true);
-        if let (Some(slot), Some(arriving)) = (accepted, greeting.arriving) {
+        let answer = Some(parts.uplink.download_kbps);
+        let Some(slot) = parts.links.accept(parts.now, incoming, id, &answer) else { return };
+        parts.links.at(slot).download = Download::new(parts.now, greeting.download_kbps);
+        if let Some(arriving) = greeting.arriving {
             self.settle_ended_links();
             self.take_in(slot, &claims, arriving);
         }
     }
 
     /// The dialer's claims and greeting, if it has a pass for this space.
-    fn check(&self, knock: &Knock) -> Result<(Claims, Greeting), Dropped> {
-        let (gate, now) = (&self.parts.uplink.gate, self.parts.shared_now());
-        let greeting: Greeting = codec::decode(&knock.payload).ok_or(Dropped::Junk)?;
-        // A hidden peer that answered a direct knock would show its address.
-        if !self.is_admitted() || self.parts.reach.is_hidden() && knock.by.address().is_some() {
+    fn check(&self, incoming: &Incoming) -> Result<(Claims, Greeting), Dropped> {
+        let (verifier, now) = (&self.parts.uplink.verifier, self.parts.shared_now());
+        let greeting: Greeting = codec::decode(&incoming.payload).ok_or(Dropped::Junk)?;
+        // A hidden peer that answered a direct handshake would show its address.
+        if !self.is_admitted() || self.parts.reach.is_hidden() && incoming.by.address().is_some() {
             return Err(Dropped::Stray);
         }
-        let claims = gate.check(&greeting.pass, now).ok_or(Dropped::Forged)?;
-        if !knock.is_from(gate.suite(), &claims.key) || claims.visit() == self.id() {
+        let claims = verifier.check(&greeting.pass, now).ok_or(Dropped::Forged)?;
+        if !incoming.is_from(verifier.suite(), &claims.key) || claims.visit() == self.id() {
             Err(Dropped::Forged)
         } else if now - greeting.sent > GREETING_LIFETIME {
             Err(Dropped::Replayed)
@@ -72,16 +74,16 @@ impl Peer {
         }
     }
 
-    /// Serves a newcomer at once, if it has proved that it is where its knock came from.
+    /// Serves a newcomer at once, if it has proved that it is where its handshake came from.
     fn take_in(&mut self, slot: Slot, claims: &Claims, Arriving { record, salt }: Arriving) {
-        let (id, suite) = (claims.visit(), self.parts.uplink.gate.suite());
+        let (id, suite) = (claims.visit(), self.parts.uplink.verifier.suite());
         let from = self.parts.links[slot].path().address();
-        self.strategy.expect_newcomer(id);
+        self.tell_scheme(SchemeEvent::Newcomer(id));
         if record.id == id
             && from.is_none_or(|from| salt.conceal(suite, from.ip()) == claims.address)
         {
             self.parts.links.at(slot).open(self.parts.now);
-            self.learn(record, id);
+            self.learn(record, Provenance::link(id));
             self.opened(slot);
         }
     }
@@ -105,12 +107,11 @@ impl Peer {
                 }
                 None => false,
             },
-            _ => {
-                codec::decode(payload) == Some(true) && {
-                    self.opened(slot);
-                    true
-                }
-            }
+            _ => codec::decode::<Option<u32>>(payload).flatten().is_some_and(|download_kbps| {
+                self.parts.links.at(slot).download = Download::new(self.parts.now, download_kbps);
+                self.opened(slot);
+                true
+            }),
         };
         if !accepted {
             self.parts.links.remove(slot, Ending::NeverOpened);
@@ -130,8 +131,8 @@ impl Peer {
             parts.own.reassert_at(parts.now + LAST_NOTICE);
         }
         self.publish();
-        for card in &welcome.entries {
-            self.parts.dial(card, Errand::Entry);
+        for peer_address in &welcome.entries {
+            self.parts.dial(peer_address, DialReason::Entry);
         }
         self.look_around();
         Some(())
@@ -144,16 +145,18 @@ impl Peer {
 
     pub(super) fn opened(&mut self, slot: Slot) {
         let parts = &mut self.parts;
-        let sheltered =
-            parts.view.get(parts.links[slot].peer()).is_none_or(|known| known.record.sheltered);
+        let behind_nat = parts
+            .view
+            .get(parts.links[slot].peer())
+            .is_none_or(|known| known.record.membership.behind_nat);
         let link = parts.links.at(slot);
-        link.owe(parts.own.id(), AT_ONCE);
+        link.feed.sender.enqueue(parts.own.id(), AT_ONCE, Urgency::Prompt);
         if let Some(address) = link.path().address() {
             parts.reach.answered(address.ip());
-            if sheltered {
-                link.send(&Frame::Observed(address), AT_ONCE);
+            if behind_nat {
+                link.send(&MeshMessage::Observed(address), AT_ONCE);
             }
         }
-        self.strategy.link_opened(parts, slot);
+        self.tell_scheme(SchemeEvent::LinkOpened(slot));
     }
 }

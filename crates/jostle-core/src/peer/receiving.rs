@@ -2,13 +2,18 @@
 
 use std::time::Duration;
 
-use super::channels::hand_on;
-use super::{Errand, Learned, Peer, Stage};
-use crate::haste::Haste;
-use crate::link::{AT_ONCE, Arrival, Ended, Ending, PATIENCE, Path, Slot};
-use crate::trust::Revocation;
-use crate::wire::{Address, Cargo, Frame, Piece, Record, Routed, Status, codec};
-use crate::{Time, VisitId};
+use super::{Peer, Stage};
+use crate::base::{AT_ONCE, Time, VisitId, codec};
+use crate::connectivity::{
+    Cargo, DialReason, FromBackbone, MeshMessage, Parts, Routed, ToBackbone, hand_on,
+};
+use crate::crypto::Revocation;
+use crate::replication::{
+    BlobMessage, Change, Learned, MAX_KNOWN, Provenance, Record, Status, Update,
+};
+use crate::schemes::SchemeEvent;
+use crate::transport::{Arrival, Ended, Ending, IDLE_TIMEOUT, LinkMessage, Packet, Path, Slot};
+use crate::wire::{Address, Kind, Payload};
 
 /// A smaller correction of the clock is not worth a new record.
 const CLOCK_NOISE_MICROS: u64 = 20_000;
@@ -30,7 +35,7 @@ impl Peer {
         match self.parts.links.receive(self.parts.now, by, bytes) {
             _ if self.stage == Stage::Over => {}
             Arrival::Nothing => {}
-            Arrival::Knock(knock) => self.knocked(*knock),
+            Arrival::Incoming(incoming) => self.handle_incoming(*incoming),
             Arrival::Answer { slot, payload, dialled, early } => {
                 self.answered(slot, &payload, dialled);
                 early.into_iter().for_each(|(by, bytes)| self.receive(by, &bytes));
@@ -41,128 +46,166 @@ impl Peer {
                 }
             }
             Arrival::Punch(slot) => self.parts.punched(slot, by),
-            Arrival::Packet { slot, opened, pieces, .. } => self.unpack(slot, opened, pieces),
+            Arrival::Packet(packet) => self.unpack(packet),
         }
     }
 
-    fn unpack(&mut self, slot: Slot, opened: bool, pieces: Vec<Piece>) {
+    fn unpack(&mut self, Packet { slot, number, opened, payloads, control, .. }: Packet) {
         let from = self.parts.links[slot].peer();
         if opened {
             self.opened(slot);
         }
-        // Records go first: a frame may rely on them, or end the link.
-        let mut frames = Vec::new();
-        for piece in pieces {
-            match piece {
-                Piece::Record(record) => self.learn(record, from),
-                Piece::Frame(frame) => frames.push(*frame),
+        // Updates go first: a message may rely on them, or end the link.
+        for payload in payloads.iter().filter(|payload| payload.kind == Kind::Updates) {
+            for Update { record, withdrawn } in
+                self.parts.links.at(slot).feed.decoder.read(number, &payload.bytes, MAX_KNOWN)
+            {
+                let id = record.id;
+                self.learn(record, Provenance::link(from));
+                if from == VisitId::BACKBONE {
+                    self.parts.view.note_streamed(self.parts.now, id, withdrawn);
+                }
             }
         }
-        for frame in frames {
+        for payload in payloads {
             if self.parts.links.find(from) == Some(slot) {
-                self.handle_frame(slot, from, frame);
+                self.dispatch(slot, from, payload);
+            }
+        }
+        for message in control {
+            if self.parts.links.find(from) == Some(slot) {
+                self.handle_link_message(slot, from, message);
             }
         }
     }
 
-    fn handle_frame(&mut self, slot: Slot, from: VisitId, frame: Frame) {
-        let parts = &mut self.parts;
-        let (now, me) = (parts.now, parts.own.id());
-        let asks_for_work = matches!(
-            frame,
-            Frame::Routed(_)
-                | Frame::Seek(_)
-                | Frame::Signal(_)
-                | Frame::Ask { .. }
-                | Frame::Revocation(_)
-        );
-        if asks_for_work && from != VisitId::BACKBONE && !parts.links.allows(now, slot, 1) {
-            return;
+    fn dispatch(&mut self, slot: Slot, from: VisitId, payload: Payload) -> Option<()> {
+        match payload.kind {
+            Kind::Blobs => self.handle_blob_message(slot, from, payload.read()?),
+            Kind::Mesh => self.handle_mesh_message(slot, from, payload.read()?),
+            Kind::Session if from == VisitId::BACKBONE => self.obey(slot, payload.read()?),
+            Kind::Scheme if from != VisitId::BACKBONE => {
+                self.tell_scheme(SchemeEvent::Message(slot, payload))
+            }
+            Kind::Link | Kind::Updates | Kind::Session | Kind::Scheme => {}
         }
-        if matches!(frame, Frame::Forward { .. }) {
+        Some(())
+    }
+
+    /// Whether the link in `slot` is within its limit with one more message that asks for work.
+    fn works_for(&mut self, slot: Slot) -> bool {
+        let Parts { now, links, .. } = &mut self.parts;
+        links[slot].peer() == VisitId::BACKBONE || links.allows(*now, slot, 1)
+    }
+
+    fn handle_link_message(&mut self, slot: Slot, from: VisitId, message: LinkMessage) {
+        let parts = &mut self.parts;
+        let (now, is_leaf) = (parts.now, parts.own.membership.leaf);
+        if matches!(message, LinkMessage::Forward { .. }) {
             parts.links.at(slot).carried = now;
         }
-        match frame {
-            Frame::Close => parts.links.closed_by_peer(now, slot),
-            Frame::Routed(routed) if routed.to == me => self.unload(&routed),
-            Frame::Routed(routed) => parts.forward(routed, Some(from)),
+        match message {
+            LinkMessage::Close => parts.links.closed_by_peer(now, slot),
             // Forwarded links carry no others, which bounds the depth.
-            Frame::Forward { to, datagram } if to == me => {
+            LinkMessage::Forward { to, datagram } if to == parts.own.id() => {
                 if parts.links.carrier(from).is_some() && !self.unwrapping {
                     self.unwrapping = true;
                     self.receive(Path::Via(from), &datagram);
                     self.unwrapping = false;
                 }
             }
-            Frame::Forward { to, .. } if parts.own.leaf => {
+            LinkMessage::Forward { to, .. } if is_leaf => {
                 parts.links.refuse_to_forward(now, slot, to)
             }
-            Frame::Forward { to, datagram } => hand_on(parts, slot, (to, None), datagram),
-            Frame::Onward { to, hops, datagram } if !parts.own.leaf => {
+            LinkMessage::Forward { to, datagram } => hand_on(parts, slot, (to, None), datagram),
+            LinkMessage::Onward { to, hops, datagram } if !is_leaf => {
                 hand_on(parts, slot, (to, Some(hops)), datagram)
             }
-            Frame::NoWay(to) => parts.links.no_way(from, to),
-            Frame::Reach(card) => {
-                self.detours.reached_for(parts, slot, &card);
-                self.channels.shown(parts, from, &card);
-            }
-            Frame::Signal(signal) if from != VisitId::BACKBONE => {
-                self.channels.signalled(parts, slot, &signal)
-            }
-            Frame::Ask { author, item } => self.mail.asked(parts, from, author, item),
-            Frame::Parcel(parcel) => {
-                let author = self.mail.received(parts, parcel);
-                if let Some((id, entry)) = author.and_then(|id| Some((id, parts.view.find(id)?))) {
-                    self.reconsider(entry);
-                    self.sight.recheck(id);
-                }
-            }
-            Frame::Seek(seek) => {
-                if let Some((hint, via)) = self.strategy.seek(parts, seek) {
-                    self.learn(hint, via);
-                }
-            }
-            Frame::Nearby(hint) => self.learn(hint, from),
-            Frame::Query(id) if id == me => parts.own.reassert_at(now + NOTICE_LEAD),
-            Frame::Revocation(revocation) => self.enforce(revocation),
-            frame if from == VisitId::BACKBONE => self.obey(slot, frame),
-            Frame::Outage => parts.uplink.check(now, &mut parts.links),
-            Frame::Observed(Address::Udp(socket)) => {
-                if parts.reach.sight(from, socket) {
-                    parts.uplink.check(now, &mut parts.links);
-                }
-            }
-            frame => self.strategy.handle_frame(parts, slot, frame),
+            LinkMessage::NoWay(to) => parts.links.no_way(from, to),
+            _ => {}
         }
     }
 
-    /// Handles a frame that only the backbone may send.
-    fn obey(&mut self, slot: Slot, frame: Frame) {
-        match frame {
-            Frame::Time { sent, now } => self.set_clock(sent, now),
-            Frame::Redirect(node) => self.parts.uplink.redirect(self.parts.now, node),
-            Frame::Fallbacks(nodes) => self.parts.uplink.addresses.learn(&nodes),
-            Frame::Outage => self.parts.tell_everyone(&Frame::Outage),
-            Frame::Dismiss(refusal) => self.refused(refusal),
-            Frame::Announcement { sent, bytes } => self.parts.uplink.announced(sent, bytes),
-            Frame::Observed(address) => {
-                self.parts.reach.observe(address);
-                self.detours.start_afresh(&mut self.parts);
+    fn handle_blob_message(&mut self, slot: Slot, from: VisitId, message: BlobMessage) {
+        match message {
+            BlobMessage::Ask { author, item } => {
+                if self.works_for(slot) {
+                    self.mail.asked(&mut self.parts, from, author, item);
+                }
             }
-            Frame::Inquiry { serial, about } => {
+            BlobMessage::Blob(blob) => {
+                let author = self.mail.received(&mut self.parts, blob);
+                if let Some((id, entry)) =
+                    author.and_then(|id| Some((id, self.parts.view.find(id)?)))
+                {
+                    self.reconsider(entry);
+                    self.visibility.recheck(id);
+                }
+            }
+        }
+    }
+
+    fn handle_mesh_message(&mut self, slot: Slot, from: VisitId, message: MeshMessage) {
+        let asks_for_work = matches!(
+            message,
+            MeshMessage::Routed(_)
+                | MeshMessage::Seek(_)
+                | MeshMessage::Signal(_)
+                | MeshMessage::Revocation(_)
+        );
+        if asks_for_work && !self.works_for(slot) {
+            return;
+        }
+        let parts = &mut self.parts;
+        let (now, me, is_backbone) = (parts.now, parts.own.id(), from == VisitId::BACKBONE);
+        match message {
+            MeshMessage::Routed(routed) if routed.to == me => self.unload(&routed),
+            MeshMessage::Routed(routed) => parts.forward(routed, Some(from)),
+            MeshMessage::Seek(seek) => self.tell_scheme_from(from, SchemeEvent::Seek(seek.into())),
+            MeshMessage::Nearby(hint) => self.learn(hint, Provenance::link(from)),
+            MeshMessage::Query(id) if id == me => parts.own.reassert_at(now + NOTICE_LEAD),
+            MeshMessage::Query(id) => self.tell_scheme(SchemeEvent::Queried(slot, id)),
+            MeshMessage::Reach(peer_address) => {
+                self.relay_fallback.reached_for(parts, slot, &peer_address);
+                self.channels.shown(parts, from, &peer_address);
+            }
+            MeshMessage::Observed(address) if is_backbone => {
+                parts.reach.observe(address);
+                self.relay_fallback.start_afresh(parts);
+            }
+            MeshMessage::Observed(address) => {
+                if address.udp().is_some_and(|socket| parts.reach.sight(from, socket)) {
+                    parts.uplink.check(now, &mut parts.links);
+                }
+            }
+            MeshMessage::Signal(_) if is_backbone => {}
+            MeshMessage::Signal(signal) => self.channels.signalled(parts, slot, &signal),
+            MeshMessage::Outage if is_backbone => parts.tell_everyone(&MeshMessage::Outage),
+            MeshMessage::Outage => parts.uplink.check(now, &mut parts.links),
+            MeshMessage::Revocation(revocation) => self.enforce(revocation),
+        }
+    }
+
+    fn obey(&mut self, slot: Slot, message: FromBackbone) {
+        match message {
+            FromBackbone::Time { sent, now } => self.set_clock(sent, now),
+            FromBackbone::Redirect(node) => self.parts.uplink.redirect(self.parts.now, node),
+            FromBackbone::Fallbacks(nodes) => self.parts.uplink.addresses.learn(&nodes),
+            FromBackbone::Dismiss(refusal) => self.refused(refusal),
+            FromBackbone::Announcement { sent, bytes } => self.parts.uplink.announced(sent, bytes),
+            FromBackbone::Inquiry { serial, about } => {
                 let account = self.account_of(self.parts.now, about);
-                self.parts.links.at(slot).send(&Frame::Account { serial, account }, AT_ONCE);
+                self.parts.links.at(slot).send(&ToBackbone::Account { serial, account }, AT_ONCE);
             }
-            _ => {}
         }
     }
 
     fn enforce(&mut self, revocation: Revocation) {
         let (now, parts) = (self.parts.shared_now(), &mut self.parts);
-        if let Some(revoked) = parts.moderation.learn(now, &revocation, &parts.uplink.gate) {
+        if let Some(revoked) = parts.moderation.learn(now, &revocation, &parts.uplink.verifier) {
             self.survey.hurry();
             if now - revoked.issued < REVOCATION_NEWS {
-                parts.tell_everyone(&Frame::Revocation(revocation));
+                parts.tell_everyone(&MeshMessage::Revocation(revocation));
             }
         }
     }
@@ -174,7 +217,7 @@ impl Peer {
         parts.uplink.clock.take(sent, reading, parts.now);
         let step = parts.shared_now().as_micros().saturating_sub(before.as_micros());
         if step.unsigned_abs() > CLOCK_NOISE_MICROS {
-            parts.view.iter_mut().for_each(|known| known.dated = known.dated.shifted(-step));
+            parts.view.shift(step.saturating_neg());
             // Stamps only go forward, so a clock that was set back must first catch up.
             parts.own.reassert_at(parts.now + (before - parts.shared_now()));
         }
@@ -182,15 +225,17 @@ impl Peer {
 
     fn unload(&mut self, routed: &Routed) {
         match codec::decode(&routed.cargo) {
-            Some(Cargo::Invite { card, needed }) => {
-                let unlinked = self.parts.links.find(card.visit()).is_none();
-                if unlinked && self.strategy.make_room(&mut self.parts, needed) {
-                    self.parts
-                        .dial(&card, if needed { Errand::Neighbour } else { Errand::ShortCut });
+            Some(Cargo::Invite { peer_address, needed }) => {
+                let unlinked = self.parts.links.find(peer_address.visit()).is_none();
+                if unlinked && self.make_room(needed) {
+                    self.parts.dial(
+                        &peer_address,
+                        if needed { DialReason::Neighbour } else { DialReason::ShortCut },
+                    );
                 }
             }
             Some(Cargo::Missed) => self.parts.own.reassert_at(self.parts.now + NOTICE_LEAD),
-            Some(Cargo::Punch(card)) => self.parts.punch(&card),
+            Some(Cargo::Punch(peer_address)) => self.parts.punch(&peer_address),
             Some(Cargo::Letter(sealed)) => self.mail.letter(&mut self.parts, &sealed),
             Some(Cargo::Receipt { from, number }) => self.mail.receipt(from, number),
             Some(Cargo::Reminder { from, number }) => {
@@ -200,13 +245,13 @@ impl Peer {
         }
     }
 
-    /// Takes in a record that came over the link to `via`, and passes it on.
-    pub(super) fn learn(&mut self, record: Record, via: VisitId) {
+    /// Takes in a record, and passes it on.
+    pub(super) fn learn(&mut self, record: Record, provenance: Provenance) {
         let parts = &mut self.parts;
         if record.id == parts.own.id() || parts.moderation.bars(record.id) {
             return;
         }
-        if record.status == Status::Lost
+        if record.status() == Status::Lost
             && parts
                 .view
                 .get(record.id)
@@ -214,16 +259,16 @@ impl Peer {
             && let Some(link) = parts.links.to(record.id)
         {
             // If the avatar is alive after all, only a newer pose of its own can put that right.
-            link.send(&Frame::Query(record.id), parts.now);
+            link.send(&MeshMessage::Query(record.id), parts.now);
         }
-        let dated = parts.uplink.clock.date(record.stamp, parts.now);
-        let learned = parts.view.learn(parts.now, record, dated, via);
+        let dated = parts.uplink.clock.date(record.stamp(), parts.now);
+        let learned = parts.view.learn(parts.now, record, dated, provenance);
         let (Learned::News(entry, _) | Learned::Repeat(entry)) = learned else { return };
         self.reconsider(entry);
-        if matches!(learned, Learned::News(_, Haste::Urgent)) {
-            self.sight.recheck(self.parts.view[entry].record.id);
+        if matches!(learned, Learned::News(_, Change::Event)) {
+            self.visibility.recheck(self.parts.view[entry].record.id);
         }
-        self.strategy.learned(&mut self.parts, learned, via);
+        self.tell_scheme(SchemeEvent::Learned(learned, provenance.route));
     }
 
     pub(super) fn settle_ended_links(&mut self) {
@@ -234,7 +279,7 @@ impl Peer {
                     self.parts.uplink.lost(self.parts.now, &self.parts.reach, &mut self.parts.rng);
                     if matches!(ended.how, Ending::Silent(_)) {
                         // Covered peers would otherwise take half a minute to find out.
-                        self.parts.tell_everyone(&Frame::Outage);
+                        self.parts.tell_everyone(&MeshMessage::Outage);
                     }
                 }
                 _ => self.link_ended(ended),
@@ -245,9 +290,9 @@ impl Peer {
     fn link_ended(&mut self, ended: Ended) {
         self.channels.link_ended(self.parts.now, ended.peer);
         let hearsay = self.parts.view.unlink(ended.peer);
-        self.strategy.link_ended(&mut self.parts, ended);
-        if let Some(record) = hearsay {
-            self.learn(record, self.id());
+        self.tell_scheme(SchemeEvent::LinkEnded(ended));
+        if let Some((record, from)) = hearsay {
+            self.learn(record, Provenance { from, route: self.id() });
         }
         if matches!(ended.how, Ending::Silent(_) | Ending::Replaced) {
             // If only the path has failed, the other end spreads a notice about this avatar too.
@@ -259,12 +304,12 @@ impl Peer {
         {
             // Any pose from after the silence began overrides the notice.
             let mut stamp = self.parts.uplink.clock.stamp(heard + NOTICE_LEAD);
-            if self.parts.now - known.dated > PATIENCE {
+            if self.parts.now - known.dated > IDLE_TIMEOUT {
                 // Its last pose reached others but not this peer, and they have heard nothing since.
-                stamp = stamp.after(known.record.stamp);
+                stamp = stamp.after(known.record.stamp());
             }
-            self.learn(known.record.restated(Status::Lost, stamp), self.id());
-            if self.parts.own.leaf {
+            self.learn(known.record.restated(Status::Lost, stamp), Provenance::link(self.id()));
+            if self.parts.own.membership.leaf {
                 // A leaf's notice goes no further, so nobody else would ask whether it is true.
                 self.parts.route_by_backbone(ended.peer, &Cargo::Missed);
             }

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use super::moderation::Regard;
-use super::{Departure, Entry, Parts, Peer, Stage};
-use crate::Time;
+use super::event::Departure;
+use super::{Peer, Stage};
+use crate::base::Time;
+use crate::connectivity::Parts;
+use crate::crypto::Regard;
+use crate::replication::Entry;
+use crate::schemes::SchemeEvent;
 
-/// How often every avatar is moved to where it is predicted, and the overlay looked over.
-pub(crate) const SURVEY: Duration = Duration::from_millis(200);
 /// A peer that has not run for this long has lost most of its links to time-outs.
 const STALL: Duration = Duration::from_millis(1500);
 
@@ -31,9 +33,9 @@ impl Peer {
             self.publish();
             match self.is_admitted() && self.survey.fires(now) {
                 true => self.look_around(),
-                false => self.strategy.tick(&mut self.parts),
+                false => self.tell_scheme(SchemeEvent::Tick),
             }
-            self.detours.tend(&mut self.parts);
+            self.relay_fallback.tend(&mut self.parts);
             self.channels.tend(&mut self.parts);
             let reporting = !self.is_admitted()
                 || self.strategy.is_reporting()
@@ -72,14 +74,15 @@ impl Peer {
 
     /// Sends a new record of the own avatar, if one is due.
     pub(super) fn publish(&mut self) {
-        (self.parts.own.leaf, self.parts.own.sheltered) =
-            (self.is_leaf(), self.parts.reach.is_sheltered());
-        let Parts { now, links, own, uplink, .. } = &mut self.parts;
-        if uplink.admission.is_some()
-            && let Some(haste) = own.review(*now, *uplink.clock)
+        (self.parts.own.membership.leaf, self.parts.own.membership.behind_nat) =
+            (self.is_leaf(), self.parts.reach.is_behind_nat());
+        let parts = &mut self.parts;
+        if parts.uplink.admission.is_some()
+            && let Some(change) = parts.own.review(parts.now, *parts.uplink.clock)
         {
-            uplink.report(*now, links, own.id(), haste.at_source(links.budget.pressure()));
-            self.strategy.published(&mut self.parts, haste);
+            let earliest = parts.earliest_for(change);
+            parts.uplink.report(&mut parts.links, parts.own.id(), earliest);
+            self.tell_scheme(SchemeEvent::Published(change));
         }
     }
 
@@ -89,16 +92,21 @@ impl Peer {
         if !self.is_admitted() {
             return;
         }
-        self.parts.view.survey(now, self.parts.own.place(now), |known| {
-            if known.shown.is_some() {
-                self.sight.hide(known.record.id, Departure::TimedOut);
-            }
-        });
+        self.parts.view.survey(
+            now,
+            self.parts.own.place(now),
+            self.parts.uplink.interrupted,
+            |known| {
+                if known.shown.is_some() {
+                    self.visibility.hide(known.record.id, Departure::TimedOut);
+                }
+            },
+        );
         for entry in self.parts.view.entries() {
             self.reconsider(entry);
         }
         self.mail.tidy(&self.parts);
-        self.strategy.surveyed(&mut self.parts);
+        self.tell_scheme(SchemeEvent::Surveyed);
         let tally = self.parts.tally();
         self.parts.uplink.tell_tally(now, &mut self.parts.links, tally);
     }
@@ -107,11 +115,11 @@ impl Peer {
     pub(super) fn reconsider(&mut self, entry: Entry) {
         let shared_now = self.parts.shared_now();
         let Parts { now, view, moderation, links, .. } = &mut self.parts;
-        let (centre, range, parcels) = (view.centre, view.range, self.mail.parcels());
+        let (centre, range, blobs) = (view.centre, view.range, self.mail.blobs());
         let known = &mut view[entry];
         let id = known.record.id;
-        known.regard = moderation.regard(shared_now, id, parcels.claims(id));
-        self.sight.review(*now, known, (&centre, &range), parcels);
+        known.regard = moderation.regard(shared_now, id, blobs.claims(id));
+        self.visibility.review(*now, known, (&centre, &range), blobs);
         if known.regard == Regard::Expelled
             && let Some(slot) = links.find(id)
         {

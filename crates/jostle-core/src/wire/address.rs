@@ -1,17 +1,9 @@
-//! Where an endpoint is, and what it takes to dial a peer.
+//! Where an endpoint is, and a datagram on its way there.
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
-
-use super::codec::Skippable;
-use crate::VisitId;
-use crate::trust::PublicKey;
-
-/// The most addresses on a card: the one that the backbone saw, and one local of each family.
-pub const MAX_ADDRESSES: usize = 3;
 
 /// What a data channel adds to a datagram: IP, UDP, DTLS, SCTP, and a share of SCTP's acknowledgements.
 const CHANNEL_OVERHEAD: usize = 147;
@@ -27,7 +19,7 @@ pub enum Address {
     Udp(SocketAddr),
     /// The other end of a WebSocket between a peer and the backbone. A message is a datagram.
     Stream(SocketAddr),
-    /// A data channel to another peer. On a card, number 0 says that the holder takes them.
+    /// A data channel to another peer. On a peer's address, number 0 says that the holder takes them.
     Channel(ChannelId),
 }
 
@@ -72,46 +64,18 @@ impl fmt::Display for Address {
     }
 }
 
-/// What it takes to dial a peer.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Card {
-    /// The visit's key.
-    pub key: PublicKey,
-    /// Where the backbone saw it, and then its local addresses. None, if it is to be reached only
-    /// through others.
-    pub addresses: SmallVec<[Skippable<Address>; 1]>,
-    /// Whether a NAT stands in front of it, and must be opened from the inside.
-    pub sheltered: bool,
+/// A datagram for the driver to send.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Transmit {
+    /// Where to.
+    pub to: Address,
+    /// The UDP payload, or the WebSocket message.
+    pub bytes: Vec<u8>,
 }
 
-impl Card {
-    /// The card of a peer that was `observed` at one address, and knows itself by `local` ones.
-    pub(crate) fn new(key: PublicKey, observed: Option<SocketAddr>, local: &[SocketAddr]) -> Self {
-        let others = local.iter().copied().filter(|&socket| observed.is_some_and(|o| o != socket));
-        let sockets = observed.into_iter().chain(others).take(MAX_ADDRESSES);
-        Self {
-            key,
-            addresses: sockets.map(|socket| Skippable(Some(Address::Udp(socket)))).collect(),
-            sheltered: observed.is_none_or(|observed| !local.contains(&observed)),
-        }
-    }
-
-    /// The same card, saying if so that its holder `takes` data channels.
-    pub(crate) fn with_channels(mut self, takes: bool) -> Self {
-        self.addresses.extend(takes.then_some(Skippable(Some(Address::Channel(ChannelId(0))))));
-        self
-    }
-
-    pub(crate) fn has_channels(&self) -> bool {
-        self.addresses.iter().any(|address| matches!(address.0, Some(Address::Channel(_))))
-    }
-
-    /// The visit that the card is for.
-    pub fn visit(&self) -> VisitId {
-        VisitId::of(&self.key)
-    }
-
-    pub(crate) fn sockets(&self) -> impl Iterator<Item = SocketAddr> + '_ {
-        self.addresses.iter().filter_map(|address| address.0?.udp()).take(MAX_ADDRESSES)
+impl Transmit {
+    /// Its size with the headers of the layers below.
+    pub fn wire_size(&self) -> usize {
+        self.bytes.len() + self.to.overhead()
     }
 }

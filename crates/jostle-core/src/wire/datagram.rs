@@ -1,6 +1,9 @@
 //! The part of a datagram that is in the clear.
 
-use crate::VisitId;
+use crate::base::VisitId;
+
+/// The largest UDP payload that Jostle sends: it fits any path on the internet.
+pub const MAX_DATAGRAM: usize = 1200;
 
 // First bytes lie outside the ranges of STUN, DTLS and RTP, so that those can share the socket.
 const INIT: u8 = 0xd0;
@@ -23,7 +26,7 @@ pub enum Urgency {
 }
 
 /// Why a handshake could not even be read. Anyone can forge one, so it only explains a failure.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
 pub enum Complaint {
     /// The other end speaks this version of the wire format instead.
     Version(u8),
@@ -44,7 +47,7 @@ pub enum Datagram<'a> {
     Complaint { slot: u32, complaint: Complaint },
     /// Opens the sender's NAT to an `Init` that is on its way, and shows where to send it.
     Punch(VisitId),
-    /// A packet on an open link: the low bits of its number, and its encrypted frames.
+    /// A packet on an open link: the low bits of its number, and its encrypted payloads.
     Data { urgency: Urgency, slot: u32, number: u16, sealed: &'a [u8] },
 }
 

@@ -10,7 +10,7 @@ use std::io;
 use std::time::Duration;
 
 use jostle::{Connection, Traffic};
-use jostle_core::traffic::Purpose;
+use jostle_core::base::Purpose;
 
 pub use self::crowd::{Crowd, Player};
 pub use self::error::ReplayError;

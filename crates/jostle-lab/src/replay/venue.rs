@@ -42,6 +42,8 @@ impl Venue {
                 .update_rate(settings.update_rate)
                 .max_links(settings.max_links)
                 .upload_kbps(settings.upload)
+                .download_kbps(settings.download)
+                .trail(settings.trail)
                 .profile(vec![b'p'; settings.profile_bytes])
         });
         Ok(entrances.collect())

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use jostle_core::traffic::{Purpose, Traffic};
+use jostle_core::base::{Purpose, Traffic};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 

@@ -5,7 +5,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use jostle_core::pose::Pose;
+use jostle_core::base::Pose;
+use jostle_core::peer::Command;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -42,6 +43,18 @@ pub enum Action<'a> {
 /// `pose` as a game would give it to the protocol. It has no velocity, which would tell the future.
 pub(crate) fn core_pose(pose: TracePose) -> Pose {
     Pose { rotation: pose.rotation(), state: pose.state.into(), ..Pose::at(pose.position) }
+}
+
+impl Action<'_> {
+    /// What a game would tell a peer that has joined. A crash tells it nothing.
+    pub(crate) fn command(self) -> Option<Command> {
+        match self {
+            Self::Move(pose) => Some(Command::SetPose(core_pose(pose))),
+            Self::Teleport(pose) => Some(Command::Teleport(core_pose(pose))),
+            Self::Leave => Some(Command::Leave),
+            Self::Join(_) | Self::Crash => None,
+        }
+    }
 }
 
 struct Part<'a> {

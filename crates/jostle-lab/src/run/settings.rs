@@ -1,10 +1,11 @@
 //! The settings of a run, on real sockets or simulated.
 
-use jostle_core::DEFAULT_VIEW_DISTANCE_M;
 use jostle_core::peer::{
-    DEFAULT_MAX_LINKS, DEFAULT_UPDATE_RATE, DEFAULT_UPLOAD_KBPS, LEAST_LINKS, LEAST_UPLOAD_KBPS,
-    MAX_PROFILE, MOST_UPDATE_RATE,
+    DEFAULT_DOWNLOAD_KBPS, DEFAULT_MAX_LINKS, DEFAULT_UPDATE_RATE, DEFAULT_UPLOAD_KBPS,
+    LEAST_DOWNLOAD_KBPS, LEAST_LINKS, LEAST_UPLOAD_KBPS, MAX_PROFILE, MOST_TRAIL_M,
+    MOST_UPDATE_RATE,
 };
+use jostle_core::replication::{DEFAULT_TRAIL_M, DEFAULT_VIEW_DISTANCE_M};
 use serde::Serialize;
 
 use super::{Scheme, SettingsError};
@@ -33,6 +34,10 @@ pub struct Settings {
     pub max_links: usize,
     /// Each peer's upload budget, in kbit/s.
     pub upload: u32,
+    /// What each peer asks to be sent for its own view, in kbit/s.
+    pub download: u32,
+    /// How far a shown avatar may trail behind the present, in metres.
+    pub trail: f64,
     /// Updates a second, in the scheme `delaunay`.
     pub update_rate: u32,
     /// The share of visits that end without a goodbye.
@@ -53,6 +58,8 @@ impl Default for Settings {
             scheme: Scheme::default(),
             max_links: DEFAULT_MAX_LINKS,
             upload: DEFAULT_UPLOAD_KBPS,
+            download: DEFAULT_DOWNLOAD_KBPS,
+            trail: DEFAULT_TRAIL_M,
             update_rate: DEFAULT_UPDATE_RATE,
             crash: 0.0,
             profile_bytes: 0,
@@ -69,6 +76,8 @@ impl Settings {
             ("--sample-ms", self.sample_ms.into(), 1.0, 60_000.0),
             ("--max-links", self.max_links as f64, LEAST_LINKS as f64, f64::MAX),
             ("--upload", self.upload.into(), LEAST_UPLOAD_KBPS.into(), f64::MAX),
+            ("--download", self.download.into(), LEAST_DOWNLOAD_KBPS.into(), f64::MAX),
+            ("--trail", self.trail, 0.0, MOST_TRAIL_M),
             ("--update-rate", self.update_rate.into(), 1.0, MOST_UPDATE_RATE.into()),
             ("--crash", self.crash, 0.0, 1.0),
             ("--profile-bytes", self.profile_bytes as f64, 0.0, MAX_PROFILE as f64),

@@ -13,7 +13,7 @@ mod views;
 use std::io;
 use std::time::Duration;
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 
 use super::look::{Shown, View};
 use super::poses::PoseVerdict;

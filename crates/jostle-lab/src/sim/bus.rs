@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jostle_core::backbone::Command;
+use jostle_core::backbone::BusCommand;
 use rustc_hash::FxHashMap;
 
 use super::Host;
@@ -13,11 +13,13 @@ pub(super) struct Bus(FxHashMap<String, BTreeSet<Host>>);
 
 impl Bus {
     /// Carries out a node's command, and returns what other nodes get from it.
-    pub(super) fn obey(&mut self, node: Host, command: Command) -> Vec<(Host, Vec<u8>)> {
+    pub(super) fn obey(&mut self, node: Host, command: BusCommand) -> Vec<(Host, Vec<u8>)> {
         match command {
-            Command::Subscribe(subject) => _ = self.0.entry(subject).or_default().insert(node),
-            Command::Unsubscribe(subject) => _ = self.0.entry(subject).or_default().remove(&node),
-            Command::Publish(subject, bytes) => {
+            BusCommand::Subscribe(subject) => _ = self.0.entry(subject).or_default().insert(node),
+            BusCommand::Unsubscribe(subject) => {
+                _ = self.0.entry(subject).or_default().remove(&node)
+            }
+            BusCommand::Publish(subject, bytes) => {
                 let others =
                     self.0.get(&subject).into_iter().flatten().filter(|&&other| other != node);
                 return others.map(|&other| (other, bytes.clone())).collect();

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
-use jostle_core::geometry::Point;
-use jostle_core::peer::Reckoning;
-use jostle_core::traffic::Purpose;
-use jostle_core::wire::{Address, PACKET_OVERHEAD, Record};
+use jostle_core::base::{Point, Purpose};
+use jostle_core::replication::{Encoder, Own, Record};
+use jostle_core::transport::PACKET_OVERHEAD;
+use jostle_core::wire::{Address, Kind};
 use jostle_core::{Time, VisitId};
 use rustc_hash::FxHashMap;
 
@@ -39,7 +39,7 @@ struct Update {
 }
 
 struct Avatar {
-    reckoning: Reckoning,
+    own: Own,
     point: Point,
     latest: Option<Dated>,
     /// The visits that it sends to, in order.
@@ -108,8 +108,8 @@ impl Crowd<'_> {
                 let avatar = self.avatars.get_mut(&visit)?;
                 avatar.point = Point::below(pose.position);
                 match action {
-                    Action::Move(_) => avatar.reckoning.set_pose(now, core_pose(pose)),
-                    _ => avatar.reckoning.teleport(now, core_pose(pose)),
+                    Action::Move(_) => avatar.own.set_pose(now, &core_pose(pose)),
+                    _ => avatar.own.teleport(now, &core_pose(pose)),
                 }
             }
             Action::Leave | Action::Crash => {
@@ -144,7 +144,7 @@ impl Crowd<'_> {
         let (now, clock) = (self.now, self.clock());
         let mut changes = Vec::new();
         for (&visit, avatar) in &mut self.avatars {
-            let fresh = avatar.reckoning.poll_record(clock).map(|record| (record.clone(), now));
+            let fresh = avatar.own.poll_record(clock).map(|record| (record.clone(), now));
             let is_fresh = fresh.is_some();
             avatar.latest = fresh.or(avatar.latest.take());
             match survey {
@@ -197,10 +197,10 @@ impl Crowd<'_> {
         look.reports(false);
         let Some(avatar) = self.avatars.get(&visit) else { return };
         for (&other, (record, made)) in &avatar.held {
-            let position = record.position_after(at.saturating_sub(*made).as_secs_f64());
+            let position = record.motion.position_after(at.saturating_sub(*made).as_secs_f64());
             if Point::below(position).distance(avatar.point) <= self.view {
-                let state = record.state.as_deref().unwrap_or_default();
-                look.shows_pose(other as u64, position, record.rotation.unpack(), state);
+                let state = record.state.latest();
+                look.shows_pose(other as u64, position, record.facing.rotation.unpack(), state);
             }
         }
     }
@@ -215,27 +215,20 @@ impl Crowd<'_> {
 impl Avatar {
     fn new(now: Time, pose: TracePose) -> Self {
         // Updates name their sender, so the id only takes up its room.
-        let reckoning = Reckoning::new(now, VisitId::from([1; 6]), core_pose(pose));
+        let own = Own::new(now, VisitId::from([1; 6]), &core_pose(pose), None);
         let (latest, subscribers, inbox, held, counters) = Default::default();
-        Self {
-            reckoning,
-            point: Point::below(pose.position),
-            latest,
-            subscribers,
-            inbox,
-            held,
-            counters,
-        }
+        Self { own, point: Point::below(pose.position), latest, subscribers, inbox, held, counters }
     }
 
     /// Counts `record` as sent in that many packets of its own, with no acknowledgements.
     /// Returns the size of one.
     fn count_packets(&mut self, record: &Record, packets: usize) -> u64 {
-        let mut piece = Vec::new();
-        record.write_piece(&mut piece);
+        let mut payload = Vec::new();
+        Encoder::default().write((1, &mut payload, usize::MAX), 0, record, false);
+        Kind::Updates.frame(&mut payload, 0);
         let header = PACKET_OVERHEAD + Address::Udp(Host::BACKBONE.address()).overhead();
-        self.counters.sent[Purpose::Poses as usize] += (packets * piece.len()) as u64;
+        self.counters.sent[Purpose::Poses as usize] += (packets * payload.len()) as u64;
         self.counters.sent[Purpose::Headers as usize] += (packets * header) as u64;
-        (piece.len() + header) as u64
+        (payload.len() + header) as u64
     }
 }

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 use std::time::Duration;
 
-use jostle_core::peer::ChannelNews;
-use jostle_core::wire::{Address, stun};
-use jostle_core::{Backbone, Peer, Time, Transmit};
+use jostle_core::connectivity::ChannelNews;
+use jostle_core::wire::{Address, Transmit, stun};
+use jostle_core::{Backbone, Peer, Time};
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxHashMap;
 

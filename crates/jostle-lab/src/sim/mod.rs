@@ -20,9 +20,9 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jostle_core::backbone::{BackboneConfig, OpenDoor};
+use jostle_core::backbone::{AdmitAll, BackboneConfig};
+use jostle_core::crypto::{Standard, Suite};
 use jostle_core::peer::PeerConfig;
-use jostle_core::trust::{Standard, Suite};
 use serde::Serialize;
 
 use self::conditions::NetworkConditions;
@@ -96,9 +96,9 @@ impl Simulation {
             };
             return Ok(ideal::run(script, &conditions, views)?);
         }
-        let door = Arc::new(OpenDoor { view_distance_m: script.settings().view });
+        let admission = Arc::new(AdmitAll { view_distance_m: script.settings().view });
         let suite: &dyn Suite = if self.encrypt { &Standard } else { &NullSuite };
-        let backbone = BackboneConfig { door, ..BackboneConfig::development(suite, [0; 32]) };
+        let backbone = BackboneConfig { admission, ..BackboneConfig::development(suite, [0; 32]) };
         let mut world = World::federated(self.seed, self.network.clone(), backbone, self.nodes);
         self.faults.iter().cloned().for_each(|fault| world.inject(fault));
         let mut run = Run {
@@ -169,15 +169,12 @@ impl<'a> Run<'a> {
             Action::Teleport(_) | Action::Leave if self.world.is_stalled(host) => {
                 self.missed.push(cue)
             }
-            Action::Move(pose) | Action::Teleport(pose) => {
-                let result = self.world.call(host, |peer, now| match cue.action {
-                    Action::Teleport(_) => peer.teleport(now, core_pose(pose)),
-                    _ => peer.set_pose(now, core_pose(pose)),
-                });
-                result.transpose().map_err(|error| refused(&error))?;
-            }
-            Action::Leave => _ = self.world.call(host, |peer, now| peer.leave(now)),
             Action::Crash => self.world.stop(host),
+            action => {
+                let outcome =
+                    action.command().and_then(|command| self.world.command(host, command));
+                outcome.transpose().map_err(|error| refused(&error))?;
+            }
         }
         Ok(())
     }
@@ -189,6 +186,8 @@ impl<'a> Run<'a> {
             update_rate: settings.update_rate,
             max_links: settings.max_links,
             upload_kbps: settings.upload,
+            download_kbps: settings.download,
+            trail_m: settings.trail,
             profile: vec![b'p'; settings.profile_bytes],
             ..self.world.peer_config()
         };

@@ -4,7 +4,7 @@
 
 use std::hash::Hasher;
 
-use jostle_core::trust::{PublicKey, Signature, Suite};
+use jostle_core::crypto::{PublicKey, Signature, Suite};
 use rustc_hash::FxHasher;
 use snow::params::{CipherChoice, DHChoice, HashChoice};
 use snow::resolvers::{BoxedCryptoResolver, CryptoResolver};

@@ -7,8 +7,8 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::ops::Range;
 use std::time::Duration;
 
-use jostle_core::peer::{ChannelNews, ChannelOrder};
-use jostle_core::wire::{Address, Candidate, ChannelId, Description};
+use jostle_core::connectivity::{Candidate, ChannelNews, ChannelOrder, Description};
+use jostle_core::wire::{Address, ChannelId};
 use rand::Rng;
 
 use super::Host;

@@ -8,9 +8,9 @@ use std::cmp::Reverse;
 use std::time::Duration;
 
 use jostle_core::backbone::{BackboneConfig, FederationConfig};
-use jostle_core::peer::{ConfigError, Connection, PeerConfig};
-use jostle_core::pose::Pose;
-use jostle_core::traffic::Traffic;
+use jostle_core::base::{Pose, Traffic};
+use jostle_core::connectivity::Connection;
+use jostle_core::peer::{Command, CommandError, ConfigError, PeerConfig};
 use jostle_core::{Backbone, Peer, Time};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -163,6 +163,15 @@ impl World {
         let result = call(peer, machine.clock.read(self.now));
         machine.collect(self.now, &self.conditions);
         Some(result)
+    }
+
+    /// Gives a peer a command as its game would, unless it has stopped or is stalled.
+    pub fn command(
+        &mut self,
+        host: Host,
+        command: Command,
+    ) -> Option<Result<Option<u32>, CommandError>> {
+        self.call(host, |peer, now| peer.handle_command(now, command))
     }
 
     /// Makes a call on a node as its operator would, unless it is down.

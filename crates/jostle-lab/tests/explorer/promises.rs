@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use jostle_core::geometry::{Condition, Disc, Point, covered_by_arcs};
+use jostle_core::base::{Condition, Disc, Point, covered_by_arcs};
 use jostle_lab::run::Script;
 use jostle_lab::sim::{Host, Peaks, World};
 

@@ -1,7 +1,7 @@
 //! Browsers: links that start forwarded, and move to a data channel wherever one can be had.
 
+use jostle_core::connectivity::Way;
 use jostle_core::peer::{BROWSER_MAX_LINKS, PeerConfig};
-use jostle_core::wire::Way;
 use jostle_lab::sim::RouterKind::{Open, PortRestricted, Symmetric, UdpBlocked};
 use jostle_lab::sim::{FaultKind, Host, RouterKind};
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use jostle_core::peer::{Connection, Event, PeerConfig};
-use jostle_core::wire::Refusal;
+use jostle_core::connectivity::{Connection, Refusal};
+use jostle_core::peer::{Command, Event, PeerConfig};
 use jostle_lab::sim::{FaultKind, Host, NullSuite, RouterKind};
 
 use crate::logins::Porter;
@@ -14,7 +14,7 @@ use crate::story::{Spot, grid};
 impl Stage {
     fn guarded_by(nodes: usize, capacity: usize) -> Self {
         let mut stage =
-            Self::federated(nodes, |backbone| backbone.door = Arc::new(Porter { capacity }));
+            Self::federated(nodes, |backbone| backbone.admission = Arc::new(Porter { capacity }));
         stage.wait(2.0);
         stage
     }
@@ -116,7 +116,7 @@ fn leaves_and_forwarded_links_work_across_nodes() {
     stage.all_see_each_other(&trio);
     stage.events(trio[1]);
     let to = stage.id(trio[1]);
-    stage.call(trio[0], |peer, now| peer.send(now, Some(to), b"psst")).unwrap();
+    stage.command(trio[0], Command::Send(to, b"psst".into())).unwrap();
     stage.wait(2.0);
     assert!(matches!(stage.events(trio[1])[..], [Event::Message { direct: true, .. }]));
     stage.teleport(trio[0], (900.0, 0.0));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jostle_core::peer::{Departure, Event};
+use jostle_core::peer::{Command, Departure, Event};
 use jostle_lab::sim::{FaultKind, Host};
 
 use crate::stage::Stage;
@@ -21,7 +21,7 @@ fn an_update_that_arrives_after_the_goodbye_does_not_bring_the_avatar_back() {
         stage.walk(leaver, (1.0, f64::from(step % 2)));
         stage.wait(0.05);
     }
-    stage.call(leaver, |peer, now| peer.leave(now));
+    stage.command(leaver, Command::Leave).unwrap();
     let mut events = vec![Vec::new(); watchers.len()];
     for _ in 0..400 {
         stage.wait(0.05);
@@ -108,7 +108,7 @@ fn entered_carries_the_current_profile_for_a_late_joiner_and_for_one_who_comes_b
     assert_eq!(about_star(&mut stage, fan), [stage.entered(star, b"first")]);
 
     let long = [7; 2048];
-    stage.call(star, |peer, now| peer.set_profile(now, &long)).unwrap();
+    stage.command(star, Command::SetProfile(long.to_vec())).unwrap();
     stage.wait(2.0);
     let changed = Event::ProfileChanged { id: stage.id(star), profile: long.as_slice().into() };
     assert_eq!(about_star(&mut stage, fan), [changed]);
@@ -116,7 +116,7 @@ fn entered_carries_the_current_profile_for_a_late_joiner_and_for_one_who_comes_b
     stage.teleport(fan, (300.0, 0.0));
     stage.wait(2.0);
     stage.events(fan);
-    stage.call(star, |peer, now| peer.set_profile(now, b"third")).unwrap();
+    stage.command(star, Command::SetProfile(b"third".to_vec())).unwrap();
     stage.wait(1.0);
     stage.teleport(fan, (14.0, 0.0));
     let late = stage.join((13.0, 3.0));
@@ -141,7 +141,7 @@ fn spaces_never_mix_even_with_late_packets() {
     // The next visit has the same address, so it gets whatever was on its way to the last.
     stage.world.stop(traveller);
     let config = jostle_core::peer::PeerConfig { space: "new".into(), ..stage.world.peer_config() };
-    stage.world.join(traveller, &config, jostle_core::pose::Pose::at([0.0; 3])).unwrap();
+    stage.world.join(traveller, &config, jostle_core::base::Pose::at([0.0; 3])).unwrap();
     stage.wait(5.0);
     assert_eq!(stage.events(traveller), [stage.entered(new_friend, b"")]);
     assert!(!stage.sees(old_friend, new_friend));
@@ -161,11 +161,11 @@ fn a_game_that_stops_reading_events_loses_no_left() {
     let (sleeper, friend) = (stage.join((0.0, 0.0)), stage.join((1.0, 0.0)));
     stage.wait(2.0);
     stage.events(sleeper);
-    stage.call(friend, |peer, now| peer.leave(now));
+    stage.command(friend, Command::Leave).unwrap();
     for _ in 0..30 {
         let passer = stage.join((2.0, 0.0));
         stage.wait(1.0);
-        stage.call(passer, |peer, now| peer.leave(now));
+        stage.command(passer, Command::Leave).unwrap();
     }
     stage.wait(3.0);
     assert_eq!(

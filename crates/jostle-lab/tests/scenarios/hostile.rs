@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use jostle_core::Scheme;
-use jostle_core::peer::Event;
-use jostle_core::pose::Pose;
-use jostle_core::traffic::Dropped;
-use jostle_core::trust::Suite;
-use jostle_core::wire::{Frame, Piece};
+use jostle_core::base::{Dropped, Pose};
+use jostle_core::crypto::Suite;
+use jostle_core::peer::{Command, Event};
+use jostle_core::schemes::HybridMessage;
+use jostle_core::transport::LinkMessage;
 use jostle_lab::sim::{Host, NullSuite, RouterKind};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -41,7 +41,7 @@ fn a_forwarder_that_alters_messages_and_profiles_is_found_out() {
     }));
     let crowd: Vec<Host> = crowd.into_iter().map(|(host, _)| host).collect();
     stage.all_see_each_other(&crowd);
-    stage.call(crowd[6], |peer, now| peer.send(now, None, b"honest")).unwrap();
+    stage.command(crowd[6], Command::Say(b"honest".into())).unwrap();
     stage.wait(5.0);
     for &host in &crowd[7..] {
         let events = stage.events(host);
@@ -60,18 +60,16 @@ fn a_forwarder_that_alters_messages_and_profiles_is_found_out() {
 fn a_forwarder_that_keeps_its_links_but_drops_everything_is_routed_around_in_five_seconds() {
     let turncoat = Arc::new(OnceLock::new());
     let turned = turncoat.clone();
-    let (mut stage, crowd, middle) =
-        crowd_around(dropping(move |piece| match (turned.get(), piece) {
-            (None, _) => true,
-            (Some(own), Piece::Record(record)) => record.id == *own,
-            (Some(_), Piece::Frame(frame)) => matches!(**frame, Frame::Advert(_) | Frame::Close),
-        }));
-    turncoat.set(stage.id(middle)).unwrap();
+    let (mut stage, crowd, _) = crowd_around(dropping(move |payload| {
+        let is_advert = matches!(payload.read(), Some(HybridMessage::Advert(_)));
+        turned.get().is_none() || is_advert || payload.read() == Some(LinkMessage::Close)
+    }));
+    turncoat.set(()).unwrap();
     // Everyone steps aside, and after a while the wrong sights are counted.
     let mut wrong_after = |seconds: f64, step: f64| {
         for &(host, (x, y)) in &crowd {
             let pose = Pose { velocity: Some([0.0; 3]), ..Pose::at([x + step, y, 0.0]) };
-            stage.call(host, |peer, now| peer.set_pose(now, pose)).unwrap();
+            stage.command(host, Command::SetPose(pose)).unwrap();
         }
         stage.wait(seconds);
         let pairs = crowd
@@ -126,10 +124,20 @@ fn a_peer_that_garbles_what_it_sends_makes_nobody_panic() {
         for step in 0..200 {
             let (host, to) = (crowd[step % 16], stage.id(crowd[step % 7]));
             stage.world.call(host, |peer, now| {
-                let pose = Pose::at([step as f64 % 40.0, step as f64 % 13.0, 0.0]);
-                let _ =
-                    if step % 5 == 0 { peer.teleport(now, pose) } else { peer.set_pose(now, pose) };
-                let _ = peer.send(now, (step % 2 == 0).then_some(to), &vec![1; step * 9]);
+                let pose = Pose {
+                    rotation: [0.0, 0.1, step as f32, 9.0],
+                    state: vec![step as u8; step % 65],
+                    ..Pose::at([step as f64 % 40.0, step as f64 % 13.0, step as f64 % 3.0])
+                };
+                let _ = peer.handle_command(
+                    now,
+                    if step % 5 == 0 { Command::Teleport(pose) } else { Command::SetPose(pose) },
+                );
+                let text = vec![1; step * 9];
+                let _ = peer.handle_command(
+                    now,
+                    if step % 2 == 0 { Command::Send(to, text) } else { Command::Say(text) },
+                );
                 peer.nearby(now)
                     .for_each(|seen| assert!(seen.position.iter().all(|x| x.is_finite())));
                 while peer.poll_event().is_some() {}

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jostle_core::Time;
-use jostle_core::backbone::{BackboneConfig, Door, Terms};
-use jostle_core::peer::{Connection, Event};
-use jostle_core::trust::{Role, User};
-use jostle_core::wire::Refusal;
+use jostle_core::backbone::{AdmissionPolicy, BackboneConfig, Terms};
+use jostle_core::connectivity::{Connection, Refusal};
+use jostle_core::crypto::{Role, User};
+use jostle_core::peer::{Command, Event};
 use jostle_lab::sim::{FaultKind, Host};
 
 use crate::stage::Stage;
@@ -18,7 +18,7 @@ pub struct Porter {
     pub capacity: usize,
 }
 
-impl Door for Porter {
+impl AdmissionPolicy for Porter {
     fn terms(&self, _: &str) -> Result<Terms, Refusal> {
         Ok(Terms { view_distance_m: 35.0, capacity: self.capacity })
     }
@@ -35,7 +35,7 @@ impl Door for Porter {
 impl Stage {
     pub fn guarded(adjust: impl FnOnce(&mut BackboneConfig)) -> Self {
         Self::with(|backbone| {
-            backbone.door = Arc::new(Porter { capacity: 100 });
+            backbone.admission = Arc::new(Porter { capacity: 100 });
             adjust(backbone);
         })
     }
@@ -77,7 +77,8 @@ fn everyone_is_shown_with_the_user_that_the_token_named() {
 
 #[test]
 fn a_second_login_replaces_the_first_even_in_a_full_space() {
-    let mut stage = Stage::guarded(|backbone| backbone.door = Arc::new(Porter { capacity: 2 }));
+    let mut stage =
+        Stage::guarded(|backbone| backbone.admission = Arc::new(Porter { capacity: 2 }));
     let [first, witness] = ["ada", "bo"].map(|user| stage.log_in(user, (0.0, 0.0)));
     stage.wait(2.0);
     let third = stage.log_in("cy", (0.0, 0.0));
@@ -93,7 +94,7 @@ fn a_pass_outlasts_its_token_and_a_restart() {
     let mut stage = Stage::guarded(|_| {});
     let pair = stage.log_in_all(grid(2, 4.0));
     stage.wait(2.0);
-    stage.call(pair[0], |peer, _| peer.set_token("stale".into())).unwrap();
+    stage.command(pair[0], Command::SetToken("stale".into())).unwrap();
     stage.fault(5.0, FaultKind::BackboneDown);
     stage.wait(15.0);
     assert!(stage.events(pair[0]).iter().any(|event| matches!(event, Event::TokenRefused(_))));
@@ -106,7 +107,7 @@ fn a_visit_outlives_its_first_pass_only_with_a_good_token() {
     let mut stage = Stage::guarded(|backbone| backbone.pass_lifetime = Duration::from_secs(20));
     let crowd = stage.log_in_all(grid(2, 4.0));
     stage.wait(2.0);
-    stage.call(crowd[3], |peer, _| peer.set_token("stale".into())).unwrap();
+    stage.command(crowd[3], Command::SetToken("stale".into())).unwrap();
     for _ in 0..300 {
         stage.wait(0.2);
         stage.all_see_each_other(&crowd[..3]);

@@ -2,6 +2,7 @@
 
 mod borders;
 mod browsers;
+mod congestion;
 mod federation;
 mod field;
 mod hostile;
@@ -10,8 +11,10 @@ mod load;
 mod logins;
 mod messages;
 mod moderation;
+mod motions;
 mod open_cases;
 mod reaching;
 mod stage;
 mod story;
+mod streaming;
 mod tampering;

@@ -1,7 +1,8 @@
 //! `say` and `send`: at most once, in order, retried, and otherwise reported.
 
 use jostle_core::Scheme;
-use jostle_core::peer::{Event, MAX_MESSAGE, SendError};
+use jostle_core::peer::{Command, CommandError, Event, SendError};
+use jostle_core::replication::MAX_MESSAGE;
 use jostle_lab::sim::{FaultKind, Host};
 
 use crate::stage::Stage;
@@ -9,7 +10,11 @@ use crate::story::grid;
 
 fn post(stage: &mut Stage, from: Host, to: Option<Host>, bytes: &[u8]) -> Result<u32, SendError> {
     let to = to.map(|host| stage.id(host));
-    stage.call(from, |peer, now| peer.send(now, to, bytes))
+    let command = to.map_or(Command::Say(bytes.into()), |to| Command::Send(to, bytes.into()));
+    match stage.command(from, command) {
+        Err(CommandError::Send(error)) => Err(error),
+        outcome => Ok(outcome.unwrap().unwrap()),
+    }
 }
 
 fn heard(stage: &mut Stage, host: Host) -> Vec<Vec<u8>> {
@@ -81,7 +86,7 @@ fn a_letter_to_someone_who_has_left_does_not_hold_up_what_is_said_next() {
     let mut stage = Stage::new();
     let [speaker, listener, leaver] = [0.0, 1.0, 2.0].map(|x| stage.join((x, x * x)));
     stage.wait(2.0);
-    stage.call(leaver, |peer, now| peer.leave(now));
+    stage.command(leaver, Command::Leave).unwrap();
     stage.wait(1.0);
     post(&mut stage, speaker, Some(leaver), b"wait").unwrap();
     post(&mut stage, speaker, None, b"she has gone").unwrap();
@@ -96,7 +101,7 @@ fn what_is_said_just_before_leaving_is_heard() {
     stage.wait(2.0);
     stage.events(listener);
     post(&mut stage, leaver, None, b"bye").unwrap();
-    stage.call(leaver, |peer, now| peer.leave(now));
+    stage.command(leaver, Command::Leave).unwrap();
     assert_eq!(post(&mut stage, leaver, None, b"again"), Err(SendError::Over));
     stage.wait(2.0);
     assert!(matches!(stage.events(listener)[..], [Event::Message { .. }, Event::Left { .. }]));

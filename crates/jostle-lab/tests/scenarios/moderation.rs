@@ -2,9 +2,9 @@
 
 use jostle_core::Time;
 use jostle_core::backbone::{self, Ban};
-use jostle_core::peer::{Departure, Event};
-use jostle_core::trust::Party;
-use jostle_core::wire::{Refusal, Sighting};
+use jostle_core::connectivity::{Refusal, Sighting};
+use jostle_core::crypto::Party;
+use jostle_core::peer::{Command, Departure, Event};
 use jostle_lab::sim::{FaultKind, Host};
 
 use crate::stage::Stage;
@@ -66,15 +66,14 @@ fn a_blocked_user_is_hidden_and_silent_to_that_player_alone() {
         [("ada", 0.0), ("bo", 10.0), ("cy", -10.0)].map(|(user, x)| stage.log_in(user, (x, 0.0)));
     stage.wait(3.0);
     stage.events(ada);
-    stage.call(ada, |peer, now| peer.set_blocked(now, Party::User("bo".into()), true)).unwrap();
+    stage.command(ada, Command::Block(Party::User("bo".into()))).unwrap();
     let to = stage.id(ada);
-    stage
-        .call(bo, |peer, now| peer.send(now, None, b"all").and(peer.send(now, Some(to), b"you")))
-        .unwrap();
+    stage.command(bo, Command::Say(b"all".into())).unwrap();
+    stage.command(bo, Command::Send(to, b"you".into())).unwrap();
     stage.wait(2.0);
     assert_eq!(stage.events(ada), [Event::Left { id: stage.id(bo), reason: Departure::Blocked }]);
     stage.all_see_each_other(&[bo, cy]);
-    stage.call(ada, |peer, now| peer.set_blocked(now, Party::User("bo".into()), false)).unwrap();
+    stage.command(ada, Command::Unblock(Party::User("bo".into()))).unwrap();
     assert!(stage.sees(ada, bo));
 }
 
@@ -95,7 +94,7 @@ fn a_speaker_is_seen_by_the_whole_space() {
             );
         }
     }
-    stage.call(speaker, |peer, now| peer.leave(now));
+    stage.command(speaker, Command::Leave).unwrap();
     stage.wait(2.0);
     assert!(crowd.iter().all(|&host| !stage.sees(host, speaker)));
 }

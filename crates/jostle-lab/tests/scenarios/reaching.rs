@@ -1,7 +1,8 @@
 //! NATs, firewalls and changes of address: everyone is reached, directly wherever that can be done.
 
 use jostle_core::VisitId;
-use jostle_core::wire::Way;
+use jostle_core::connectivity::Way;
+use jostle_core::peer::Command;
 use jostle_lab::sim::RouterKind::{Open, PortRestricted, Symmetric, UdpBlocked};
 use jostle_lab::sim::{FaultKind, Host, RouterKind};
 
@@ -42,8 +43,8 @@ fn two_whose_udp_is_blocked_can_talk() {
     let (mut stage, a, b) = pair(UdpBlocked, UdpBlocked);
     stage.events(b);
     let to = stage.id(b);
-    stage.call(a, |peer, now| peer.send(now, None, b"all")).unwrap();
-    stage.call(a, |peer, now| peer.send(now, Some(to), b"you")).unwrap();
+    stage.command(a, Command::Say(b"all".into())).unwrap();
+    stage.command(a, Command::Send(to, b"you".into())).unwrap();
     stage.wait(2.0);
     assert_eq!(stage.events(b).len(), 2);
 }
@@ -100,7 +101,7 @@ fn a_leaf_gives_no_cover() {
     let guards: Vec<Host> = ring(6, 10.0).map(|spot| stage.join(spot)).collect();
     stage.wait(4.0);
     assert!(!stage.peer(centre).is_reporting());
-    guards[..3].iter().for_each(|&guard| stage.call(guard, |peer, now| peer.set_leaf(now, true)));
+    guards[..3].iter().for_each(|&guard| _ = stage.command(guard, Command::SetLeaf(true)).unwrap());
     stage.wait(1.0);
     assert!(stage.peer(centre).is_reporting());
     stage.wait(3.0);

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use jostle_core::backbone::BackboneConfig;
-use jostle_core::peer::{Event, PeerConfig};
-use jostle_core::pose::Pose;
-use jostle_core::trust::Standard;
-use jostle_core::wire::Account;
+use jostle_core::base::Pose;
+use jostle_core::connectivity::Account;
+use jostle_core::crypto::Standard;
+use jostle_core::peer::{Command, CommandError, Event, PeerConfig};
 use jostle_core::{Backbone, Peer, Time, VisitId};
 use jostle_lab::sim::{Fault, FaultKind, Host, Network, RouterKind, World};
 
@@ -33,12 +33,18 @@ impl Stage {
     }
 
     pub fn federated(nodes: usize, adjust: impl FnOnce(&mut BackboneConfig)) -> Self {
+        Self::on(1, Network::default(), nodes, adjust)
+    }
+
+    pub fn on(
+        seed: u64,
+        network: Network,
+        nodes: usize,
+        adjust: impl FnOnce(&mut BackboneConfig),
+    ) -> Self {
         let mut backbone = BackboneConfig::development(&Standard, [0; 32]);
         adjust(&mut backbone);
-        Self {
-            world: World::federated(1, Network::default(), backbone, nodes),
-            ids: HashMap::new(),
-        }
+        Self { world: World::federated(seed, network, backbone, nodes), ids: HashMap::new() }
     }
 
     pub fn join(&mut self, spot: Spot) -> Host {
@@ -82,12 +88,16 @@ impl Stage {
         self.world.call(host, call).unwrap()
     }
 
+    pub fn command(&mut self, host: Host, command: Command) -> Result<Option<u32>, CommandError> {
+        self.world.command(host, command).unwrap()
+    }
+
     pub fn walk(&mut self, host: Host, spot: Spot) {
-        self.call(host, |peer, now| peer.set_pose(now, pose(spot))).unwrap();
+        self.command(host, Command::SetPose(pose(spot))).unwrap();
     }
 
     pub fn teleport(&mut self, host: Host, spot: Spot) {
-        self.call(host, |peer, now| peer.teleport(now, pose(spot))).unwrap();
+        self.command(host, Command::Teleport(pose(spot))).unwrap();
     }
 
     pub fn wait(&mut self, seconds: f64) {

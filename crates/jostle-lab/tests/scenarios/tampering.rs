@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use jostle_core::trust::{PublicKey, Signature, Suite};
-use jostle_core::wire::{Datagram, Piece, pieces};
+use jostle_core::crypto::{PublicKey, Signature, Suite};
+use jostle_core::wire::{Datagram, Payload};
 use jostle_lab::sim::NullSuite;
 use snow::params::{CipherChoice, DHChoice, HashChoice};
 use snow::resolvers::{BoxedCryptoResolver, CryptoResolver};
 use snow::types::{Cipher, Dh, Hash, Random};
 
 /// The acknowledgement with which a packet begins.
-const ACK: usize = 4;
+const ACK: usize = 6;
 
 type Rewrite = Arc<dyn Fn(bool, &mut [u8]) + Send + Sync>;
 
@@ -22,18 +22,13 @@ pub fn rewriting(rewrite: impl Fn(bool, &mut [u8]) + Send + Sync + 'static) -> &
     Box::leak(Box::new(Tampering(Arc::new(rewrite))))
 }
 
-/// A suite that sends only the records and frames that `keep` likes.
-pub fn dropping(keep: impl Fn(&Piece) -> bool + Send + Sync + 'static) -> &'static dyn Suite {
+/// A suite that sends only the payloads that `keep` likes.
+pub fn dropping(keep: impl Fn(&Payload) -> bool + Send + Sync + 'static) -> &'static dyn Suite {
     rewriting(move |is_packet, plain| {
         let Some(load) = plain.get_mut(ACK..).filter(|_| is_packet) else { return };
-        let mut kept = Vec::new();
-        for piece in pieces(load).filter(&keep) {
-            match piece {
-                Piece::Record(record) => record.write_piece(&mut kept),
-                Piece::Frame(frame) => kept.extend(frame.to_piece()),
-            }
-        }
-        // A zero is an empty record, which is skipped.
+        let mut kept: Vec<u8> =
+            Payload::all_in(load).filter(&keep).flat_map(Payload::framed).collect();
+        // A zero is an empty payload, which is skipped.
         kept.resize(load.len(), 0);
         load.copy_from_slice(&kept);
     })

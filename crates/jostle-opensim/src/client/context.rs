@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::time::Instant;
 
 use jostle::PeerBuilder;
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 
 use super::{ClientError, Roster};
 use crate::grid::{Grid, Start};

@@ -14,7 +14,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{io, panic};
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use jostle_lab::run::STEP;
 
 pub use self::context::RunContext;

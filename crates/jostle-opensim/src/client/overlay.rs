@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use jostle::{JoinError, Peer, PeerBuilder, Pose, PoseError};
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 
 use super::{Roster, Rows};
 use crate::motion::Motion;

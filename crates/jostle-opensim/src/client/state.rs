@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 
 use super::overlay::OverlayPeer;
 use super::tables::{Table, TableLog};

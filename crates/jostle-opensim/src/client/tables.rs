@@ -7,7 +7,7 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 
 use super::Who;
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::thread;
 use std::time::Duration;
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use quick_xml::escape::escape;
 
 use super::xml::Element;

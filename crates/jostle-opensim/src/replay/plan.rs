@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use jostle_lab::run::Script;
 
 use crate::grid::Account;

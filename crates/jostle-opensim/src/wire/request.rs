@@ -1,6 +1,6 @@
 //! What the client tells a region.
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use uuid::Uuid;
 
 use super::{Kind, MOST_ACKS, Packet};

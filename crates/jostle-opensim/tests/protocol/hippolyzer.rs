@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use jostle_opensim::Uuid;
 use jostle_opensim::motion::Motion;
 use jostle_opensim::wire::{Agent, Request};

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use jostle_opensim::pilot::{Course, LEAD, Order, Pilot};
 
 const STEP_S: f64 = 0.05;

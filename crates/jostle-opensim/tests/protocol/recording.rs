@@ -6,7 +6,7 @@ use std::net::{Shutdown, TcpListener};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use jostle_opensim::Uuid;
 use jostle_opensim::grid::{Account, Grid, Start};
 use jostle_opensim::session::{Ending, Session};

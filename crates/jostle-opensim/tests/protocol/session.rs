@@ -3,7 +3,7 @@
 use std::iter;
 use std::time::{Duration, Instant};
 
-use jostle_core::geometry::Point;
+use jostle_core::base::Point;
 use jostle_opensim::Uuid;
 use jostle_opensim::pilot::Order;
 use jostle_opensim::session::{Ending, Session};

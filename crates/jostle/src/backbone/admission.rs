@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use jostle_core::Time;
 use jostle_core::backbone::{self as core, Terms};
-use jostle_core::peer::MAX_SPACE_NAME;
-use jostle_core::pose::MAX_COORDINATE_M;
-use jostle_core::trust::User;
-use jostle_core::wire::Refusal;
-use jostle_core::{DEFAULT_VIEW_DISTANCE_M, Time};
+use jostle_core::base::MAX_COORDINATE_M;
+use jostle_core::connectivity::{MAX_SPACE_NAME, Refusal};
+use jostle_core::crypto::User;
+use jostle_core::replication::DEFAULT_VIEW_DISTANCE_M;
 
 use super::{StartError, Tokens};
 
@@ -76,7 +76,7 @@ impl fmt::Display for Admission {
     }
 }
 
-impl core::Door for Admission {
+impl core::AdmissionPolicy for Admission {
     fn terms(&self, space: &str) -> Result<Terms, Refusal> {
         Ok(self.terms_of(space))
     }

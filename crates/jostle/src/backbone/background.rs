@@ -4,8 +4,8 @@ use std::iter;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jostle_core::TICK;
 use jostle_core::backbone::{Event, Parting};
+use jostle_core::base::TICK;
 use tracing::{info, warn};
 
 use super::state::AppState;

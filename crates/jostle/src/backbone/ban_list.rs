@@ -7,7 +7,7 @@ use std::time::Duration;
 use std::{fs, mem};
 
 use jostle_core::backbone::Ban;
-use jostle_core::trust::Party;
+use jostle_core::crypto::Party;
 use jostle_core::{Time, VisitId};
 use serde::{Deserialize, Serialize};
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jostle_core::backbone::{BackboneConfig, FederationConfig};
-use jostle_core::trust::Standard;
+use jostle_core::crypto::Standard;
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -167,7 +167,7 @@ impl BackboneBuilder {
             suite: &Standard,
             secret: self.key.0,
             seed: net::secret_seed().map_err(StartError::System)?,
-            door: Arc::new(self.admission.clone()),
+            admission: Arc::new(self.admission.clone()),
             capacity: self.limits.visits as usize,
             pass_lifetime: self.pass_lifetime,
             limits,

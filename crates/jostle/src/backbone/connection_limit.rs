@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use jostle_core::Limits;
+use jostle_core::transport::Limits;
 
 pub(super) struct ConnectionLimit {
     most: usize,

@@ -1,7 +1,7 @@
 //! How much a backbone takes from one address, and from one peer.
 
-use jostle_core::Limits as Core;
 use jostle_core::backbone::DEFAULT_CAPACITY;
+use jostle_core::transport::Limits as Core;
 
 /// Rates above which input is counted and dropped. Five seconds' worth of each may come at once.
 /// An address is one IPv4 address, or one IPv6 network of 64 bits.

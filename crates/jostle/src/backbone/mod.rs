@@ -20,7 +20,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
-use jostle_core::TICK;
+use jostle_core::base::TICK;
 
 pub use self::builder::BackboneBuilder;
 pub use self::error::StartError;

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use jostle_core::wire::Address;
-use jostle_core::{Time, Transmit};
+use jostle_core::Time;
+use jostle_core::wire::{Address, Transmit};
 use tokio::sync::{Notify, mpsc};
 
 use crate::net::Machine;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use jostle_core::VisitId;
 use jostle_core::backbone::Presence;
-use jostle_core::trust::Party;
-use jostle_core::wire::Account;
+use jostle_core::connectivity::Account;
+use jostle_core::crypto::Party;
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::error::RecvError;
 
@@ -52,7 +52,7 @@ impl AppState {
         let others = async {
             match &self.nats {
                 Some(nats) => {
-                    let nodes = self.node.look(|node, _| node.core.fellows().count());
+                    let nodes = self.node.look(|node, _| node.core.other_nodes().count());
                     nats.request_many(self.question_subject(), &question, nodes).await
                 }
                 None => Vec::new(),

@@ -4,7 +4,7 @@ use std::str::FromStr;
 use std::{fmt, io};
 
 use hex::FromHex;
-use jostle_core::trust::{DEVELOPMENT_SECRET, Standard, Suite};
+use jostle_core::crypto::{DEVELOPMENT_SECRET, Standard, Suite};
 
 use crate::{BackboneKey, KeyError, net};
 

@@ -5,9 +5,10 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
+use jostle_core::VisitId;
 use jostle_core::backbone::Ban;
-use jostle_core::wire::Account;
-use jostle_core::{Limits, VisitId};
+use jostle_core::connectivity::Account;
+use jostle_core::transport::Limits;
 use tokio::sync::{Mutex, broadcast};
 
 use super::ban_list::BanList;

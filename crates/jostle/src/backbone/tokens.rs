@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use jostle_core::trust::{MAX_USER_TEXT, Role, User};
+use jostle_core::crypto::{MAX_USER_TEXT, Role, User};
 use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{DecodingKey, Validation};
 use serde::Deserialize;

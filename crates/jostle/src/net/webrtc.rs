@@ -7,8 +7,8 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Instant;
 
-use jostle_core::peer::{ChannelNews, ChannelOrder};
-use jostle_core::wire::{Candidate, ChannelId, Description};
+use jostle_core::connectivity::{Candidate, ChannelNews, ChannelOrder, Description};
+use jostle_core::wire::ChannelId;
 use str0m::channel::{ChannelConfig, Reliability};
 use str0m::config::{CryptoProvider, DtlsCert, Fingerprint};
 use str0m::net::{Protocol, Receive};

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
-use jostle_core::wire;
+use jostle_core::connectivity as core;
 
 use super::VisitId;
 
 /// What a peer makes of one avatar. Its `Display` says so in a line.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Account(pub(super) wire::Account);
+pub struct Account(pub(super) core::Account);
 
 /// Whether a peer shows an avatar, and if not why.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -51,15 +51,15 @@ impl Account {
     /// Whether the avatar is shown, and if not why.
     pub fn sighting(&self) -> Sighting {
         match self.0.sighting {
-            wire::Sighting::Shown => Sighting::Shown,
-            wire::Sighting::Unheard => Sighting::Unheard,
-            wire::Sighting::OutOfView => Sighting::OutOfView,
-            wire::Sighting::Unconfirmed => Sighting::Unconfirmed,
-            wire::Sighting::AwaitingProfile => Sighting::AwaitingProfile,
-            wire::Sighting::Left => Sighting::Left,
-            wire::Sighting::TimedOut => Sighting::TimedOut,
-            wire::Sighting::Blocked => Sighting::Blocked,
-            wire::Sighting::Expelled => Sighting::Expelled,
+            core::Sighting::Shown => Sighting::Shown,
+            core::Sighting::Unheard => Sighting::Unheard,
+            core::Sighting::OutOfView => Sighting::OutOfView,
+            core::Sighting::Unconfirmed => Sighting::Unconfirmed,
+            core::Sighting::AwaitingProfile => Sighting::AwaitingProfile,
+            core::Sighting::Left => Sighting::Left,
+            core::Sighting::TimedOut => Sighting::TimedOut,
+            core::Sighting::Blocked => Sighting::Blocked,
+            core::Sighting::Expelled => Sighting::Expelled,
         }
     }
 
@@ -67,9 +67,9 @@ impl Account {
     pub fn way(&self) -> Option<Way> {
         let peer = |id| (id != jostle_core::VisitId::BACKBONE).then_some(VisitId(id));
         Some(match self.0.way? {
-            wire::Way::Direct => Way::Direct,
-            wire::Way::Forwarded(relay) => Way::Forwarded(peer(relay)),
-            wire::Way::SecondHand(link) => Way::SecondHand(peer(link)),
+            core::Way::Direct => Way::Direct,
+            core::Way::Forwarded(relay) => Way::Forwarded(peer(relay)),
+            core::Way::SecondHand(link) => Way::SecondHand(peer(link)),
         })
     }
 

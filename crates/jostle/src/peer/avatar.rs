@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use jostle_core::crypto;
 use jostle_core::peer::Seen;
-use jostle_core::trust;
 
 use crate::Up;
 
@@ -33,7 +33,7 @@ impl fmt::Debug for VisitId {
 
 /// Someone whom the game's login service vouched for. Unlike a profile, a player cannot choose it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct User(pub(super) trust::User);
+pub struct User(pub(super) crypto::User);
 
 impl User {
     /// The service's id for them, the same on every visit.
@@ -48,18 +48,18 @@ impl User {
 
     /// Whether the token made them a speaker, whom the whole space sees.
     pub fn is_speaker(&self) -> bool {
-        self.0.role == trust::Role::Speaker
+        self.0.role == crypto::Role::Speaker
     }
 }
 
 /// Someone to [block](crate::Peer::block): a [`User`] on every visit, or one [`VisitId`].
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Party(pub(super) trust::Party);
+pub struct Party(pub(super) crypto::Party);
 
 impl Party {
     /// The user with this [id](User::id), as from a saved list.
     pub fn user(id: impl Into<String>) -> Self {
-        Self(trust::Party::User(id.into()))
+        Self(crypto::Party::User(id.into()))
     }
 }
 
@@ -71,7 +71,7 @@ impl From<&User> for Party {
 
 impl From<VisitId> for Party {
     fn from(visit: VisitId) -> Self {
-        Self(trust::Party::Visit(visit.0))
+        Self(crypto::Party::Visit(visit.0))
     }
 }
 

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
+use jostle_core::crypto::Standard;
 use jostle_core::peer::PeerConfig;
-use jostle_core::trust::Standard;
 
 use super::routes::Routes;
 use super::{JoinError, Peer, Visit, VisitId};
@@ -92,6 +92,26 @@ impl PeerBuilder {
     /// distant avatars update less often.
     pub fn upload_kbps(mut self, kbps: u32) -> Self {
         self.config.upload_kbps = kbps;
+        self
+    }
+
+    /// The most that the peer asks to be sent for its own view, in kbit/s, headers included; 512 unless
+    /// set, and at least 16. Where a crowd would take more, distant avatars update less often.
+    ///
+    /// The backbone keeps to it, and so does each link to another peer, by itself. The half second
+    /// after a login or a teleport is exempt, so that the first view comes whole.
+    pub fn download_kbps(mut self, kbps: u32) -> Self {
+        self.config.download_kbps = kbps;
+        self
+    }
+
+    /// How far, in metres, a shown avatar may trail behind the present; 0.5 unless set.
+    ///
+    /// Avatars are shown up to 150 ms late, so that they follow the paths that they really took. One
+    /// that would go farther than this in that time is partly predicted. With 0 all are predicted to
+    /// the present, and overshoot when they stop or turn.
+    pub fn trail(mut self, metres: impl Into<f64>) -> Self {
+        self.config.trail_m = metres.into();
         self
     }
 

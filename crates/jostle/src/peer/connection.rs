@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use jostle_core::peer as core;
-use jostle_core::wire::{self, Complaint, VERSION};
+use jostle_core::base::VERSION;
+use jostle_core::connectivity as core;
+use jostle_core::wire::Complaint;
 
 /// How a peer stands with the backbone. Its `Display` is fit for a status line.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -75,17 +76,17 @@ pub enum Unreachable {
 /// Why the backbone turned a peer away. Its `Display` is the backbone's own explanation.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct Refusal(pub(super) wire::Refusal);
+pub struct Refusal(pub(super) core::Refusal);
 
 impl Refusal {
     /// The cause, for a program to act on.
     pub fn kind(&self) -> RefusalKind {
         match self.0.code {
-            wire::Refusal::TOKEN => RefusalKind::Token,
-            wire::Refusal::FULL => RefusalKind::Full,
-            wire::Refusal::SPACE => RefusalKind::Space,
-            wire::Refusal::REPLACED => RefusalKind::Replaced,
-            wire::Refusal::EXPELLED => RefusalKind::Expelled,
+            core::Refusal::TOKEN => RefusalKind::Token,
+            core::Refusal::FULL => RefusalKind::Full,
+            core::Refusal::SPACE => RefusalKind::Space,
+            core::Refusal::REPLACED => RefusalKind::Replaced,
+            core::Refusal::EXPELLED => RefusalKind::Expelled,
             _ => RefusalKind::Other,
         }
     }

@@ -72,7 +72,10 @@ pub enum TokenError {
 #[non_exhaustive]
 pub enum BlockError {
     /// Thousands are blocked already.
-    #[error("no more than {} can be blocked; unblock someone first", core::MAX_BLOCKED)]
+    #[error(
+        "no more than {} can be blocked; unblock someone first",
+        jostle_core::crypto::MAX_BLOCKED
+    )]
     TooMany,
 }
 
@@ -81,7 +84,7 @@ pub enum BlockError {
 #[non_exhaustive]
 pub enum SendError {
     /// It has this many bytes, which is more than [`Peer::MAX_MESSAGE`](crate::Peer::MAX_MESSAGE).
-    #[error("the message has {0} bytes; the limit is {limit}", limit = core::MAX_MESSAGE)]
+    #[error("the message has {0} bytes; the limit is {limit}", limit = jostle_core::replication::MAX_MESSAGE)]
     TooLong(usize),
     /// It would exceed [`Peer::MESSAGES_PER_SECOND`](crate::Peer::MESSAGES_PER_SECOND).
     #[error("messages are limited to {} a second; try again shortly", core::MESSAGES_PER_SECOND)]

@@ -15,6 +15,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fmt, future, iter, thread};
 
+use jostle_core::peer::{Command, CommandError};
+
 pub use self::account::{Account, Sighting, Way};
 pub use self::avatar::{Avatar, Party, User, VisitId};
 pub use self::builder::PeerBuilder;
@@ -45,7 +47,7 @@ impl Peer {
     /// The longest profile, in bytes.
     pub const MAX_PROFILE: usize = jostle_core::peer::MAX_PROFILE;
     /// The longest message, in bytes.
-    pub const MAX_MESSAGE: usize = jostle_core::peer::MAX_MESSAGE;
+    pub const MAX_MESSAGE: usize = jostle_core::replication::MAX_MESSAGE;
     /// The rate that messages may keep up. Three seconds' worth may go at once.
     pub const MESSAGES_PER_SECOND: u32 = jostle_core::peer::MESSAGES_PER_SECOND;
 
@@ -57,20 +59,20 @@ impl Peer {
     /// Moves the avatar. Call it every frame: it sends only what the others could not predict.
     pub fn set_pose(&self, pose: impl Into<Pose>) -> Result<(), PoseError> {
         let pose = pose.into().into_core(self.up);
-        self.endpoint.act(|visit, now| visit.core.set_pose(now, pose)).map_err(PoseError::from_core)
+        self.move_by(Command::SetPose(pose))
     }
 
     /// Moves the avatar in one jump, which nobody smooths into a slide.
     pub fn teleport(&self, pose: impl Into<Pose>) -> Result<(), PoseError> {
         let pose = pose.into().into_core(self.up);
-        self.endpoint.act(|visit, now| visit.core.teleport(now, pose)).map_err(PoseError::from_core)
+        self.move_by(Command::Teleport(pose))
     }
 
     /// Replaces the profile. Those in view get [`Event::ProfileChanged`].
     pub fn set_profile(&self, profile: impl AsRef<[u8]>) -> Result<(), ProfileError> {
         let profile = profile.as_ref();
-        let outcome = self.endpoint.act(|visit, now| visit.core.set_profile(now, profile));
-        outcome.map_err(|_| ProfileError::TooLong(profile.len()))
+        let outcome = self.command(Command::SetProfile(profile.into()));
+        outcome.map(drop).map_err(|_| ProfileError::TooLong(profile.len()))
     }
 
     /// Replaces the token in mid-visit. A pass is renewed at half of its life, and that needs a token
@@ -78,31 +80,24 @@ impl Peer {
     pub fn set_token(&self, token: impl Into<String>) -> Result<(), TokenError> {
         let token = token.into();
         let length = token.len();
-        self.endpoint
-            .act(|visit, _| visit.core.set_token(token))
-            .map_err(|_| TokenError::TooLong(length))
+        self.command(Command::SetToken(token)).map(drop).map_err(|_| TokenError::TooLong(length))
     }
 
     /// Says whether nobody should rely on this peer, as when the game goes into the background.
     /// A leaf sees and is seen, but gives no cover and forwards nothing, so it uploads little.
     pub fn set_leaf(&self, leaf: bool) {
-        self.endpoint.act(|visit, now| visit.core.set_leaf(now, leaf));
+        self.tell(Command::SetLeaf(leaf));
     }
 
     /// Stops showing a user or a visit to this player, and drops their messages. They are not told,
     /// and still see this player.
     pub fn block(&self, party: impl Into<Party>) -> Result<(), BlockError> {
-        let party = party.into().0;
-        self.endpoint
-            .act(|visit, now| visit.core.set_blocked(now, party, true))
-            .map_err(|_| BlockError::TooMany)
+        self.command(Command::Block(party.into().0)).map(drop).map_err(|_| BlockError::TooMany)
     }
 
     /// Undoes [`block`](Self::block).
     pub fn unblock(&self, party: impl Into<Party>) {
-        let party = party.into().0;
-        // Only blocking can fail.
-        let _ = self.endpoint.act(|visit, now| visit.core.set_blocked(now, party, false));
+        self.tell(Command::Unblock(party.into().0));
     }
 
     /// What has happened since the last call. The peer may be used while iterating.
@@ -134,7 +129,8 @@ impl Peer {
         next.await.map(|event| self.translate(event))
     }
 
-    /// The avatars in view, predicted and smoothed for this instant, in no particular order.
+    /// The avatars in view, as they should be drawn at this instant, in no particular order. They
+    /// follow the paths that they took, up to the [trail](PeerBuilder::trail) behind.
     pub fn nearby(&self) -> Vec<Avatar> {
         self.endpoint.look(|visit, now| {
             visit.core.nearby(now).map(|seen| Avatar::from_core(seen, self.up)).collect()
@@ -146,12 +142,12 @@ impl Peer {
     /// Each gets it at most once, in order with this peer's other messages. Those who do not
     /// confirm it are named in an [`Event::Undelivered`] with the id returned here.
     pub fn say(&self, message: impl AsRef<[u8]>) -> Result<MessageId, SendError> {
-        self.post(None, message.as_ref())
+        self.post(Command::Say(message.as_ref().into()))
     }
 
     /// Sends a message that only the avatar `to` can read. Otherwise like [`say`](Self::say).
     pub fn send(&self, to: VisitId, message: impl AsRef<[u8]>) -> Result<MessageId, SendError> {
-        self.post(Some(to), message.as_ref())
+        self.post(Command::Send(to.0, message.as_ref().into()))
     }
 
     /// Ends the visit. The goodbye has been sent when this returns, so the process may exit.
@@ -160,7 +156,7 @@ impl Peer {
     /// goodbye, so this waits for them, for a round trip or two and never a second. Dropping the
     /// peer does the same in the background, and never waits.
     pub fn leave(&self) {
-        self.endpoint.act(|visit, now| visit.core.leave(now));
+        self.tell(Command::Leave);
         let deadline = Instant::now() + LONGEST_GOODBYE;
         while !self.endpoint.look(|visit, _| visit.core.is_over()) && Instant::now() < deadline {
             thread::sleep(GOODBYE_POLL);
@@ -227,6 +223,29 @@ impl Peer {
         self.endpoint.address()
     }
 
+    fn command(&self, command: Command) -> Result<Option<u32>, CommandError> {
+        self.endpoint.act(|visit, now| visit.core.handle_command(now, command))
+    }
+
+    /// For a command that is never refused.
+    fn tell(&self, command: Command) {
+        let _ = self.command(command);
+    }
+
+    fn move_by(&self, command: Command) -> Result<(), PoseError> {
+        match self.command(command) {
+            Err(CommandError::Pose(error)) => Err(PoseError::from_core(error)),
+            _ => Ok(()),
+        }
+    }
+
+    fn post(&self, command: Command) -> Result<MessageId, SendError> {
+        match self.command(command) {
+            Err(CommandError::Send(error)) => Err(SendError::from_core(error)),
+            outcome => outcome.ok().flatten().map(MessageId).ok_or(SendError::Over),
+        }
+    }
+
     fn translate(&self, event: jostle_core::peer::Event) -> Event {
         let mut event = Event::from_core(event);
         if let Event::Connection(connection) = &mut event {
@@ -234,18 +253,12 @@ impl Peer {
         }
         event
     }
-
-    fn post(&self, to: Option<VisitId>, message: &[u8]) -> Result<MessageId, SendError> {
-        let to = to.map(|id| id.0);
-        let outcome = self.endpoint.act(|visit, now| visit.core.send(now, to, message));
-        outcome.map(MessageId).map_err(SendError::from_core)
-    }
 }
 
 impl Drop for Peer {
     fn drop(&mut self) {
         // The reactor keeps the endpoint until the goodbye is confirmed or given up on.
-        self.endpoint.act(|visit, now| visit.core.leave(now));
+        self.tell(Command::Leave);
     }
 }
 

@@ -5,9 +5,9 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
+use jostle_core::Time;
 use jostle_core::peer::Event;
-use jostle_core::wire::Address;
-use jostle_core::{Time, Transmit};
+use jostle_core::wire::{Address, Transmit};
 
 use super::routes::Routes;
 use crate::Traffic;

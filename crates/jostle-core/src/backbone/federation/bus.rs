@@ -6,13 +6,11 @@ use std::mem;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::FederationConfig;
 use super::nodes::{HEARTBEAT, Nodes};
-use super::note::{Heartbeat, fingerprint};
-use super::{FederationConfig, NodeId, Note, SpaceKey, Tidings, Topic};
-use crate::time::Periodic;
-use crate::trust::Identity;
-use crate::wire::{Frame, codec};
-use crate::{Time, VisitId};
+use super::note::{Heartbeat, NodeId, Note, Relayed, SpaceKey, SpaceNote, Topic, fingerprint};
+use crate::base::{Periodic, Time, VERSION, VisitId, codec};
+use crate::crypto::Identity;
 
 /// A message is sent when it has grown this long: far below what any bus takes.
 const FULL_MESSAGE: usize = 32 * 1024;
@@ -23,7 +21,7 @@ const HOMES: usize = 1 << 16;
 
 /// What the driver must do on the bus. A node must not hear its own messages.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Command {
+pub enum BusCommand {
     /// Send these bytes on this subject. They may be lost.
     Publish(String, Vec<u8>),
     /// Pass what comes on this subject to [`handle_note`](crate::Backbone::handle_note).
@@ -39,7 +37,7 @@ pub(in crate::backbone) struct Bus {
     heartbeat: Periodic,
     /// The messages that wait for the next tick.
     drafts: IndexMap<Topic, Vec<u8>, FxBuildHasher>,
-    pub(super) commands: VecDeque<Command>,
+    pub(super) commands: VecDeque<BusCommand>,
     /// The node at which each visit was last heard of: lately, and before that.
     homes: [FxHashMap<VisitId, NodeId>; 2],
 }
@@ -51,8 +49,9 @@ impl Bus {
         id: [u8; 6],
     ) -> Self {
         let suite = identity.suite();
-        let [key, settings] =
-            [&identity.key().0[..], &config.settings].map(|bytes| fingerprint(suite, &[bytes]));
+        let key = fingerprint(suite, &[&identity.key().0]);
+        // Nodes of another version cannot read these notes, so they count as having other settings.
+        let settings = fingerprint(suite, &[&[VERSION], &config.settings]);
         let mut bus = Self {
             id: NodeId(id),
             realm: u64::from_le_bytes(fingerprint(suite, &[&key, &settings])) as u32,
@@ -74,11 +73,11 @@ impl Bus {
     }
 
     pub(in crate::backbone) fn subscribe(&mut self, topic: Topic) {
-        self.commands.push_back(Command::Subscribe(topic.subject(self.realm)));
+        self.commands.push_back(BusCommand::Subscribe(topic.subject(self.realm)));
     }
 
     pub(in crate::backbone) fn unsubscribe(&mut self, topic: Topic) {
-        self.commands.push_back(Command::Unsubscribe(topic.subject(self.realm)));
+        self.commands.push_back(BusCommand::Unsubscribe(topic.subject(self.realm)));
     }
 
     /// Sends a note with the next tick.
@@ -96,19 +95,16 @@ impl Bus {
         self.send(topic);
     }
 
-    /// Sends a frame towards the node that has the visit `to`.
+    /// Sends a message towards the node that has the visit `to`.
     pub(in crate::backbone) fn deliver(
         &mut self,
         space: SpaceKey,
         (from, to): (VisitId, VisitId),
-        frame: Frame,
+        message: Relayed,
     ) {
         let home = self.home(to);
-        let tidings = Tidings::Frame { to, from, frame, astray: home.is_none() };
-        self.tell_at_once(
-            home.map_or(Topic::Space(space), Topic::Node),
-            &Note::Space(space, tidings),
-        );
+        let note = SpaceNote::Relay { to, from, message, astray: home.is_none() };
+        self.tell_at_once(home.map_or(Topic::Space(space), Topic::Node), &Note::Space(space, note));
     }
 
     /// The node that has a visit, as far as is known.
@@ -146,7 +142,7 @@ impl Bus {
 
     fn publish(&mut self, topic: Topic, bytes: Vec<u8>) {
         if self.commands.len() < MAX_COMMANDS {
-            self.commands.push_back(Command::Publish(topic.subject(self.realm), bytes));
+            self.commands.push_back(BusCommand::Publish(topic.subject(self.realm), bytes));
         }
     }
 }

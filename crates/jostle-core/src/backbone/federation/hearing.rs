@@ -3,12 +3,14 @@
 use std::iter;
 use std::net::SocketAddr;
 
-use super::note::Heartbeat;
-use super::{Command, Mismatch, NodeId, Note, SpaceKey, Tidings, Topic};
+use super::bus::BusCommand;
+use super::nodes::Mismatch;
+use super::note::{Heartbeat, NodeId, Note, SpaceKey, SpaceNote, Topic};
+use crate::backbone::Backbone;
+use crate::backbone::event::{Event, Parting};
 use crate::backbone::login::replaced;
-use crate::backbone::{Backbone, Event, Parting};
-use crate::wire::{Frame, codec};
-use crate::{Time, VisitId};
+use crate::base::{Time, VisitId, codec};
+use crate::connectivity::MeshMessage;
 
 impl Backbone {
     /// Takes in a message from the bus. Notes from a later version are skipped.
@@ -21,32 +23,32 @@ impl Backbone {
     }
 
     /// The next thing to do on the bus.
-    pub fn poll_command(&mut self) -> Option<Command> {
-        self.post.bus.as_mut()?.commands.pop_front()
+    pub fn poll_command(&mut self) -> Option<BusCommand> {
+        self.outlets.bus.as_mut()?.commands.pop_front()
     }
 
     /// Whether [`poll_command`](Self::poll_command) has any.
     pub fn has_commands(&self) -> bool {
-        self.post.bus.as_ref().is_some_and(|bus| !bus.commands.is_empty())
+        self.outlets.bus.as_ref().is_some_and(|bus| !bus.commands.is_empty())
     }
 
     /// What the nodes of this federation have in common, and no others. It begins their subjects.
     pub fn realm(&self) -> Option<u32> {
-        self.post.bus.as_ref().map(|bus| bus.realm)
+        self.outlets.bus.as_ref().map(|bus| bus.realm)
     }
 
     /// The addresses of the other nodes that are alive.
-    pub fn fellows(&self) -> impl Iterator<Item = SocketAddr> {
-        self.post.bus.iter().flat_map(|bus| bus.nodes.fellows())
+    pub fn other_nodes(&self) -> impl Iterator<Item = SocketAddr> {
+        self.outlets.bus.iter().flat_map(|bus| bus.nodes.other_nodes())
     }
 
     /// The nodes that are on the same bus, but that this one does not mix with.
     pub fn strangers(&self) -> impl Iterator<Item = (SocketAddr, Mismatch)> {
-        self.post.bus.iter().flat_map(|bus| bus.nodes.strangers())
+        self.outlets.bus.iter().flat_map(|bus| bus.nodes.strangers())
     }
 
     fn hear(&mut self, now: Time, from: NodeId, note: Note) -> Option<()> {
-        let bus = self.post.bus.as_mut().filter(|bus| bus.id != from)?;
+        let bus = self.outlets.bus.as_mut().filter(|bus| bus.id != from)?;
         match note {
             Note::Heartbeat(heartbeat @ Heartbeat { address, .. }) => {
                 match bus.nodes.hear(now, from, heartbeat)? {
@@ -63,7 +65,7 @@ impl Backbone {
                 self.logged_in_elsewhere(now, (visit, serial), user, issued);
             }
             Note::Home(visit) => bus.note_home(visit, from),
-            Note::Space(space, tidings) => self.hear_of_space(now, from, space, tidings)?,
+            Note::Space(space, note) => self.hear_of_space(now, from, space, note)?,
         }
         Some(())
     }
@@ -76,7 +78,7 @@ impl Backbone {
         issued: Time,
     ) {
         if self.spaces.member(visit).is_some_and(|member| member.serial < serial) {
-            self.post.links.find(visit).map(|slot| self.post.links.abandon(slot));
+            self.outlets.links.find(visit).map(|slot| self.outlets.links.abandon(slot));
             self.log_out(now, visit, Parting::Moved);
         }
         let other = user
@@ -96,7 +98,7 @@ impl Backbone {
 
     /// Tells the other nodes that a visit is here.
     pub(in crate::backbone) fn proclaim(&mut self, visit: VisitId) {
-        if let Some((bus, member)) = self.post.bus.as_mut().zip(self.spaces.member(visit)) {
+        if let Some((bus, member)) = self.outlets.bus.as_mut().zip(self.spaces.member(visit)) {
             let (user, issued) =
                 (member.user().map(|user| user.id.clone()), member.login.claims.issued);
             bus.tell(Topic::All, &Note::Login { visit, serial: member.serial, user, issued });
@@ -108,40 +110,40 @@ impl Backbone {
         now: Time,
         node: NodeId,
         key: SpaceKey,
-        tidings: Tidings,
+        note: SpaceNote,
     ) -> Option<()> {
-        let (space, post) = (self.spaces.keyed(key)?, &mut self.post);
-        let bus = post.bus.as_mut()?;
-        match tidings {
-            Tidings::Report { record, leaf, speaker } => {
+        let (space, outlets) = (self.spaces.keyed(key)?, &mut self.outlets);
+        let bus = outlets.bus.as_mut()?;
+        match note {
+            SpaceNote::Report { record, leaf, speaker } => {
                 bus.note_home(record.id, node);
-                space.take_guest(now, post, record, leaf, speaker);
+                space.take_remote_member(now, outlets, record, leaf, speaker);
             }
-            Tidings::Covered(id) => space.forget_guest(id),
-            Tidings::Watch(tile) => space.answer_watch(now, bus, |member| member == tile),
-            Tidings::Count(members) => space.note_count(now, node, members),
-            Tidings::Usher(seek) => {
+            SpaceNote::Covered(id) => space.forget_remote_member(id),
+            SpaceNote::Watch(tile) => space.answer_watch(now, bus, |member| member == tile),
+            SpaceNote::Count(members) => space.note_count(now, node, members),
+            SpaceNote::Seek(seek) => {
                 bus.note_home(seek.hint.id, node);
-                space.usher_guest(now, post, &seek);
+                space.start_walks_to_remote(now, outlets, &seek);
             }
-            Tidings::Frame { to, from, frame, astray } if space.members.contains_key(&to) => {
+            SpaceNote::Relay { to, from, message, astray } if space.members.contains_key(&to) => {
                 bus.note_home(from, node);
                 if astray {
                     bus.tell(Topic::All, &Note::Home(to));
                 }
-                space.hand_over(now, post, (from, to), frame);
+                space.hand_over(now, outlets, (from, to), message);
             }
             // It has moved on from here.
-            Tidings::Frame { to, from, frame, astray: false } => {
+            SpaceNote::Relay { to, from, message, astray: false } => {
                 bus.tell_at_once(
                     Topic::Space(key),
-                    &Note::Space(key, Tidings::Frame { to, from, frame, astray: true }),
+                    &Note::Space(key, SpaceNote::Relay { to, from, message, astray: true }),
                 );
             }
-            Tidings::Frame { .. } => {}
-            Tidings::Introduce { listener, subject, how } => {
+            SpaceNote::Relay { .. } => {}
+            SpaceNote::Introduce { listener, subject, how } => {
                 bus.note_home(listener, node);
-                space.introduce_member(now, post, (listener, subject), how)?;
+                space.introduce_member(now, outlets, (listener, subject), how)?;
             }
         }
         Some(())
@@ -149,9 +151,9 @@ impl Backbone {
 
     /// Notices the nodes that have died. Their covered peers would take half a minute to.
     pub(in crate::backbone) fn call_roll(&mut self, now: Time) {
-        let gone = self.post.bus.as_mut().map(|bus| bus.nodes.expire(now)).unwrap_or_default();
+        let gone = self.outlets.bus.as_mut().map(|bus| bus.nodes.expire(now)).unwrap_or_default();
         if !gone.is_empty() {
-            self.broadcast(now, None, &Frame::Outage);
+            self.broadcast(now, None, &MeshMessage::Outage);
         }
         gone.into_iter().for_each(|address| self.events.push(Event::NodeLost(address)));
     }

@@ -4,7 +4,7 @@
 //! nothing that peers cannot tell them again, so any node can serve any peer.
 //!
 //! - `tiles` cuts up the ground. A node publishes its reporting members on their tile's subject, and
-//!   hears those on the tiles around its own as *guests*. That alone makes the federation correct.
+//!   hears those on the tiles around its own as *remote members*. That alone makes the federation correct.
 //! - `nodes` knows who is alive, and `ownership` shares out the tiles. Redirecting peers to the node
 //!   that owns theirs only spreads the load.
 //! - `note` says what travels, `bus` batches it, and `hearing` acts on it.
@@ -19,10 +19,11 @@ mod tiles;
 use std::net::SocketAddr;
 
 pub(super) use self::bus::Bus;
-pub use self::bus::Command;
-pub use self::nodes::{Mismatch, NodeId};
-pub(super) use self::note::{Introduction, Note, SpaceKey, Tidings, Topic};
-pub(super) use self::tiles::{Lookout, Tile};
+pub use self::bus::BusCommand;
+pub use self::nodes::Mismatch;
+pub use self::note::NodeId;
+pub(super) use self::note::{Introduction, Note, Relayed, SpaceKey, SpaceNote, Tile, Topic};
+pub(super) use self::tiles::TileSubscriptions;
 
 /// What makes a backbone one node of a federation.
 #[derive(Debug, Clone)]

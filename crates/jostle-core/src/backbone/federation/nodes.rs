@@ -1,16 +1,15 @@
 //! Which nodes are alive, and ready to own ground.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::note::{Heartbeat, SpaceKey};
-use super::ownership::{self, Block};
-use crate::Time;
+use super::note::{Heartbeat, NodeId, SpaceKey};
+use super::ownership;
+use super::ownership::Block;
+use crate::base::Time;
 
 pub(super) const HEARTBEAT: Duration = Duration::from_millis(400);
 /// A node that has not been heard for this long is gone: about when its peers give it up.
@@ -20,23 +19,15 @@ const PROBATION: Duration = Duration::from_secs(1);
 /// The most nodes that are kept track of, strangers included.
 const MAX_NODES: usize = 1024;
 
-/// Names a node from one start to its end.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct NodeId(pub(super) [u8; 6]);
-
-impl fmt::Display for NodeId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
-    }
-}
-
 /// Why a node on the same bus is not one of this federation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages describe the variants")]
 pub enum Mismatch {
     #[error("it has another key")]
     Key,
-    #[error("it has other settings for spaces or passes")]
+    #[error(
+        "it has other settings for spaces or passes, or speaks another version of the protocol"
+    )]
     Settings,
 }
 
@@ -81,7 +72,7 @@ impl Nodes {
         Some(mismatch.map_or(Ok(()), Err))
     }
 
-    /// Forgets those that have fallen silent, and returns the addresses of the fellows among them.
+    /// Forgets those that have fallen silent, and returns the addresses of those of this federation.
     pub(super) fn expire(&mut self, now: Time) -> Vec<SocketAddr> {
         let silent = self.others.extract_if(.., |_, other| now - other.heard > SILENCE);
         silent
@@ -95,7 +86,7 @@ impl Nodes {
     }
 
     /// The addresses of the other nodes of this federation.
-    pub(in crate::backbone) fn fellows(&self) -> impl Iterator<Item = SocketAddr> {
+    pub(in crate::backbone) fn other_nodes(&self) -> impl Iterator<Item = SocketAddr> {
         self.others
             .values()
             .filter(|other| other.mismatch.is_none())

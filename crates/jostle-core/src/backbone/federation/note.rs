@@ -1,13 +1,29 @@
 //! What nodes tell each other, and on which subjects.
 
+use std::fmt;
 use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeId, Tile};
-use crate::trust::Suite;
-use crate::wire::{Frame, Record, Seek};
-use crate::{Scheme, Time, VisitId};
+use crate::base::{Time, VERSION, VisitId};
+use crate::connectivity::{MeshMessage, Seek};
+use crate::crypto::Suite;
+use crate::replication::{BlobMessage, Record};
+use crate::schemes::Scheme;
+
+/// Names a node from one start to its end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct NodeId(pub(super) [u8; 6]);
+
+impl fmt::Display for NodeId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
+/// The unit of listening.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(in crate::backbone) struct Tile(pub(super) i32, pub(super) i32);
 
 /// Stands for a space's name, which users choose, and which must not get into a subject.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -15,7 +31,7 @@ pub(in crate::backbone) struct SpaceKey([u8; 8]);
 
 impl SpaceKey {
     pub(in crate::backbone) fn of(suite: &dyn Suite, name: &str, scheme: Scheme) -> Self {
-        Self(fingerprint(suite, &[b"jostle space", &[scheme as u8], name.as_bytes()]))
+        Self(fingerprint(suite, &[b"jostle space", &[VERSION, scheme.id().0], name.as_bytes()]))
     }
 
     pub(super) fn to_bits(self) -> u64 {
@@ -69,7 +85,7 @@ pub(in crate::backbone) enum Note {
     },
     /// The answer to something for a visit that was not sent to its node.
     Home(VisitId),
-    Space(SpaceKey, Tidings),
+    Space(SpaceKey, SpaceNote),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -83,7 +99,7 @@ pub(in crate::backbone) struct Heartbeat {
 
 /// A note about one space.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(in crate::backbone) enum Tidings {
+pub(in crate::backbone) enum SpaceNote {
     /// A reporting member's latest record, or the one that ends its visit.
     Report { record: Record, leaf: bool, speaker: bool },
     /// A member has stopped reporting.
@@ -93,10 +109,10 @@ pub(in crate::backbone) enum Tidings {
     /// How many members the sender has.
     Count(u32),
     /// Someone is looking for its place, and any node may know a peer that is near it.
-    Usher(Seek),
-    /// A frame for a visit, or an `Ask` about one. It is `astray` if it was sent to the whole
+    Seek(Seek),
+    /// A message for a visit, or an `Ask` about one. It is `astray` if it was sent to the whole
     /// space, for want of knowing the node.
-    Frame { to: VisitId, from: VisitId, frame: Frame, astray: bool },
+    Relay { to: VisitId, from: VisitId, message: Relayed, astray: bool },
     /// Asks the node of `subject`, which alone knows when it last heard it, to tell `listener` of it.
     Introduce { listener: VisitId, subject: VisitId, how: Introduction },
 }
@@ -108,4 +124,19 @@ pub(in crate::backbone) enum Introduction {
     Hint,
     /// That, and how to dial it.
     Card,
+}
+
+/// What the backbone carries from one visit to another.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(in crate::backbone) enum Relayed {
+    /// A datagram of a forwarded link.
+    Datagram(Vec<u8>),
+    Blob(BlobMessage),
+    Mesh(Box<MeshMessage>),
+}
+
+impl From<MeshMessage> for Relayed {
+    fn from(message: MeshMessage) -> Self {
+        Self::Mesh(message.into())
+    }
 }

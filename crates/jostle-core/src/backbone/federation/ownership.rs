@@ -11,7 +11,7 @@ use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use smallvec::{SmallVec, smallvec};
 
-use super::SpaceKey;
+use super::note::SpaceKey;
 
 const DISTRICT_BLOCKS: usize = 4;
 

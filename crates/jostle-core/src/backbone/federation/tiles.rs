@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
-use serde::{Deserialize, Serialize};
 
+use super::bus::Bus;
+use super::note::{Note, SpaceKey, SpaceNote, Tile, Topic};
 use super::ownership::Block;
-use super::{Bus, Note, SpaceKey, Tidings, Topic};
-use crate::Time;
-use crate::geometry::Point;
-use crate::range::Range;
+use crate::base::{Point, Time};
+use crate::replication::Range;
 
 /// A node listens this far around each reporting member, as a share of the range of updates. A tile
 /// is twice as wide, so that is at most four of them.
@@ -24,20 +23,16 @@ const HYSTERESIS: f64 = 0.1;
 /// A tile is listened to for this long after it was last needed.
 const LINGER: Duration = Duration::from_secs(5);
 
-/// The unit of listening.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(in crate::backbone) struct Tile(pub(super) i32, pub(super) i32);
-
 /// One space's tiles.
 #[derive(Debug)]
-pub(in crate::backbone) struct Lookout {
+pub(in crate::backbone) struct TileSubscriptions {
     space: SpaceKey,
     side: f64,
     /// When each was last needed.
     watched: IndexMap<Tile, Time, FxBuildHasher>,
 }
 
-impl Lookout {
+impl TileSubscriptions {
     pub(in crate::backbone) fn new(space: SpaceKey, range: Range) -> Self {
         Self { space, side: 2.0 * EARSHOT * range.update, watched: IndexMap::default() }
     }
@@ -59,7 +54,7 @@ impl Lookout {
                 bus.subscribe(Topic::Tile(self.space, tile));
                 bus.tell(
                     Topic::Tile(self.space, tile),
-                    &Note::Space(self.space, Tidings::Watch(Some(tile))),
+                    &Note::Space(self.space, SpaceNote::Watch(Some(tile))),
                 );
             }
         }

@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
-use super::Desk;
-use crate::id::{IdMap, IdSet};
-use crate::parcels::{Content, MAX_SPEECH, Message};
-use crate::peer::moderation::Regard;
-use crate::peer::{Event, Known, MAX_KNOWN, Parts};
-use crate::trust::User;
-use crate::wire::{Cargo, Item, Parcel, codec};
-use crate::{Time, VisitId};
+use super::desk::Desk;
+use crate::base::{IdMap, IdSet, Time, VisitId, codec};
+use crate::connectivity::{Cargo, Parts};
+use crate::crypto::{Regard, User};
+use crate::peer::event::Event;
+use crate::replication::{Content, Item, Known, MAX_KNOWN, MAX_SPEECH, SignedBlob, Utterance};
 
 /// A message older than this is a replay.
 const MOST_AGE: Duration = Duration::from_secs(20);
@@ -53,21 +51,22 @@ impl Inbox {
     /// Returns whether everything that `id` has said lately is dealt with.
     fn collect_from(&mut self, id: VisitId, parts: &mut Parts, desk: &mut Desk) -> Option<bool> {
         let known = parts.view.get(id)?;
-        let (said, shown) = (known.record.speech.clone(), parts.uplink.clock.shared(known.shown?));
+        let (said, shown) =
+            (known.record.membership.speech.clone(), parts.uplink.clock.shared(known.shown?));
         let sender = self.sender(parts.now, id)?;
         let mut in_turn = !desk.is_full();
         for index in (sender.next_speech.max(said.start)..said.end).take(MAX_SPEECH) {
-            match desk.parcels.speech(id, index).cloned() {
+            match desk.blobs.speech(id, index).cloned() {
                 Some(message) if in_turn => {
                     sender.next_speech = index + 1;
                     if message.sent + EARSHOT >= shown {
-                        let user = desk.parcels.user(id).cloned();
+                        let user = desk.blobs.user(id).cloned();
                         sender.deliver(parts, desk, (id, user), message, false);
                     }
                 }
                 Some(_) => {}
                 None => {
-                    desk.parcels.want(parts.shared_now(), id, Item::Speech(index), None);
+                    desk.blobs.want(parts.shared_now(), id, Item::Speech(index), None);
                     in_turn = false;
                 }
             }
@@ -81,8 +80,8 @@ impl Inbox {
         desk: &mut Desk,
         sealed: &[u8],
     ) -> Option<()> {
-        let parcel: Parcel = codec::decode(&desk.identity.unseal(sealed)?)?;
-        match Content::verify(&parcel, &parts.uplink.gate, parts.shared_now())? {
+        let blob: SignedBlob = codec::decode(&desk.identity.unseal(sealed)?)?;
+        match Content::verify(&blob, &parts.uplink.verifier, parts.shared_now())? {
             (claims, Content::Letter { to, message })
                 if to == parts.own.id() && !desk.is_full() =>
             {
@@ -142,7 +141,7 @@ impl Sender {
         parts: &mut Parts,
         desk: &mut Desk,
         (from, user): (VisitId, Option<User>),
-        Message { number, sent, bytes }: Message,
+        Utterance { number, sent, bytes }: Utterance,
         direct: bool,
     ) {
         if number > self.delivered && parts.shared_now() - sent < MOST_AGE {

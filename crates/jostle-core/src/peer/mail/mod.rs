@@ -1,51 +1,24 @@
 //! Profiles and messages, from the game's calls to the game's events.
 
+mod desk;
 mod inbox;
 mod outbox;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-pub use outbox::{MAX_MESSAGE, MESSAGES_PER_SECOND, SendError};
-
+use self::desk::{Desk, hand_out};
 use self::inbox::Inbox;
 use self::outbox::Outbox;
-use super::parts::next_hop;
-use super::{Event, Known, Parts};
-use crate::link::AT_ONCE;
-use crate::parcels::{Content, Parcels, Profile};
-use crate::trust::Identity;
-use crate::wire::{Frame, Item, Parcel};
-use crate::{Time, VisitId};
+pub use self::outbox::{MESSAGES_PER_SECOND, SendError};
+use super::event::Event;
+use crate::base::{AT_ONCE, Dropped, Time, VisitId};
+use crate::connectivity::{Parts, next_hop};
+use crate::crypto::Identity;
+use crate::replication::{BlobStore, Content, Item, Known, Profile, SignedBlob};
 
-/// With this many events unread, messages are neither accepted nor confirmed, so that their
-/// senders learn that they were not delivered.
-const MAX_EVENTS: usize = 1024;
 /// After this many unanswered requests, one goes to the backbone, past any forwarder at fault.
 const ATTEMPTS_BEFORE_BACKBONE: u32 = 3;
-
-/// The peer's key and its shelves: what both directions of the mail work with.
-struct Desk {
-    identity: Identity,
-    parcels: Parcels,
-    events: VecDeque<Event>,
-}
-
-impl Desk {
-    fn is_full(&self) -> bool {
-        self.events.len() >= MAX_EVENTS
-    }
-
-    /// Signs content, and shelves it for whoever asks. Fails before the first login.
-    fn publish(&mut self, parts: &mut Parts, content: Content) -> Option<()> {
-        let admission = parts.uplink.admission.as_ref()?;
-        let parcel = content.sign(&self.identity, &admission.pass);
-        let claims = admission.claims.clone();
-        let askers = self.parcels.stock(parts.shared_now(), claims, content, parcel.clone());
-        hand_out(parts, &askers, parcel);
-        Some(())
-    }
-}
 
 pub(super) struct Mail {
     desk: Desk,
@@ -57,15 +30,15 @@ pub(super) struct Mail {
 impl Mail {
     pub(super) fn new(now: Time, identity: Identity) -> Self {
         Self {
-            desk: Desk { identity, parcels: Parcels::default(), events: VecDeque::new() },
+            desk: Desk { identity, blobs: BlobStore::default(), events: VecDeque::new() },
             profile: Arc::default(),
             inbox: Inbox::default(),
             outbox: Outbox::new(now),
         }
     }
 
-    pub(super) fn parcels(&self) -> &Parcels {
-        &self.desk.parcels
+    pub(super) fn blobs(&self) -> &BlobStore {
+        &self.desk.blobs
     }
 
     pub(super) fn poll_event(&mut self) -> Option<Event> {
@@ -82,20 +55,21 @@ impl Mail {
     pub(super) fn set_profile(&mut self, parts: &mut Parts, bytes: &[u8]) {
         if *self.profile != *bytes {
             self.profile = bytes.into();
-            parts.own.profile += 1;
+            parts.own.membership.profile += 1;
             self.sign_profile(parts);
         }
     }
 
     /// The peer has a new pass, which its profile must carry.
     pub(super) fn admitted(&mut self, parts: &mut Parts, has_user: bool) {
-        self.desk.parcels.users_required = has_user;
-        parts.own.profile = parts.own.profile.max(has_user.into());
+        self.desk.blobs.users_required = has_user;
+        parts.own.membership.profile = parts.own.membership.profile.max(has_user.into());
         self.sign_profile(parts);
     }
 
     fn sign_profile(&mut self, parts: &mut Parts) {
-        let profile = Profile { version: parts.own.profile, bytes: self.profile.clone() };
+        let profile =
+            Profile { version: parts.own.membership.profile, bytes: self.profile.clone() };
         self.desk.publish(parts, Content::Profile(profile));
     }
 
@@ -117,37 +91,42 @@ impl Mail {
     /// Fetches whatever a current record mentions that the peer lacks.
     pub(super) fn notice(&mut self, shared_now: Time, known: &Known) {
         let record = &known.record;
-        let parcels = &self.desk.parcels;
+        let blobs = &self.desk.blobs;
         let is_there = !known.lapsed && !record.is_ending();
-        if is_there && (!parcels.can_show(record) || parcels.is_outdated(shared_now, record.id)) {
-            self.desk.parcels.want(shared_now, record.id, Item::Profile(record.profile), None);
+        if is_there && (!blobs.can_show(record) || blobs.is_outdated(shared_now, record.id)) {
+            self.desk.blobs.want(
+                shared_now,
+                record.id,
+                Item::Profile(record.membership.profile),
+                None,
+            );
         }
-        if known.shown.is_some() && !record.speech.is_empty() {
+        if known.shown.is_some() && !record.membership.speech.is_empty() {
             self.inbox.listen_to(record.id);
         }
     }
 
     pub(super) fn asked(&mut self, parts: &mut Parts, from: VisitId, author: VisitId, item: Item) {
-        if let Some(answer) = self.desk.parcels.ask(parts.shared_now(), author, item, from)
+        if let Some(answer) = self.desk.blobs.ask(parts.shared_now(), author, item, from)
             && let Some(link) = parts.links.to(from)
         {
             link.send(&answer, AT_ONCE);
         }
     }
 
-    /// Takes a parcel that was asked for, and returns its author if it is genuine.
-    pub(super) fn received(&mut self, parts: &mut Parts, parcel: Parcel) -> Option<VisitId> {
-        if !self.desk.parcels.awaits(&parcel) {
+    /// Takes a blob that was asked for, and returns its author if it is genuine.
+    pub(super) fn received(&mut self, parts: &mut Parts, blob: SignedBlob) -> Option<VisitId> {
+        if !self.desk.blobs.awaits(&blob) {
             return None;
         }
         let now = parts.shared_now();
-        let Some((claims, content)) = Content::verify(&parcel, &parts.uplink.gate, now) else {
-            parts.links.traffic.count_dropped(crate::traffic::Dropped::Forged);
+        let Some((claims, content)) = Content::verify(&blob, &parts.uplink.verifier, now) else {
+            parts.links.traffic.count_dropped(Dropped::Forged);
             return None;
         };
         let author = claims.visit();
-        let askers = self.desk.parcels.stock(now, claims, content, parcel.clone());
-        hand_out(parts, &askers, parcel);
+        let askers = self.desk.blobs.store(now, claims, content, blob.clone());
+        hand_out(parts, &askers, blob);
         Some(author)
     }
 
@@ -168,7 +147,7 @@ impl Mail {
         self.inbox.collect_speech(parts, &mut self.desk);
         self.outbox.dispatch(parts, &mut self.desk);
         let (now, me, view) = (parts.shared_now(), parts.own.id(), &parts.view);
-        self.desk.parcels.pursue(now, &mut parts.links, |links, author, attempts| {
+        self.desk.blobs.pursue(now, &mut parts.links, |links, author, attempts| {
             match attempts % (ATTEMPTS_BEFORE_BACKBONE + 1) {
                 _ if author == me => None,
                 ATTEMPTS_BEFORE_BACKBONE => Some(VisitId::BACKBONE),
@@ -180,7 +159,7 @@ impl Mail {
     pub(super) fn tidy(&mut self, parts: &Parts) {
         let matters =
             |author: VisitId| author == parts.own.id() || parts.view.find(author).is_some();
-        self.desk.parcels.tidy(parts.shared_now(), matters);
+        self.desk.blobs.tidy(parts.shared_now(), matters);
         self.inbox.tidy(parts.now);
     }
 
@@ -192,14 +171,5 @@ impl Mail {
     /// The visit is over: reports what is still unconfirmed.
     pub(super) fn give_up(&mut self) {
         self.outbox.give_up(&mut self.desk, |_| true);
-    }
-}
-
-fn hand_out(parts: &mut Parts, askers: &[VisitId], parcel: Parcel) {
-    let frame = Frame::Parcel(parcel);
-    for &asker in askers {
-        if let Some(link) = parts.links.to(asker) {
-            link.send(&frame, AT_ONCE);
-        }
     }
 }

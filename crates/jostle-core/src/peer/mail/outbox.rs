@@ -6,15 +6,12 @@ use std::time::Duration;
 
 use rand::Rng;
 
-use super::Desk;
-use crate::id::IdSet;
-use crate::parcels::{Content, Message};
-use crate::peer::{Event, Parts, View};
-use crate::wire::{Cargo, Item, codec};
-use crate::{Time, VisitId};
+use super::desk::Desk;
+use crate::base::{IdSet, Time, VisitId, codec};
+use crate::connectivity::{Cargo, Parts};
+use crate::peer::event::Event;
+use crate::replication::{Content, Item, MAX_MESSAGE, Utterance, View};
 
-/// The longest message, in bytes.
-pub const MAX_MESSAGE: usize = 4096;
 /// The rate that a peer's messages may keep up. Three seconds' worth may go at once.
 pub const MESSAGES_PER_SECOND: u32 = 10;
 const BURST: Duration = Duration::from_secs(3);
@@ -141,7 +138,7 @@ impl Outbox {
         }
         while self.spoken.front().is_some_and(|&said| now - said >= DEADLINE) {
             self.spoken.pop_front();
-            parts.own.speech.start += 1;
+            parts.own.membership.speech.start += 1;
         }
     }
 
@@ -173,14 +170,17 @@ impl Outgoing {
         }
     }
 
-    fn message(&self, parts: &Parts) -> Message {
-        Message { number: self.number, sent: parts.shared_now(), bytes: self.bytes.clone() }
+    fn message(&self, parts: &Parts) -> Utterance {
+        Utterance { number: self.number, sent: parts.shared_now(), bytes: self.bytes.clone() }
     }
 
     fn speak(&mut self, parts: &mut Parts, desk: &mut Desk) -> Option<()> {
-        let speech = Content::Speech { index: parts.own.speech.end, message: self.message(parts) };
+        let speech = Content::Speech {
+            index: parts.own.membership.speech.end,
+            message: self.message(parts),
+        };
         desk.publish(parts, speech)?;
-        parts.own.speech.end += 1;
+        parts.own.membership.speech.end += 1;
         let view = &parts.view;
         let audience = view.iter().map(|(_, known)| known).filter(|known| {
             known.shown.is_some() && known.place.now.distance(view.centre.now) <= view.range.view
@@ -191,8 +191,8 @@ impl Outgoing {
 
     fn write(&self, to: VisitId, parts: &mut Parts, desk: &mut Desk) -> Option<()> {
         let pass = &parts.uplink.admission.as_ref()?.pass;
-        let Some(recipient) = desk.parcels.claims(to) else {
-            desk.parcels.want(parts.shared_now(), to, Item::Profile(0), None);
+        let Some(recipient) = desk.blobs.claims(to) else {
+            desk.blobs.want(parts.shared_now(), to, Item::Profile(0), None);
             return None;
         };
         let letter =

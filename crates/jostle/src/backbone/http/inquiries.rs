@@ -9,8 +9,8 @@ use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use jostle_core::VisitId;
 use jostle_core::backbone::Presence;
-use jostle_core::trust::{Party, Role};
-use jostle_core::wire::{Account, Sighting, Tally};
+use jostle_core::connectivity::{Account, Sighting, Tally};
+use jostle_core::crypto::{Party, Role};
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -13,7 +13,7 @@ use crate::backbone::state::AppState;
 
 pub(super) async fn scrape(State(state): State<Arc<AppState>>) -> impl IntoResponse {
     let (census, nodes) =
-        state.node.look(|node, _| (node.core.census(), 1 + node.core.fellows().count()));
+        state.node.look(|node, _| (node.core.census(), 1 + node.core.other_nodes().count()));
     let text = render(&state.traffic(), &census)
         + &gauge("nodes", "Nodes of the federation that this one hears, itself included.", nodes);
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)

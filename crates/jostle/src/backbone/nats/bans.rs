@@ -12,7 +12,7 @@ use std::time::Duration;
 use async_nats::jetstream::{self, kv, stream};
 use futures_util::StreamExt;
 use jostle_core::backbone::Ban;
-use jostle_core::trust::Party;
+use jostle_core::crypto::Party;
 use tokio::time::{self, Instant};
 use tracing::warn;
 

@@ -5,8 +5,8 @@ use std::iter;
 use std::sync::Arc;
 
 use futures_util::StreamExt;
-use jostle_core::TICK;
-use jostle_core::backbone::Command;
+use jostle_core::backbone::BusCommand;
+use jostle_core::base::TICK;
 use tokio::task::{self, AbortHandle};
 use tokio::time::timeout;
 
@@ -17,20 +17,20 @@ pub(super) async fn run(nats: NatsConnection, state: Arc<AppState>) {
     let commands_ready = state.node.look(|node, _| node.commands_ready.clone());
     let mut listeners: HashMap<String, AbortHandle> = HashMap::new();
     loop {
-        let commands: Vec<Command> =
+        let commands: Vec<BusCommand> =
             state.node.act(|node, _| iter::from_fn(|| node.core.poll_command()).collect());
         // What cannot go now would be stale by the time that it could.
         let mut is_flowing = nats.is_connected();
         for command in commands {
             match command {
-                Command::Publish(suffix, bytes) if is_flowing => {
+                BusCommand::Publish(suffix, bytes) if is_flowing => {
                     nats.count_sent(&subject(&suffix), bytes.len());
                     is_flowing = timeout(TICK, nats.client.publish(subject(&suffix), bytes.into()))
                         .await
                         .is_ok();
                 }
-                Command::Publish(..) => {}
-                Command::Subscribe(suffix) => {
+                BusCommand::Publish(..) => {}
+                BusCommand::Subscribe(suffix) => {
                     // This, and its end.
                     nats.count_sent(&subject(&suffix), 0);
                     nats.count_sent("", 0);
@@ -40,7 +40,7 @@ pub(super) async fn run(nats: NatsConnection, state: Arc<AppState>) {
                     // It must be listening before the request for what it has missed goes out.
                     task::yield_now().await;
                 }
-                Command::Unsubscribe(suffix) => {
+                BusCommand::Unsubscribe(suffix) => {
                     _ = listeners.remove(&suffix).inspect(AbortHandle::abort)
                 }
             }

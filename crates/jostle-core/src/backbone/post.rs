@@ -1,9 +1,0 @@
-//! The ways out of a backbone: its links to peers and, in a federation, the bus to the other nodes.
-
-use super::federation::Bus;
-use crate::link::Links;
-
-pub(super) struct Post {
-    pub(super) links: Links,
-    pub(super) bus: Option<Bus>,
-}

@@ -1,0 +1,203 @@
+//! A space that other nodes have members of too: telling them of these, and hearing of theirs.
+
+use std::time::Duration;
+
+use super::federation::{Bus, NodeId, Note, SpaceNote, Tile, Topic};
+use super::member::{Member, RemoteMember, Report, SETTLING};
+use super::outlets::Outlets;
+use super::space::Space;
+use crate::base::{Time, VisitId};
+use crate::connectivity::FromBackbone;
+use crate::replication::{Change, Record};
+
+/// How often it is considered after that.
+const REDIRECT_REVIEW: Duration = Duration::from_secs(1);
+/// The other nodes are told of a member again after this long, though their prediction holds.
+const REPUBLISH: Duration = Duration::from_secs(20);
+/// A remote member is believed through one such note that is lost.
+const REMOTE_LIFETIME: Duration = Duration::from_secs(46);
+/// Another node's count of its members is believed for this long.
+const COUNT_LIFETIME: Duration = Duration::from_secs(3);
+
+impl Space {
+    /// Publishes a member's latest record where it is, and where it was last published.
+    pub(super) fn publish(&mut self, now: Time, outlets: &mut Outlets, id: VisitId) -> Option<()> {
+        let (bus, member) = (outlets.bus.as_mut()?, self.members.get_mut(&id)?);
+        let (before, held) = (member.tile(), member.report.clone()?);
+        let tile = member.reporting.then(|| self.tiles.tile(held.place(now).now));
+        let note = tile.map_or(SpaceNote::Covered(id), |_| report(member, held.record.clone()));
+        member.published = tile.map(|tile| (held, tile));
+        for tile in tile.into_iter().chain(before.filter(|&before| Some(before) != tile)) {
+            self.tell_tile(bus, &self.members[&id], tile, note.clone());
+        }
+        Some(())
+    }
+
+    /// Publishes a member if some node would miss that. For introductions a prediction that still
+    /// holds is enough, so most refreshes go no further; but a stream needs every record.
+    pub(super) fn publish_if_missed(
+        &mut self,
+        now: Time,
+        outlets: &mut Outlets,
+        id: VisitId,
+    ) -> Option<()> {
+        let member = self.members.get(&id).filter(|_| outlets.bus.is_some())?;
+        let held = member.report.as_ref()?;
+        let is_missed = member.published.as_ref().is_none_or(|(told, tile)| {
+            let place = held.place(now);
+            let is_streamed = || {
+                let mut audience = self.audience(now, id, place);
+                member.is_speaker()
+                    || audience.any(|other| self.remote_members.contains_key(&other))
+            };
+            let is_stale = || {
+                held.dated - told.dated >= REPUBLISH
+                    || held.record.change_from(&told.record) != Change::Slight
+            };
+            *tile != self.tiles.tile(place.now)
+                || told.record != held.record && (is_stale() || is_streamed())
+        });
+        if is_missed { self.publish(now, outlets, id) } else { None }
+    }
+
+    /// Publishes the record that ends a member's visit.
+    pub(super) fn publish_ending(&self, outlets: &mut Outlets, member: &Member, ending: Record) {
+        if let Some((bus, tile)) = outlets.bus.as_mut().zip(member.tile()) {
+            self.tell_tile(bus, member, tile, report(member, ending));
+        }
+    }
+
+    fn tell_tile(&self, bus: &mut Bus, member: &Member, tile: Tile, note: SpaceNote) {
+        let topic =
+            if member.is_speaker() { Topic::Space(self.key) } else { Topic::Tile(self.key, tile) };
+        bus.tell(topic, &Note::Space(self.key, note));
+    }
+
+    /// Publishes again the reporting members whose tile is `wanted`. A speaker's is `None`.
+    pub(super) fn answer_watch(
+        &self,
+        now: Time,
+        bus: &mut Bus,
+        wanted: impl Fn(Option<Tile>) -> bool,
+    ) {
+        for member in self.members.values() {
+            if let (Some(tile), Some(held)) = (member.tile(), &member.report)
+                && wanted(Some(tile).filter(|_| !member.is_speaker()))
+                && !held.has_expired(now)
+            {
+                self.tell_tile(bus, member, tile, report(member, held.record.clone()));
+            }
+        }
+    }
+
+    /// Keeps a reporting member on the right subjects, and at the right node.
+    pub(super) fn federate(&mut self, now: Time, outlets: &mut Outlets, id: VisitId) -> Option<()> {
+        let (bus, member) = (outlets.bus.as_mut()?, self.members.get_mut(&id)?);
+        let point = member.place(now)?.now;
+        self.tiles.watch(now, bus, point);
+        // A browser could not follow a redirect to an address, so no WebSocket is given one.
+        if now >= member.next_redirect && member.login.address.udp().is_some() {
+            let owner = self.tiles.owner(now, bus, point);
+            member.next_redirect =
+                now + if owner.is_some() { 2 * SETTLING } else { REDIRECT_REVIEW };
+            if let Some(owner) = owner {
+                outlets.links.to(id)?.send(&FromBackbone::Redirect(owner), now);
+            }
+        }
+        self.publish_if_missed(now, outlets, id)
+    }
+
+    pub(super) fn take_remote_member(
+        &mut self,
+        now: Time,
+        outlets: &mut Outlets,
+        record: Record,
+        leaf: bool,
+        speaker: bool,
+    ) {
+        let (id, held) =
+            (record.id, self.remote_members.get(&record.id).map(|remote| &remote.report));
+        let Some(record) = (match held {
+            _ if self.members.contains_key(&id) => None,
+            Some(held) => held.updated_by(now, record),
+            None => Some(record),
+        }) else {
+            return;
+        };
+        let change = held.map_or(Change::Event, |held| record.change_from(&held.record));
+
+        let report = Report::standing(now, record);
+        let (place, is_ending) = (report.place(now), report.record.is_ending());
+        self.remote_members.insert(id, RemoteMember { report, leaf });
+        match speaker {
+            true => self.speakers.insert(id),
+            false => self.speakers.swap_remove(&id),
+        };
+        self.stream(now, outlets, id, change);
+        if is_ending {
+            self.subscriptions.forget_subject(id);
+            self.speakers.swap_remove(&id);
+            self.indexes.remove(id);
+        } else {
+            self.indexes.put(id, place.now, true, leaf);
+        }
+    }
+
+    pub(super) fn forget_remote_member(&mut self, id: VisitId) {
+        if self.remote_members.swap_remove(&id).is_some() {
+            self.speakers.swap_remove(&id);
+            self.indexes.remove(id);
+        }
+    }
+
+    pub(super) fn note_count(&mut self, now: Time, node: NodeId, members: u32) {
+        self.counts.retain(|&(other, ..)| other != node);
+        self.counts.push((node, members, now));
+    }
+
+    /// How many members it has at all nodes together, as of a second ago.
+    pub(super) fn population(&self) -> usize {
+        self.members.len()
+            + self.counts.iter().map(|&(_, members, _)| members as usize).sum::<usize>()
+    }
+
+    /// Moves the remote members along their predictions, forgets what is old, and tells of the population.
+    pub(super) fn tend_remote_members(&mut self, now: Time, bus: &mut Bus) {
+        let expired = self
+            .remote_members
+            .iter()
+            .filter(|(_, remote)| now - remote.report.dated > REMOTE_LIFETIME);
+        expired
+            .map(|(&id, _)| id)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|id| self.forget_remote_member(id));
+        for (&id, remote) in
+            self.remote_members.iter().filter(|(_, remote)| remote.report.record.motion.is_moving())
+        {
+            self.indexes.put(id, remote.report.place(now).now, true, remote.leaf);
+        }
+        self.tiles.tidy(now, bus);
+        self.counts.retain(|&(.., told)| now - told < COUNT_LIFETIME);
+        bus.tell(
+            Topic::Space(self.key),
+            &Note::Space(self.key, SpaceNote::Count(self.members.len() as u32)),
+        );
+    }
+
+    /// Begins to hear what the other nodes say of the space as a whole.
+    pub(super) fn open(&self, bus: &mut Bus) {
+        bus.subscribe(Topic::Space(self.key));
+        bus.tell(Topic::Space(self.key), &Note::Space(self.key, SpaceNote::Watch(None)));
+    }
+
+    /// Stops hearing of it.
+    pub(super) fn close(&mut self, bus: &mut Bus) {
+        self.tiles.tidy(Time::NEVER, bus);
+        bus.unsubscribe(Topic::Space(self.key));
+    }
+}
+
+fn report(member: &Member, record: Record) -> SpaceNote {
+    SpaceNote::Report { record, leaf: member.is_leaf(), speaker: member.is_speaker() }
+}

@@ -1,0 +1,114 @@
+//! A peer's own account of why it does or does not see an avatar.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::VisitId;
+
+/// What a peer knows of one avatar, and how it stands itself.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Account {
+    /// Whether it shows the avatar, and if not why.
+    pub sighting: Sighting,
+    /// How far away it takes the avatar to be, in metres, if it has a record.
+    pub distance_m: Option<f32>,
+    /// How old that record is, in seconds.
+    pub age_s: Option<f32>,
+    /// How that record came.
+    pub way: Option<Way>,
+    /// Where the peer itself is: ground, ground, height.
+    pub position: [f64; 3],
+    /// Whether it reports to the backbone.
+    pub reporting: bool,
+    /// Its links.
+    pub tally: Tally,
+}
+
+/// How a peer is linked.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    /// Its open links that are direct.
+    pub direct: u16,
+    /// Those that a neighbour or the backbone forwards.
+    pub forwarded: u16,
+    /// Whether it is a leaf.
+    pub leaf: bool,
+}
+
+/// Whether a peer shows an avatar, and if not why.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sighting {
+    /// It does.
+    Shown,
+    /// No record of it has arrived.
+    Unheard,
+    /// It is too far away.
+    OutOfView,
+    /// Its record puts it in view, but nobody has confirmed that.
+    Unconfirmed,
+    /// Its profile has not arrived.
+    AwaitingProfile,
+    /// It said goodbye.
+    Left,
+    /// A link to it timed out.
+    TimedOut,
+    /// This player has blocked it.
+    Blocked,
+    /// It was kicked or banned, or its pass has expired.
+    Expelled,
+}
+
+/// How an avatar's record reaches a peer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Way {
+    /// Over a direct link to the avatar.
+    Direct,
+    /// Over a link to the avatar that this peer, or the backbone, forwards.
+    Forwarded(VisitId),
+    /// On the word of this peer, or of the backbone.
+    SecondHand(VisitId),
+}
+
+impl fmt::Display for Account {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.sighting)?;
+        match (self.distance_m, self.age_s, self.way) {
+            (Some(distance), Some(age), Some(way)) => {
+                write!(
+                    f,
+                    " ({distance:.1} m away, by a pose that is {age:.1} s old and came {way})"
+                )
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Sighting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Shown => "it is in view",
+            Self::Unheard => "nothing has been heard of it",
+            Self::OutOfView => "it is beyond the view distance",
+            Self::Unconfirmed => "nobody has confirmed where it is",
+            Self::AwaitingProfile => "its profile has not arrived",
+            Self::Left => "it said goodbye",
+            Self::TimedOut => "it timed out",
+            Self::Blocked => "the player has blocked it",
+            Self::Expelled => "it was kicked or banned, or its pass has expired",
+        })
+    }
+}
+
+impl fmt::Display for Way {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Direct => f.write_str("over a direct link"),
+            Self::Forwarded(VisitId::BACKBONE) => f.write_str("over a link through the backbone"),
+            Self::Forwarded(relay) => write!(f, "over a link through {relay}"),
+            Self::SecondHand(VisitId::BACKBONE) => f.write_str("from the backbone"),
+            Self::SecondHand(link) => write!(f, "second-hand from {link}"),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What peers say, to each other or by way of the backbone, to find and reach each other.
+
+use serde::{Deserialize, Serialize};
+
+use super::peer_address::PeerAddress;
+use super::signal::Signal;
+use crate::base::{Purpose, VisitId};
+use crate::crypto::Revocation;
+use crate::replication::Record;
+use crate::wire::{Address, Kind, Message};
+
+/// A message of [`Kind::Mesh`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum MeshMessage {
+    /// On its way to one avatar.
+    Routed(Routed),
+    /// On its way to whoever stands nearest a peer.
+    Seek(Seek),
+    /// From the backbone or a common neighbour: a hint of a peer that is in view, or about to be.
+    Nearby(Record),
+    /// Asks for an avatar's latest record, since the one held may be out of date. The avatar
+    /// itself answers with a new one.
+    Query(VisitId),
+    /// On a forwarded link: the sender is about to try a direct path, and this is where it is.
+    Reach(PeerAddress),
+    /// The address from which the receiver's datagrams come.
+    Observed(Address),
+    /// On a link with a browser at one end: about a data channel for it.
+    Signal(Signal),
+    /// The sender has lost the backbone, or a node has died, so the receiver may have lost it too.
+    Outage,
+    /// The backbone's signed word that some passes no longer hold.
+    Revocation(Revocation),
+}
+
+impl Message for MeshMessage {
+    const KIND: Kind = Kind::Mesh;
+
+    fn purpose(&self) -> Purpose {
+        match self {
+            Self::Query(_) => Purpose::Poses,
+            _ => Purpose::Control,
+        }
+    }
+}
+
+/// Cargo that peers pass on until it reaches one avatar.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Routed {
+    /// Whom it is for.
+    pub to: VisitId,
+    /// How many more links it may cross.
+    pub hops: u8,
+    /// An encoded [`Cargo`], which only the recipient needs to understand.
+    pub cargo: Vec<u8>,
+}
+
+/// What is routed to one avatar.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the variants describe their fields")]
+pub enum Cargo {
+    /// Asks for a link to the holder of `peer_address`, which the overlay may have `needed`.
+    Invite { peer_address: PeerAddress, needed: bool },
+    /// A signed blob, sealed for the recipient.
+    Letter(Vec<u8>),
+    /// The avatar `from` has been handed message `number`.
+    Receipt { from: VisitId, number: u32 },
+    /// The holder of the peer address is dialling the recipient, who must open its NAT to it.
+    Punch(PeerAddress),
+    /// The avatar `from` has had no receipt for message `number`.
+    Reminder { from: VisitId, number: u32 },
+    /// Someone takes the recipient for lost, and only a new record can put that right.
+    Missed,
+}
+
+/// A peer that looks for its place in the overlay.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Seek {
+    /// How to dial it.
+    pub peer_address: PeerAddress,
+    /// Where it is.
+    pub hint: Record,
+    /// How many links the walk has crossed.
+    pub hops: u8,
+    /// Whether it has just arrived, rather than checking that it is in the same overlay.
+    pub arriving: bool,
+    /// Whether the seeker has been given the receiver's peer address, and is dialling it.
+    pub dialling: bool,
+}

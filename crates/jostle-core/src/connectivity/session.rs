@@ -1,0 +1,67 @@
+//! What a peer and the backbone say to each other once it has logged in.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::account::{Account, Tally};
+use super::greeting::Refusal;
+use crate::base::{Purpose, Time, VisitId};
+use crate::replication::Record;
+use crate::wire::{Kind, Message};
+
+/// How long a covered peer leaves the backbone alone: just short of when NATs forget a mapping.
+pub(crate) const COVERED_IDLE_TIMEOUT: Duration = Duration::from_secs(25);
+
+/// How many other nodes a peer is told of.
+pub(crate) const MAX_FALLBACKS: usize = 3;
+
+/// A peer's message of [`Kind::Session`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the variants describe their fields")]
+pub enum ToBackbone {
+    /// Whether the peer now reports. The highest `serial` holds.
+    Mode { serial: u32, reporting: bool },
+    /// The peer has teleported or lost its links, and wants entry peers.
+    Enter(Record),
+    /// What time is it? `sent` is on the peer's clock.
+    AskTime { sent: Time },
+    /// The peer's links, for the metrics.
+    Tally(Tally),
+    /// The answer to an `Inquiry`.
+    Account { serial: u32, account: Account },
+}
+
+impl Message for ToBackbone {
+    const KIND: Kind = Kind::Session;
+}
+
+/// The backbone's message of [`Kind::Session`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the variants describe their fields")]
+pub enum FromBackbone {
+    /// The answer to `AskTime`.
+    Time { sent: Time, now: Time },
+    /// The visit is over.
+    Dismiss(Refusal),
+    /// An operator's words to everyone. `sent` tells one from the next.
+    Announcement { sent: Time, bytes: Vec<u8> },
+    /// An operator asks what the peer makes of an avatar.
+    Inquiry { serial: u32, about: VisitId },
+    /// The node at this address should serve the peer from now on.
+    Redirect(SocketAddr),
+    /// Other nodes, for when this one fails.
+    Fallbacks(Vec<SocketAddr>),
+}
+
+impl Message for FromBackbone {
+    const KIND: Kind = Kind::Session;
+
+    fn purpose(&self) -> Purpose {
+        match self {
+            Self::Announcement { .. } => Purpose::Content,
+            _ => Purpose::Control,
+        }
+    }
+}

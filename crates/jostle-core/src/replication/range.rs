@@ -1,0 +1,75 @@
+//! The distances, around the view distance, at which avatars are sent, kept and shown.
+
+use super::record::Record;
+use crate::base::Point;
+
+/// A space's view distance unless another is set, in metres.
+pub const DEFAULT_VIEW_DISTANCE_M: f64 = 35.0;
+/// How far ahead a [`Place`] looks, in seconds: a survey's interval, and the hops of a delivery.
+const LOOK_AHEAD_S: f64 = 0.5;
+/// One margin, as a share of the view distance.
+const MARGIN_SHARE: f64 = 0.035;
+/// The least margin: more than two peers' predictions of one avatar differ by.
+const LEAST_MARGIN_M: f64 = 1.2;
+
+/// Where an avatar stands in all geometry, and where it is about to.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Place {
+    pub(crate) now: Point,
+    pub(crate) soon: Point,
+}
+
+impl Place {
+    /// The place that `record` predicts `seconds` after its stamp.
+    pub(crate) fn of(record: &Record, seconds: f64) -> Self {
+        let now = Point::below(record.motion.position_after(seconds)) + record.id.shift();
+        Self { now, soon: now + record.motion.velocity().ground() * LOOK_AHEAD_S }
+    }
+
+    /// The same place, looking half as far ahead.
+    pub(crate) fn nearer_term(&self) -> Self {
+        Self { now: self.now, soon: (self.now + self.soon) * 0.5 }
+    }
+
+    /// How much nearer or farther a change of course to `other` can make this place seem.
+    pub(crate) fn swerve_to(&self, other: &Self) -> f64 {
+        (self.soon - self.now).distance(other.soon - other.now)
+    }
+
+    /// Whether `other` is within `distance`, or is about to be.
+    pub(crate) fn is_within(&self, distance: f64, other: &Self) -> bool {
+        let gap = self.now.distance_squared(other.now).min(self.soon.distance_squared(other.soon));
+        gap <= distance * distance
+    }
+}
+
+/// A space's view distance, and the three margins beyond it.
+///
+/// A receiver stops believing a prediction at `lapse`. That lies between `offer` and `update`, so
+/// that it gets every change while it believes, and the record again before it matters.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Range {
+    /// An avatar this near is shown.
+    pub(crate) view: f64,
+    /// One that is shown stays so to here, so that a loiterer at the edge does not blink.
+    pub(crate) hide: f64,
+    /// One that comes this near is sent, whether it has changed or not.
+    pub(crate) offer: f64,
+    /// One beyond this is not believed until it is sent again.
+    pub(crate) lapse: f64,
+    /// One this near is sent whenever it changes.
+    pub(crate) update: f64,
+}
+
+impl Range {
+    pub(crate) fn new(view: f64) -> Self {
+        let margin = (view * MARGIN_SHARE).max(LEAST_MARGIN_M);
+        Self {
+            view,
+            hide: view + (1.5 * margin).min(0.1 * view),
+            offer: view + margin,
+            lapse: view + 2.0 * margin,
+            update: view + 3.0 * margin,
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! The messages that wait for a link's next packet.
+
+use std::collections::VecDeque;
+
+use super::fragments::Fragmenter;
+use super::message::LinkMessage;
+use crate::base::{Purpose, Time, Traffic};
+use crate::wire::{Message, Payload, Urgency};
+
+/// Messages beyond this many are dropped; everything that sends one can do without it, or retries.
+const MAX_QUEUED: usize = 512;
+
+/// A payload, as it will stand in a packet.
+#[derive(Debug)]
+pub(super) struct Queued {
+    bytes: Vec<u8>,
+    purpose: Purpose,
+    /// How soon it should be acknowledged; `None` if it is not resent.
+    urgency: Option<Urgency>,
+}
+
+#[derive(Debug)]
+pub(super) struct Outbox {
+    queue: VecDeque<Queued>,
+    due: Time,
+    fragmenter: Fragmenter,
+}
+
+impl Outbox {
+    pub(super) fn new() -> Self {
+        Self { queue: VecDeque::new(), due: Time::NEVER, fragmenter: Fragmenter::default() }
+    }
+
+    /// When the first thing in the outbox should go. The rest rides along.
+    pub(super) fn due(&self) -> Time {
+        self.due
+    }
+
+    /// The room that its first message takes, if any is due.
+    pub(super) fn demand(&self, now: Time) -> Option<usize> {
+        self.queue.front().filter(|_| self.due <= now).map(|first| first.bytes.len())
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub(super) fn queue(
+        &mut self,
+        payload: Payload,
+        purpose: Purpose,
+        due: Time,
+        urgency: Urgency,
+    ) {
+        for bytes in self.fragmenter.split(payload) {
+            self.push(Queued { bytes, purpose, urgency: Some(urgency) }, due);
+        }
+    }
+
+    /// Queues a message that fits a packet, and that is not sent again if it is lost.
+    pub(super) fn queue_once(&mut self, message: &LinkMessage, due: Time) {
+        let (bytes, purpose) = (message.to_payload().framed(), message.purpose());
+        self.push(Queued { bytes, purpose, urgency: None }, due);
+    }
+
+    fn push(&mut self, queued: Queued, due: Time) {
+        if self.queue.len() < MAX_QUEUED {
+            self.queue.push_back(queued);
+            self.due = self.due.min(due);
+        }
+    }
+
+    /// Queues a lost packet's messages again.
+    pub(super) fn take_back(&mut self, now: Time, messages: Vec<Queued>) {
+        for message in messages.into_iter().rev() {
+            self.queue.push_front(message);
+            self.due = self.due.min(now);
+        }
+    }
+
+    /// Appends as much as fits in `room` bytes to `packet`. Returns what to resend if that is lost.
+    pub(super) fn pack(
+        &mut self,
+        now: Time,
+        packet: &mut Vec<u8>,
+        room: usize,
+        traffic: &mut Traffic,
+    ) -> (Vec<Queued>, Urgency) {
+        let limit = packet.len() + room;
+        let (mut kept, mut urgency) = (Vec::new(), Urgency::Lazy);
+        while let Some(next) =
+            self.queue.pop_front_if(|next| packet.len() + next.bytes.len() <= limit)
+        {
+            packet.extend(&next.bytes);
+            traffic.count_sent(next.purpose, next.bytes.len());
+            if let Some(asked) = next.urgency {
+                urgency = urgency.max(asked);
+                kept.push(next);
+            }
+        }
+        self.due = if self.queue.is_empty() { Time::NEVER } else { self.due.min(now) };
+        (kept, urgency)
+    }
+}
