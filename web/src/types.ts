@@ -25,7 +25,7 @@ export interface Pose {
   readonly quaternion?: Quaternion | undefined;
   /** In metres a second. Otherwise it is derived from successive positions. */
   readonly velocity?: Vector | undefined;
-  /** Up to 64 bytes of the game's own, such as an animation. Every change is shown, even one that lasts a single frame. */
+  /** Up to 64 bytes of the game's own, such as an animation. One that lasts a single frame is still shown. */
   readonly state?: Payload | undefined;
 }
 

@@ -176,3 +176,30 @@ fn once_a_walker_is_acknowledged_its_turn_takes_half_the_bytes() {
     Kind::Updates.frame(&mut turn, 0);
     assert_eq!(Payload::all_in(&turn).next().unwrap().kind, Kind::Updates);
 }
+
+#[test]
+fn the_example_in_the_protocol_is_what_is_written() {
+    let walker = |stamp: u32, x: i32, speed: i32| {
+        let (position_cm, velocity_cm_s) = ([x, -50, 0], [speed, 0, 0]);
+        let motion = Motion {
+            stamp: Stamp::of(Time::from_micros(i64::from(stamp) * 1000)),
+            position_cm,
+            velocity_cm_s,
+            ..Motion::default()
+        };
+        Record::new(VisitId::from([1, 2, 3, 4, 5, 6]), motion)
+    };
+    let manual = include_str!("../../../docs/protocol.md");
+    let rows = manual.lines().skip_while(|line| !line.starts_with("header  short id")).skip(1);
+    let mut encoder = Encoder::default();
+    for ((packet, record), row) in
+        (1..).zip([walker(1000, 100, 150), walker(1200, 128, 0)]).zip(rows)
+    {
+        let mut bytes = Vec::new();
+        encoder.write((packet, &mut bytes, 100), 0, &record, false);
+        encoder.settle(packet, true);
+        Kind::Updates.frame(&mut bytes, 0);
+        assert_eq!(hex::encode(bytes), row.replace(' ', ""));
+    }
+    assert!(manual.contains("header  short id"));
+}

@@ -59,7 +59,8 @@ impl Pose {
     }
 
     /// Sets up to [`MAX_STATE`](Self::MAX_STATE) bytes of the game's own, such as an animation.
-    /// Every change is shown to those in view, even one that lasts a single frame.
+    /// A state that lasts a single frame is still shown to those in view. Of a quick run of them,
+    /// the three before the latest are, up to 64 bytes together.
     pub fn state(mut self, state: impl AsRef<[u8]>) -> Self {
         self.0.state = state.as_ref().to_vec();
         self

@@ -8,6 +8,7 @@ mod help;
 #[cfg(target_os = "linux")]
 mod nat;
 mod operating;
+mod players;
 mod process;
 mod released;
 mod replay;

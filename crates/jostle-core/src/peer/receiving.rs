@@ -106,13 +106,8 @@ impl Peer {
         }
         match message {
             LinkMessage::Close => parts.links.closed_by_peer(now, slot),
-            // Forwarded links carry no others, which bounds the depth.
             LinkMessage::Forward { to, datagram } if to == parts.own.id() => {
-                if parts.links.carrier(from).is_some() && !self.unwrapping {
-                    self.unwrapping = true;
-                    self.receive(Path::Via(from), &datagram);
-                    self.unwrapping = false;
-                }
+                self.unwrap(from, &datagram)
             }
             LinkMessage::Forward { to, .. } if is_leaf => {
                 parts.links.refuse_to_forward(now, slot, to)
@@ -123,6 +118,16 @@ impl Peer {
             }
             LinkMessage::NoWay(to) => parts.links.no_way(from, to),
             _ => {}
+        }
+    }
+
+    /// Takes in a datagram that `relay` has forwarded. Forwarded links carry no others, which bounds the depth.
+    fn unwrap(&mut self, relay: VisitId, datagram: &[u8]) {
+        if self.parts.links.carrier(relay).is_some()
+            && !std::mem::replace(&mut self.unwrapping, true)
+        {
+            self.receive(Path::Via(relay), datagram);
+            self.unwrapping = false;
         }
     }
 

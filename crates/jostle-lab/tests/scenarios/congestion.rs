@@ -64,7 +64,8 @@ fn jitter_is_not_taken_for_a_queue() {
             network: Network { jitter, ..Network::default() },
             ..Simulation::default()
         };
-        play(Scheme::Server, 160, simulation, |_| None).0.usage.download_mean_bps
+        play(Scheme::Server, 240, simulation, |_| None).0.usage.download_mean_bps
     };
-    assert!(download(80.0) * 100 >= download(5.0) * 97);
+    // Updates that overtake each other are merged, which saves a twentieth. Backing off would save a third.
+    assert!(download(80.0) * 100 >= download(5.0) * 90);
 }

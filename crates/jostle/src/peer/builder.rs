@@ -98,8 +98,8 @@ impl PeerBuilder {
     /// The most that the peer asks to be sent for its own view, in kbit/s, headers included; 512 unless
     /// set, and at least 16. Where a crowd would take more, distant avatars update less often.
     ///
-    /// The backbone keeps to it, and so does each link to another peer, by itself. The half second
-    /// after a login or a teleport is exempt, so that the first view comes whole.
+    /// The backbone keeps to it, and so does each link to another peer, by itself. The backbone's first
+    /// half second after a login or a teleport is exempt, so that the first view comes whole.
     pub fn download_kbps(mut self, kbps: u32) -> Self {
         self.config.download_kbps = kbps;
         self
