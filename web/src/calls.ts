@@ -1,6 +1,7 @@
 // What the page asks of the module. `crates/jostle-web/src/call.rs` reads the same, by position.
 
 import { fromHex, type Writer } from "./codec.js";
+import { isFrugal } from "./device.js";
 import { writeCandidate, writeDescription, type Candidate, type Description } from "./signals.js";
 import { JostleError, type JoinOptions, type Payload, type Pose, type Vector, type Who } from "./types.js";
 
@@ -65,6 +66,7 @@ export const join = (options: JoinOptions, backbones: number, hasChannels: boole
     if (typeof metres !== "number") throw new JostleError("invalid", `trail is ${JSON.stringify(metres)}; it must be a number of metres`);
     out.f64(metres);
   });
+  out.bool(Boolean(options.carry ?? !isFrugal()));
   out.bool(Boolean(options.leaf) || document.hidden).bool(Boolean(options.private)).bool(hasChannels);
   writePose(out, options.pose ?? ORIGIN, up);
 };
@@ -94,6 +96,8 @@ export const setProfile = (profile: Payload): Call => (out) => command(out, 2).b
 export const setToken = (token: string): Call => (out) => command(out, 3).bytes(token);
 
 export const setLeaf = (leaf: boolean): Call => (out) => command(out, 4).bool(leaf);
+
+export const setCarry = (carry: boolean): Call => (out) => command(out, 11).uint(carry ? 1 : 0);
 
 export const setBlocked = (who: Who, blocked: boolean): Call => (out) => {
   command(out, blocked ? 5 : 6);

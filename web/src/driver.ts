@@ -5,6 +5,7 @@ import type { Backbone } from "./backbone.js";
 import { Channels } from "./channels.js";
 import * as calls from "./calls.js";
 import type { Core } from "./core.js";
+import { isFrugal, onLineChange } from "./device.js";
 import type { Event, Report } from "./reports.js";
 import { JostleError, type Connection } from "./types.js";
 
@@ -15,6 +16,8 @@ export class Driver {
   connection: Connection = { state: "connecting" };
   /** Whether the game wants the peer to be a leaf. */
   leaf = false;
+  /** Whether the game wants it to carry, if it has said. */
+  carry: boolean | undefined;
   readonly #backbone: Backbone;
   readonly #page = new AbortController();
   #timer: number | undefined;
@@ -32,6 +35,7 @@ export class Driver {
     document.addEventListener("visibilitychange", () => this.setLeaf(this.leaf), { signal });
     // A page that is kept for the Back button is only frozen, and goes on when it returns.
     addEventListener("pagehide", ({ persisted }) => persisted || this.leave(true), { signal });
+    onLineChange(() => this.setCarry(this.carry), signal);
     addEventListener("online", () => backbone.close(), { signal });
   }
 
@@ -39,6 +43,11 @@ export class Driver {
   setLeaf(leaf: boolean): void {
     this.leaf = leaf;
     this.run(calls.setLeaf(leaf || document.hidden));
+  }
+
+  setCarry(carry: boolean | undefined): void {
+    this.carry = carry;
+    this.run(calls.setCarry(carry ?? !isFrugal()));
   }
 
   leave(atOnce: boolean): void {

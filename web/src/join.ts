@@ -50,6 +50,7 @@ export async function join(url: string | URL, options: JoinOptions = {}): Promis
     if (!(await Promise.race([backbone.reach(), timeout])) && urls.length === 1) throw backbone.unreachable();
     driver = new Driver(core, backbone, webrtc.configuration);
     driver.leaf = Boolean(options.leaf);
+    driver.carry = options.carry;
     const joined = driver.run(calls.join(options, urls.length, !webrtc.fallback, up));
     await Promise.race([admission(driver), timeout]);
     return makePeer(driver, only("joined", joined).text, up, webrtc.fallback);

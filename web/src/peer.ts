@@ -30,6 +30,8 @@ export interface Peer {
   setToken(token: string): void;
   /** Says whether others may rely on this peer. */
   setLeaf(leaf: boolean): void;
+  /** Says whether this peer offers to carry for others. `undefined` leaves it to the device. */
+  setCarry(carry: boolean | undefined): void;
   /** Stops showing a visit, or a user on every visit, and taking their messages. They are not told. */
   block(who: Who): void;
   unblock(who: Who): void;
@@ -66,6 +68,7 @@ export function makePeer(driver: Driver, id: string, up: calls.Up, fallback: str
     setProfile: (profile) => give(calls.setProfile(profile)),
     setToken: (token) => give(calls.setToken(token)),
     setLeaf: (leaf) => driver.setLeaf(leaf),
+    setCarry: (carry) => driver.setCarry(carry),
     block: (who) => give(calls.setBlocked(who, true)),
     unblock: (who) => give(calls.setBlocked(who, false)),
     why: (id) => only("account", driver.run(calls.why(id))).text,

@@ -35,11 +35,13 @@ function readVector(input: Reader, up: Up): Vector {
   return up === "y" ? { x, y: height, z: across } : { x, y: across, z: height };
 }
 
+const ROLES = ["player", "speaker", "trusted"] as const;
+
 function readUser(input: Reader): User | undefined {
   return input.option(() => ({
     id: input.text(),
     name: input.option(() => input.text()),
-    role: input.byte() === 1 ? "speaker" : "player",
+    role: ROLES[input.byte()] ?? "player",
   }));
 }
 
@@ -130,6 +132,9 @@ export function readReport(input: Reader, up: Up): Report {
         viewDistance: input.option(() => input.f64()),
         reporting: input.bool(),
         leaf: input.bool(),
+        standing: input.text(),
+        carrier: input.option(() => readId(input)),
+        listeners: input.option(() => input.uint()),
         sentBytes: input.uint(),
         receivedBytes: input.uint(),
       },

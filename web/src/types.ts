@@ -45,13 +45,15 @@ export interface JoinOptions {
   backboneKey?: string | undefined;
   /** Other URLs of the backbone, tried when the first does not answer. */
   fallbacks?: readonly (string | URL)[] | undefined;
-  /** Whether nobody should rely on this peer, as on a phone. A hidden tab is a leaf regardless. */
+  /** Whether it offers to carry for others in a crowd. Unless set it does, except on a phone or a metered line. */
+  carry?: boolean | undefined;
+  /** Whether nobody should rely on this peer. A hidden tab is a leaf regardless. */
   leaf?: boolean | undefined;
   /** Whether to show this peer's address to no other. Everything then goes through the backbone. */
   private?: boolean | undefined;
-  /** The most links to other peers; 16 unless set. */
+  /** The most links to other peers; 64 unless set. */
   maxLinks?: number | undefined;
-  /** The upload budget in kbit/s, headers included; 512 unless set. */
+  /** The ceiling on the upload in kbit/s, headers included; 2,000 unless set. Only a carrier comes near it. */
   uploadKbps?: number | undefined;
   /** The most that the backbone, or any one link, is to send for this peer's view, in kbit/s; 512 unless set. */
   downloadKbps?: number | undefined;
@@ -69,7 +71,7 @@ export interface JoinOptions {
 export interface User {
   readonly id: string;
   readonly name: string | undefined;
-  readonly role: "player" | "speaker";
+  readonly role: "player" | "speaker" | "trusted";
 }
 
 /** One visit of another avatar. Its profile is its own choice: show it as text, never as HTML. */
@@ -147,6 +149,12 @@ export interface Diagnostics {
   readonly reporting: boolean;
   /** Whether nobody relies on it. */
   readonly leaf: boolean;
+  /** Where its view comes from, as a phrase such as "served by the backbone, since few are in view". */
+  readonly standing: string;
+  /** The visit that carries for it, if one does. */
+  readonly carrier: string | undefined;
+  /** How many it carries for, if it is a carrier. */
+  readonly listeners: number | undefined;
   /** Why it does without direct links, if it does. */
   readonly fallback: string | undefined;
   readonly links: readonly Link[];

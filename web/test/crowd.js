@@ -3,13 +3,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { until, WALKERS } from "./rig.js";
 
-const NATIVES = 20;
+
 /** As in the simulator's scoring. */
 const TOLERANCE_M = 1;
 
 /** The path of the example `walkers`. Pages take the places between those of the natives. */
-function place(number, millis) {
-  const radius = 3 + 9 * Math.sqrt(number / 20);
+function place(number, natives, millis) {
+  const radius = 3 + 9 * Math.sqrt(number / natives);
   const angle = number * 0.382 * 2 * Math.PI + ((number % 2 === 1 ? -1 : 1) * millis) / 1000 / radius;
   return { x: radius * Math.cos(angle), y: 0, z: radius * Math.sin(angle) };
 }
@@ -18,8 +18,8 @@ export class Crowd {
   /** Each has an id, a number, a name and a function that gives its view; a page also has its page. */
   members = [];
 
-  constructor(rig, backbone) {
-    Object.assign(this, { rig, backbone });
+  constructor(rig, backbone, nativeCount) {
+    Object.assign(this, { rig, backbone, nativeCount });
   }
 
   get pages() {
@@ -30,13 +30,13 @@ export class Crowd {
     return this.members.filter(({ page }) => !page);
   }
 
-  async addNatives() {
+  async addNatives(...flags) {
     const latest = [];
-    this.rig.start(WALKERS, [this.backbone.address, String(NATIVES)], (line) => {
+    this.rig.start(WALKERS, [this.backbone.address, String(this.nativeCount), ...flags], (line) => {
       const report = JSON.parse(line);
       latest[report.walker] = { ...report, at: Date.now() };
     });
-    await until("the walkers", () => latest[NATIVES - 1]);
+    await until("the walkers", () => latest[this.nativeCount - 1]);
     this.members.push(...latest.map(({ id }, number) => ({ id, number, name: `Walker ${number}`, view: () => latest[number] })));
   }
 
@@ -55,8 +55,8 @@ export class Crowd {
   /** Has a member's page join, and keep what it is told in `window.told`. */
   async walkIn(member) {
     await member.page.evaluate(`window.place = ${place}`);
-    member.id = await member.page.evaluate(async ([url, number, profile]) => {
-      const pose = () => ({ position: window.place(number, Date.now()) });
+    member.id = await member.page.evaluate(async ([url, number, natives, profile]) => {
+      const pose = () => ({ position: window.place(number, natives, Date.now()) });
       const peer = await window.jostle.join(url, { profile, pose: pose() });
       Object.assign(window, { peer, told: [] });
       for (const type of ["entered", "left", "message"]) {
@@ -64,7 +64,7 @@ export class Crowd {
       }
       setInterval(() => peer.setPose(pose()), 50);
       return peer.id;
-    }, [this.backbone.url, member.number, member.name]);
+    }, [this.backbone.url, member.number, this.nativeCount, member.name]);
   }
 
   remove(member) {
@@ -77,7 +77,7 @@ export class Crowd {
     return this.members.flatMap((observer, index) => {
       const { at, sees } = views[index];
       const isWrong = ({ id, number }) => {
-        const { x, z } = place(number, at);
+        const { x, z } = place(number, this.nativeCount, at);
         return id !== observer.id && !(sees[id] && Math.hypot(sees[id][0] - x, sees[id][2] - z) <= TOLERANCE_M);
       };
       return this.members.filter(isWrong).map(({ name }) => `${observer.name} -> ${name}`);
@@ -103,13 +103,5 @@ export class Crowd {
   async goneAfter(id, start) {
     await until(`${id} to go`, async () => (await Promise.all(this.members.map(({ view }) => view()))).every(({ sees }) => !sees[id]));
     return (Date.now() - start) / 1000;
-  }
-
-  /** The direct links of all pages: to other pages, and to native peers. */
-  async directLinks() {
-    const links = await Promise.all(this.pages.map(({ page }) => page.evaluate(() => window.peer.diagnostics().links)));
-    const direct = links.flat().filter(({ way }) => way === "direct");
-    const toPages = direct.filter(({ peer }) => this.pages.some(({ id }) => id === peer)).length;
-    return { toPages, toNatives: direct.length - toPages, forwarded: links.flat().length - direct.length };
   }
 }

@@ -18,7 +18,7 @@ function within3s(t, what, seconds) {
 
 before(async () => {
   await rig.browser();
-  crowd = new Crowd(rig, await rig.jostle(["serve", "--dev"]));
+  crowd = new Crowd(rig, await rig.jostle(["serve", "--dev"]), 20);
   await crowd.addNatives();
   for (const number of [0.5, 1.5, 3.5, 5.5, 9.5, 15.5]) await crowd.addPage(number);
 });
@@ -28,14 +28,10 @@ after(async () => {
   assert.deepEqual(rig.errors, []);
 });
 
-test("all see each other, over direct links of both kinds", async (t) => {
+test("all see each other, and native peers carry the pages over data channels", async () => {
   await crowd.allSeeEachOther();
-  const links = await until(async () => JSON.stringify(await crowd.directLinks()), async () => {
-    const links = await crowd.directLinks();
-    return links.toPages > 0 && links.toNatives > 3 * links.forwarded && links;
-  });
-  await until("natives to count them too", () => crowd.natives.some(({ view }) => view().webrtcLinks > 0));
-  t.diagnostic(`the pages' links: ${JSON.stringify(links)}`);
+  await until("every page to be carried", async () => (await Promise.all(crowd.pages.map(diagnostics))).every(({ carrier }) => carrier));
+  await until("natives to count the channels", () => crowd.natives.some(({ view }) => view().webrtcLinks > 0));
 });
 
 test("what a page says reaches every other page, and every native peer answers it", async () => {
@@ -74,7 +70,7 @@ test("a closed page is gone within 3 s", async (t) => {
 });
 
 test("a frozen page blinds nobody for more than 3 s, and shows the present when it returns", async (t) => {
-  // The debugger stops it with no warning, while others still rely on it.
+  // The debugger stops it with no warning.
   const [member] = crowd.pages;
   const session = await member.page.context().newCDPSession(member.page);
   await session.send("Debugger.enable");
@@ -117,11 +113,9 @@ test("a page that is reloaded comes back as a new visit, and leaves no ghost", a
 });
 
 test("with the backbone killed they go on seeing each other move, and return when it does", async (t) => {
-  await until("every page to have direct links", async () =>
-    (await Promise.all(crowd.pages.map(diagnostics))).every(({ links }) => links.filter(({ way }) => way === "direct").length >= 3));
+  await until("every page to be carried", async () => (await Promise.all(crowd.pages.map(diagnostics))).every(({ carrier }) => carrier));
   crowd.backbone.child.kill("SIGKILL");
   within3s(t, "longest wrong view", await crowd.longestWrong(12));
-  t.diagnostic(`the pages' links: ${JSON.stringify(await crowd.directLinks())}`);
   const areAll = async (state) =>
     (await Promise.all(crowd.pages.map(({ page }) => page.evaluate(() => window.peer.connection.state)))).every((is) => is === state);
   await until("the pages to notice", () => areAll("reconnecting"));

@@ -10,7 +10,7 @@ import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
 export const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
-const PROGRAMS = join(process.env.CARGO_TARGET_DIR ?? join(PACKAGE, "../target"), "debug");
+const PROGRAMS = join(process.env.CARGO_TARGET_DIR ?? join(PACKAGE, "../target"), process.env.JOSTLE_PROFILE ?? "debug");
 export const JOSTLE = join(PROGRAMS, "jostle");
 export const WALKERS = join(PROGRAMS, "examples/walkers");
 

@@ -7,9 +7,9 @@ use jostle_lab::compare::{Entrant, MOST_SEEDS, Plan};
 use jostle_lab::run::Scheme;
 use serde::Serialize;
 
+use crate::network_args::NetworkArgs;
 use crate::out_dir;
 use crate::run_args::{RunArgs, report};
-use crate::simulate::NetworkArgs;
 use crate::trace_args::TraceArgs;
 
 #[derive(Debug, clap::Args)]

@@ -7,9 +7,10 @@ use jostle_core::connectivity::MAX_SPACE_NAME;
 use jostle_core::crypto::MAX_USER_TEXT;
 use jostle_core::peer::MAX_TOKEN;
 use jsonwebtoken::{EncodingKey, Header};
-use serde::Serialize;
+
 use serde_json::json;
 
+use crate::role::Role;
 use crate::serve::config::Config;
 
 #[derive(Debug, clap::Args)]
@@ -41,15 +42,6 @@ pub struct Args {
     /// The backbone's settings
     #[arg(long, value_name = "FILE", env = "JOSTLE_CONFIG")]
     config: Option<PathBuf>,
-}
-
-#[derive(Debug, Clone, Copy, clap::ValueEnum, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Role {
-    /// Seen by those in view
-    Player,
-    /// Seen by the whole space
-    Speaker,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {

@@ -56,7 +56,7 @@ struct Side {
     address: String,
     transport: String,
     position: Option<[f64; 3]>,
-    reporting: bool,
+    standing: String,
     leaf: bool,
     direct_links: u32,
     forwarded_links: u32,
@@ -129,10 +129,7 @@ impl Side {
         let place =
             self.position.map(|[x, y, _]| format!(", at {x:.1}, {y:.1}")).unwrap_or_default();
         println!("  visit {visit} in {space:?}{place}, from {address} by {transport}");
-        let (cover, leaf) = (
-            if self.reporting { "reporting" } else { "covered" },
-            if self.leaf { "; a leaf" } else { "" },
-        );
-        println!("  {cover}{leaf}; links: {direct_links} direct, {forwarded_links} forwarded");
+        let (standing, leaf) = (&self.standing, if self.leaf { "; a leaf" } else { "" });
+        println!("  {standing}{leaf}; links: {direct_links} direct, {forwarded_links} forwarded");
     }
 }

@@ -3,7 +3,7 @@
 use jostle_core::base::{Rotation, Stamp};
 use jostle_core::connectivity::MeshMessage;
 use jostle_core::replication::{
-    Decoder, Encoder, Facing, Membership, Motion, Record, State, Status,
+    Decoder, Duty, Encoder, Facing, Membership, Motion, Record, State, Status,
 };
 use jostle_core::transport::LinkMessage;
 use jostle_core::wire::{Datagram, Kind, Message, Payload, stun};
@@ -33,7 +33,8 @@ prop_compose! {
     fn record()(
         id in [1..=255_u8, 0..=255, 0..=255, 0..=255, 0..=255, 0..=255],
         motion in motion(),
-        (incarnation, profile, said, [leaf, behind_nat]) in any::<(u8, u32, u8, [bool; 2])>(),
+        (incarnation, profile, said, [leaf, behind_nat, browser, hidden, relayed, symmetric]) in any::<(u8, u32, u8, [bool; 6])>(),
+        duty in prop::sample::select(&[Duty::Never, Duty::Willing, Duty::Open, Duty::Full][..]),
         status in prop::sample::select(&[Status::Hint, Status::Present, Status::Lost, Status::Left][..]),
         (turned, rotation) in (stamp(), quaternion()),
         states in prop::collection::vec((prop::collection::vec(any::<u8>(), 0..=64), stamp()), 1..6),
@@ -43,7 +44,7 @@ prop_compose! {
             motion,
             facing: Facing { stamp: Some(turned), rotation: Rotation::pack(rotation) },
             state: states.iter().fold(State::default(), |state, (value, stamp)| state.changed_to(value, *stamp, true)),
-            membership: Membership { status, incarnation, profile, speech: said.into()..2 * u32::from(said), leaf, behind_nat },
+            membership: Membership { status, incarnation, profile, speech: said.into()..2 * u32::from(said), leaf, behind_nat, browser, hidden, duty, relayed, symmetric },
         }
     }
 }

@@ -38,6 +38,7 @@ pub(crate) struct Settings {
     pub(crate) upload_kbps: Option<u32>,
     pub(crate) download_kbps: Option<u32>,
     pub(crate) trail_m: Option<f64>,
+    pub(crate) carry: bool,
     pub(crate) leaf: bool,
     pub(crate) private: bool,
     pub(crate) has_channels: bool,

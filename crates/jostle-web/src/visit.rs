@@ -43,6 +43,7 @@ fn configure(settings: Settings) -> Outcome<PeerConfig> {
         upload_kbps: settings.upload_kbps.unwrap_or(usual.upload_kbps),
         download_kbps: settings.download_kbps.unwrap_or(usual.download_kbps),
         trail_m: settings.trail_m.unwrap_or(usual.trail_m),
+        willingness: settings.carry.into(),
         leaf: settings.leaf,
         private: settings.private,
         has_channels: settings.has_channels,
@@ -90,6 +91,9 @@ impl Visit {
                     view_distance: peer.view_distance(),
                     reporting: peer.is_reporting(),
                     leaf: peer.is_leaf(),
+                    standing: &peer.standing().to_string(),
+                    carrier: peer.standing().carrier(),
+                    listeners: peer.standing().listeners(),
                     sent: peer.traffic().sent(),
                     received: peer.traffic().received(),
                 });

@@ -31,19 +31,23 @@ fn report(walker: usize, peer: &Peer) {
         peer.nearby().into_iter().map(|seen| format!("\"{}\":{:.2?}", seen.id(), seen.position()));
     let sees = sees.collect::<Vec<_>>().join(",");
     let channels = peer.diagnostics().links().iter().filter(|link| link.is_webrtc()).count();
-    let id = peer.id();
-    println!(r#"{{"walker":{walker},"id":"{id}","webrtcLinks":{channels},"sees":{{{sees}}}}}"#);
+    let (id, listeners) = (peer.id(), peer.standing().listeners().unwrap_or(0));
+    println!(
+        r#"{{"walker":{walker},"id":"{id}","webrtcLinks":{channels},"listeners":{listeners},"sees":{{{sees}}}}}"#
+    );
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    let [address, count] = &arguments[..] else {
-        return Err("usage: walkers ADDRESS COUNT".into());
+    let (address, count, carry) = match &arguments[..] {
+        [address, count] => (address, count, true),
+        [address, count, flag] if flag == "--no-carry" => (address, count, false),
+        _ => return Err("usage: walkers ADDRESS COUNT [--no-carry]".into()),
     };
     let count: usize = count.parse()?;
     let join = |walker| {
         let builder = Peer::builder(address, Up::Y).profile(format!("Walker {walker}"));
-        builder.join(position(walker, count))
+        builder.carry(carry).join(position(walker, count))
     };
     let peers = (0..count).map(join).collect::<Result<Vec<_>, _>>()?;
     for frame in 0.. {

@@ -54,6 +54,7 @@ mod key;
 mod net;
 mod peer;
 mod pose;
+mod role;
 mod scheme;
 mod traffic;
 
@@ -65,9 +66,10 @@ pub use key::{BackboneKey, KeyError};
 pub use peer::{
     Account, Avatar, BlockError, Connection, Departure, Diagnostics, Event, JoinError, Link,
     MessageId, Party, Peer, PeerBuilder, ProfileError, Refusal, RefusalKind, SendError, Sighting,
-    TokenError, Unreachable, User, VisitId, Way,
+    Standing, TokenError, Unreachable, User, VisitId, Way,
 };
 pub use pose::{Pose, PoseError, Up};
+pub use role::Role;
 pub use scheme::{Scheme, UnknownScheme};
 pub use traffic::Traffic;
 

@@ -14,7 +14,7 @@ use std::str::FromStr;
 pub struct Scheme(pub(crate) jostle_core::Scheme);
 
 impl Scheme {
-    /// The default: peers relay each other's state, and only the crowd's rim reports.
+    /// The default: a few peers carry a crowd's traffic, and the backbone serves the rest.
     pub const HYBRID: Self = Self(jostle_core::Scheme::Hybrid);
     /// Plain client/server: no links, and all state goes through the backbone.
     pub const SERVER: Self = Self(jostle_core::Scheme::Server);

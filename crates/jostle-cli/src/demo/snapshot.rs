@@ -30,6 +30,11 @@ struct Avatar<'a> {
     name: &'a str,
     at: Point,
     reporting: bool,
+    /// Where its view comes from, in words.
+    standing: String,
+    is_carrier: bool,
+    /// Its carrier, as a place in the list of avatars.
+    carrier: Option<usize>,
     /// Its open links to Delaunay neighbours, as places in the list of avatars.
     neighbours: Vec<usize>,
     /// The rest of its open links.
@@ -57,7 +62,7 @@ impl<'a> Snapshot<'a> {
         let peers = || live.crowd.players().map(|(_, player)| &player.peer);
         let places: HashMap<VisitId, usize> = peers().map(Peer::id).zip(0..).collect();
         let avatars = live.crowd.players().map(|(visit, player)| {
-            let diagnostics = player.peer.diagnostics();
+            let (diagnostics, standing) = (player.peer.diagnostics(), player.peer.standing());
             let links = |neighbours: bool| {
                 let open = diagnostics.links().iter().filter(|link| link.is_open());
                 let wanted = open.filter(|link| link.is_neighbour() == neighbours);
@@ -68,6 +73,9 @@ impl<'a> Snapshot<'a> {
                 name: &stage.names[visit],
                 at: point(&player.position),
                 reporting: player.peer.is_reporting(),
+                standing: standing.to_string(),
+                is_carrier: standing.listeners().is_some(),
+                carrier: standing.carrier().and_then(|carrier| places.get(&carrier).copied()),
                 neighbours: links(true),
                 other_links: links(false),
             }

@@ -14,6 +14,8 @@ use encoding_rs_io::DecodeReaderBytes;
 use jostle::{Backbone, BackboneBuilder, SecretKey};
 use serde::Deserialize;
 
+use crate::role::Role;
+
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:7400";
 /// Far more than any configuration, key or chain of certificates.
 const MAX_FILE: u64 = 16 << 20;
@@ -26,6 +28,8 @@ pub struct Config {
     pub bans_file: Option<PathBuf>,
     pub view: Option<f64>,
     capacity: Option<usize>,
+    scheme: Option<String>,
+    carriers: Option<Vec<Role>>,
     pass_seconds: Option<u32>,
     pub tokens: Tokens,
     pub admin: Admin,
@@ -73,6 +77,8 @@ pub struct Nats {
 struct Space {
     view: Option<f64>,
     capacity: Option<usize>,
+    scheme: Option<String>,
+    carriers: Option<Vec<Role>>,
 }
 
 /// Zero is refused, since some would mean "none" by it and others "no limit".
@@ -139,6 +145,8 @@ impl Config {
         };
         builder = set(builder, self.view, BackboneBuilder::view_distance);
         builder = set(builder, self.capacity, BackboneBuilder::capacity);
+        builder = set(builder, scheme(self.scheme.as_deref())?, BackboneBuilder::scheme);
+        builder = set(builder, self.carriers.as_deref().map(roles), BackboneBuilder::carriers);
         builder = set(builder, self.bans_file.as_ref(), BackboneBuilder::bans_file);
         builder = set(builder, self.admin.token.as_ref(), BackboneBuilder::admin_token);
         builder = set(
@@ -151,6 +159,12 @@ impl Config {
                 set(builder, space.view, |builder, view| builder.view_distance_of(name, view));
             builder =
                 set(builder, space.capacity, |builder, visits| builder.capacity_of(name, visits));
+            builder = set(builder, scheme(space.scheme.as_deref())?, |builder, scheme| {
+                builder.scheme_of(name, scheme)
+            });
+            builder = set(builder, space.carriers.as_deref().map(roles), |builder, roles| {
+                builder.carriers_of(name, roles)
+            });
         }
         if let Some(tls) = &self.tls {
             builder = builder.tls(read_text(&tls.certificates_file)?, read_text(&tls.key_file)?);
@@ -236,4 +250,12 @@ fn read_text(file: &Path) -> anyhow::Result<String> {
         .with_context(|| format!("cannot read {}", file.display()))?;
     anyhow::ensure!(text.len() as u64 <= MAX_FILE, "{} is over {MAX_FILE} bytes", file.display());
     Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+fn scheme(name: Option<&str>) -> anyhow::Result<Option<jostle::Scheme>> {
+    name.map(str::parse).transpose().context("the setting `scheme` is wrong")
+}
+
+fn roles(roles: &[Role]) -> impl Iterator<Item = jostle::Role> {
+    roles.iter().map(Into::into)
 }

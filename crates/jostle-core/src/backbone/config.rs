@@ -6,8 +6,9 @@ use std::time::Duration;
 use super::federation::FederationConfig;
 use crate::base::Time;
 use crate::connectivity::Refusal;
-use crate::crypto::{DEVELOPMENT_SECRET, Suite, User};
+use crate::crypto::{DEVELOPMENT_SECRET, Roles, Suite, User};
 use crate::replication::DEFAULT_VIEW_DISTANCE_M;
+use crate::schemes::Scheme;
 use crate::transport::Limits;
 
 /// The most visits at once, unless another limit is set.
@@ -29,6 +30,10 @@ pub struct Terms {
     pub view_distance_m: f64,
     /// The most visits that it holds.
     pub capacity: usize,
+    /// Its scheme, unless its first visitor is to choose.
+    pub scheme: Option<Scheme>,
+    /// The roles that may carry in it.
+    pub carriers: Roles,
 }
 
 /// Admits anyone to any space.
@@ -40,7 +45,12 @@ pub struct AdmitAll {
 
 impl AdmissionPolicy for AdmitAll {
     fn terms(&self, _: &str) -> Result<Terms, Refusal> {
-        Ok(Terms { view_distance_m: self.view_distance_m, capacity: usize::MAX })
+        Ok(Terms {
+            view_distance_m: self.view_distance_m,
+            capacity: usize::MAX,
+            scheme: None,
+            carriers: Roles::ALL,
+        })
     }
 
     fn user(&self, _: &str, _: Option<&str>, _: Time) -> Result<Option<User>, Refusal> {

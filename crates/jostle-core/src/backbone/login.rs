@@ -1,13 +1,13 @@
 //! From a peer's first datagram to its pass, and from there to the end of its visit.
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use rand::Rng;
 use rand::seq::IteratorRandom;
 
 use super::Backbone;
 use super::config::Terms;
-use super::entry::Entries;
 use super::event::{Event, Parting};
 use super::federation::{SpaceKey, TileSubscriptions};
 use super::member::Login;
@@ -17,7 +17,7 @@ use crate::connectivity::{
     Credential, FromBackbone, Hello, MAX_ADDRESSES, MAX_FALLBACKS, MAX_SPACE_NAME, MeshMessage,
     Refusal, Verdict, Welcome,
 };
-use crate::crypto::{Claims, Pass, PassVerifier, Salt};
+use crate::crypto::{Claims, Pass, PassVerifier, Role, Salt};
 use crate::replication::{Place, Range, Status};
 use crate::schemes::Scheme;
 use crate::transport::{Download, IDLE_TIMEOUT, Incoming, Slot};
@@ -25,6 +25,11 @@ use crate::wire::Address;
 
 /// A newcomer is sent this many of the latest revocations, which leaves room in its link's queue.
 const REVOCATIONS_TOLD: usize = 256;
+
+/// Peers have this long to return after an outage.
+const RECOVERY: Duration = Duration::from_secs(5);
+/// A newcomer that has been given a carrier is served all the same, if it still reports after this long.
+const DIALLING: Duration = Duration::from_millis(450);
 
 impl Backbone {
     pub(super) fn handle_incoming(
@@ -130,11 +135,11 @@ impl Backbone {
         let limits = &self.config.limits;
         let crowded = |address| self.spaces.visits_from(address) >= limits.visits_per_address;
         let full = |reason: &str| Err(Refusal::new(Refusal::FULL, reason));
-        match space {
-            Some(space) if space.scheme != scheme => {
-                let reason = format!("the space runs the scheme {}, not {scheme}", space.scheme);
-                Err(Refusal::new(Refusal::SPACE, reason))
-            }
+        match terms.scheme.or(space.map(|space| space.scheme)) {
+            Some(runs) if runs != scheme => Err(Refusal::new(
+                Refusal::SPACE,
+                format!("the space runs the scheme {runs}, not {scheme}"),
+            )),
             // It has a place already, or takes over that of the visit which it replaces.
             _ if is_in(claims.visit()) || self.other_visit(claims).is_some_and(is_in) => Ok(()),
             _ if space.map_or(0, Space::population) + usize::from(!hello.resuming)
@@ -160,18 +165,24 @@ impl Backbone {
     ) {
         let (id, salt) = (claims.visit(), Salt(self.rng.random()));
         let claims = Claims { address: salt.conceal(self.config.suite, from.ip()), ..claims };
+        let can_dial = !hello.resuming
+            && !hello.private
+            && from.udp().is_some()
+            && claims.user.as_ref().is_none_or(|user| user.role != Role::Speaker);
         let arrival =
-            self.spaces.named(&hello.space).zip(hello.record.as_ref()).filter(|_| hello.arriving);
-        let entries = arrival.map_or_else(Entries::new, |(space, record)| {
-            space.entries_for_login(now, id, Place::of(record, 0.0).now)
-        });
+            self.spaces.named(&hello.space).zip(hello.record.as_ref()).filter(|_| can_dial);
+        let entry =
+            arrival.and_then(|(space, record)| space.carrier_for(now, Place::of(record, 0.0).now));
+        let served_from = entry.as_ref().map_or(now, |_| now + DIALLING);
         let welcome = Welcome {
             pass: Pass::issue(&self.identity, &hello.space, &claims),
             now,
             view_distance_m: terms.view_distance_m as f32,
             observed: from,
             salt,
-            entries: arrival.map(|(space, _)| space.peer_addresses(&entries)).unwrap_or_default(),
+            entry,
+            carriers: terms.carriers,
+            recovering: self.disturbed.is_none_or(|disturbed| now - disturbed < RECOVERY),
         };
         let Some(slot) = self.outlets.links.accept(now, incoming, id, &Verdict::Welcome(welcome))
         else {
@@ -201,12 +212,14 @@ impl Backbone {
         };
         let verifier = self.verifier(&hello.space);
         let space = self.spaces.enter(id, &hello.space, || {
-            let space = Space::new(scheme, terms.view_distance_m, verifier);
+            let space = Space::new(scheme, terms, verifier);
             self.outlets.bus.iter_mut().for_each(|bus| space.open(bus));
             space
         });
-        space.log_in(now, &mut self.outlets, login, hello);
-        space.start_walks(&mut self.outlets, id, &entries);
+        space.log_in(now, &mut self.outlets, login, hello, served_from);
+        if hello.arriving {
+            space.find_entry_peers(now, &mut self.outlets, id);
+        }
     }
 
     /// The peer has shown that it got its pass, so its login was no replay.

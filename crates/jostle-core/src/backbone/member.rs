@@ -71,13 +71,6 @@ impl Report {
     }
 }
 
-/// A reporting member of another node.
-#[derive(Debug)]
-pub(super) struct RemoteMember {
-    pub(super) report: Report,
-    pub(super) leaf: bool,
-}
-
 #[derive(Debug)]
 pub(super) struct Member {
     pub(super) login: Login,
@@ -86,8 +79,15 @@ pub(super) struct Member {
     /// The serial of its latest login or change of mode.
     pub(super) serial: u32,
     pub(super) reporting: bool,
-    /// When it last lost its cover.
-    pub(super) uncovered: Time,
+    /// The serial at which that last changed.
+    pub(super) since_serial: u32,
+    /// Those whom it hears directly, with their listeners.
+    pub(super) partners: FxHashSet<VisitId>,
+    /// A newcomer that has been given a carrier is not served before this.
+    pub(super) served_from: Time,
+    /// Since when it has been told to feed, and when anyone last depended on that.
+    pub(super) feeding_since: Option<Time>,
+    pub(super) needed: Time,
     pub(super) report: Option<Report>,
     /// What the other nodes were last told of it, and on which tile.
     pub(super) published: Option<(Report, Tile)>,
@@ -96,7 +96,7 @@ pub(super) struct Member {
     /// The others that it has been introduced to, and that are still in its range.
     pub(super) introduced: FxHashSet<VisitId>,
     pub(super) next_scan: Time,
-    pub(super) next_check: Time,
+
     pub(super) next_redirect: Time,
 }
 
@@ -106,7 +106,11 @@ impl Member {
         Self {
             login,
             since: now,
-            uncovered: Time::LONG_AGO,
+            since_serial: 0,
+            partners: FxHashSet::default(),
+            served_from: now,
+            feeding_since: Some(now),
+            needed: now,
             serial,
             reporting,
             report,
@@ -115,7 +119,6 @@ impl Member {
             tally,
             introduced,
             next_scan: now,
-            next_check: now,
         }
     }
 

@@ -6,6 +6,7 @@
 mod config;
 mod entry;
 mod event;
+mod fed;
 mod federation;
 mod login;
 mod member;
@@ -13,12 +14,12 @@ mod operator;
 mod outlets;
 mod relaying;
 mod remote_members;
+mod sampling;
 mod sanctions;
 mod space;
 mod spaces;
 mod spatial_index;
 mod streaming;
-mod subscriptions;
 mod tracking;
 
 use rand::{Rng, SeedableRng};
@@ -27,6 +28,7 @@ use rand_chacha::ChaCha20Rng;
 pub use self::config::{AdmissionPolicy, AdmitAll, BackboneConfig, DEFAULT_CAPACITY, Terms};
 use self::event::Events;
 pub use self::event::{Event, Parting};
+use self::fed::MAX_FED;
 use self::federation::{Bus, Relayed};
 pub use self::federation::{BusCommand, FederationConfig, Mismatch, NodeId};
 pub use self::operator::{Census, LongAnnouncement, Presence};
@@ -38,6 +40,7 @@ use crate::base::{AT_ONCE, Periodic, TICK, Time, Traffic};
 use crate::connectivity::{FromBackbone, MeshMessage, Routed, ToBackbone};
 use crate::crypto::Identity;
 use crate::replication::{BlobMessage, Links};
+use crate::schemes::{HybridMessage, Tracking};
 use crate::transport::{Arrival, Budget, Ending, LinkMessage, Packet, Path, Slot};
 use crate::wire::{Address, Kind, Payload, Transmit, stun};
 
@@ -54,6 +57,8 @@ pub struct Backbone {
     sanctions: Sanctions,
     events: Events,
     draining: bool,
+    /// When it started, or last lost another node.
+    disturbed: Option<Time>,
     rng: ChaCha20Rng,
     tick: Periodic,
 }
@@ -85,6 +90,7 @@ impl Backbone {
             sanctions,
             events,
             draining,
+            disturbed: None,
             rng,
             tick: Periodic::new(TICK),
         }
@@ -125,10 +131,11 @@ impl Backbone {
     /// Does the work of a tick, if one is due.
     pub fn handle_timeout(&mut self, now: Time) {
         if self.tick.fires(now) {
+            self.disturbed.get_or_insert(now);
             self.outlets.links.expire(now);
             self.settle(now);
             self.call_roll(now);
-            self.spaces.tick(now, &mut self.outlets, &mut self.rng);
+            self.spaces.tick(now, &mut self.outlets);
             self.outlets.links.flush_all(now, &self.spaces);
             self.outlets.bus.iter_mut().for_each(|bus| bus.flush(now, self.draining));
         }
@@ -171,10 +178,14 @@ impl Backbone {
         let space = self.spaces.of_mut(from)?;
         match payload.kind {
             Kind::Updates => {
-                // A peer speaks of its own avatar alone.
-                let updates = outlets.links.at(slot).feed.decoder.read(number, &payload.bytes, 1);
-                let own = updates.into_iter().filter(|update| update.record.id == from);
-                own.for_each(|update| space.report(now, outlets, update.record));
+                let most = if space.service.tracking == Tracking::Hub { MAX_FED } else { 1 };
+                for update in outlets.links.at(slot).feed.decoder.read(number, &payload.bytes, most)
+                {
+                    match update.record.id == from {
+                        true => space.report(now, outlets, update.record),
+                        false => space.feed(now, outlets, from, update),
+                    }
+                }
             }
             _ if !outlets.links.allows(now, slot, 1) => {}
             Kind::Blobs => match payload.read()? {
@@ -183,15 +194,17 @@ impl Backbone {
                 }
                 BlobMessage::Blob(blob) => space.take_blob(now, outlets, blob),
             },
-            Kind::Mesh => {
-                if let message @ MeshMessage::Routed(Routed { to, .. }) = payload.read()? {
-                    space.deliver(now, outlets, (from, to), message.into());
+            Kind::Mesh => match payload.read()? {
+                message @ MeshMessage::Routed(Routed { to, .. }) => {
+                    space.deliver(now, outlets, (from, to), message.into())
                 }
-            }
+                MeshMessage::Probe(_) => {
+                    outlets.links.at(slot).send(&MeshMessage::Probed(now), now)
+                }
+                _ => {}
+            },
             Kind::Session => match payload.read()? {
-                ToBackbone::Mode { serial, reporting } => {
-                    space.change_mode(now, outlets, from, serial, reporting)
-                }
+                ToBackbone::Mode(mode) => space.set_mode(now, outlets, from, mode),
                 ToBackbone::Enter(hint) => {
                     if hint.id == from && outlets.links.allows(now, slot, ENTER_WEIGHT - 1) {
                         space.enter(now, outlets, hint);
@@ -205,7 +218,12 @@ impl Backbone {
                     self.events.push(Event::Account { visit: from, serial, account })
                 }
             },
-            Kind::Link | Kind::Scheme => {}
+            Kind::Scheme => {
+                if let HybridMessage::Check(carrier) = payload.read()? {
+                    space.send_samples(now, outlets, from, carrier);
+                }
+            }
+            Kind::Link => {}
         }
         Some(())
     }

@@ -7,7 +7,7 @@ use super::member::Member;
 use super::sanctions::{Ban, BanError};
 use super::space::Space;
 use crate::base::{AT_ONCE, Time, VisitId};
-use crate::connectivity::{FromBackbone, MeshMessage, Tally};
+use crate::connectivity::{FromBackbone, MeshMessage, Served, Standing, Tally};
 use crate::crypto::{Party, User};
 use crate::replication::MAX_MESSAGE;
 use crate::wire::{Address, Message};
@@ -29,6 +29,12 @@ pub struct Census {
     pub direct_links: usize,
     /// The ends of forwarded ones.
     pub forwarded_links: usize,
+    /// Visits that are carriers.
+    pub carriers: usize,
+    /// Visits that listen to one.
+    pub listeners: usize,
+    /// Visits that the backbone serves, for each reason in [`Served::ALL`].
+    pub served: [usize; Served::ALL.len()],
 }
 
 /// What the backbone knows of one visit.
@@ -68,6 +74,12 @@ impl Backbone {
             for member in space.members.values() {
                 let tally = member.tally();
                 census.visits += 1;
+                match tally.standing {
+                    Standing::Carrying(_) => census.carriers += 1,
+                    Standing::Listening(_) => census.listeners += 1,
+                    Standing::Served(why) => census.served[why as usize] += 1,
+                    Standing::Linked => {}
+                }
                 census.reporting += usize::from(member.reporting);
                 census.leaves += usize::from(tally.leaf);
                 census.streams += usize::from(member.login.address.udp().is_none());

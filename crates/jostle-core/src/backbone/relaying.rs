@@ -4,7 +4,6 @@ use super::federation::Relayed;
 use super::outlets::Outlets;
 use super::space::Space;
 use crate::base::{AT_ONCE, Time, VisitId};
-use crate::connectivity::MeshMessage;
 use crate::replication::{BlobMessage, Content, SignedBlob};
 use crate::transport::Slot;
 
@@ -45,10 +44,7 @@ impl Space {
                 outlets.links.to(to).into_iter().for_each(|link| link.send(&answer, AT_ONCE))
             }
             Relayed::Mesh(message) => {
-                outlets.links.to(to).into_iter().for_each(|link| match *message {
-                    MeshMessage::Nearby(_) => link.send_lazily(&*message, now),
-                    _ => link.send(&*message, AT_ONCE),
-                })
+                outlets.links.to(to).into_iter().for_each(|link| link.send(&*message, AT_ONCE))
             }
         }
     }

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use super::federation::{Bus, NodeId, Note, SpaceNote, Tile, Topic};
-use super::member::{Member, RemoteMember, Report, SETTLING};
+use super::member::{Member, Report, SETTLING};
 use super::outlets::Outlets;
 use super::space::Space;
 use crate::base::{Time, VisitId};
 use crate::connectivity::FromBackbone;
-use crate::replication::{Change, Record};
+use crate::replication::{Change, Record, Update};
+use crate::schemes::Tracking;
 
 /// How often it is considered after that.
 const REDIRECT_REVIEW: Duration = Duration::from_secs(1);
@@ -46,9 +47,10 @@ impl Space {
         let is_missed = member.published.as_ref().is_none_or(|(told, tile)| {
             let place = held.place(now);
             let is_streamed = || {
-                let mut audience = self.audience(now, id, place);
-                member.is_speaker()
-                    || audience.any(|other| self.remote_members.contains_key(&other))
+                let is_remote = |other: VisitId| {
+                    self.remote_members.contains_key(&other) && !member.partners.contains(&other)
+                };
+                member.is_speaker() || self.audience(now, id, place).any(is_remote)
             };
             let is_stale = || {
                 held.dated - told.dated >= REPUBLISH
@@ -58,6 +60,27 @@ impl Space {
                 || told.record != held.record && (is_stale() || is_streamed())
         });
         if is_missed { self.publish(now, outlets, id) } else { None }
+    }
+
+    /// Publishes what a member feeds, where that member is.
+    pub(super) fn publish_fed(
+        &self,
+        outlets: &mut Outlets,
+        carrier: VisitId,
+        update: &Update,
+    ) -> Option<()> {
+        let (bus, member) = (outlets.bus.as_mut()?, self.members.get(&carrier)?);
+        let note =
+            SpaceNote::Fed { carrier, record: update.record.clone(), withdrawn: update.withdrawn };
+        self.tell_tile(bus, member, member.tile()?, note);
+        Some(())
+    }
+
+    /// Whether what is published of a reporter reaches this node.
+    pub(super) fn is_heard(&self, now: Time, id: VisitId) -> bool {
+        self.remote_members.get(&id).is_none_or(|remote| {
+            self.speakers.contains(&id) || self.tiles.is_watched(remote.place(now).now)
+        })
     }
 
     /// Publishes the record that ends a member's visit.
@@ -86,15 +109,31 @@ impl Space {
                 && !held.has_expired(now)
             {
                 self.tell_tile(bus, member, tile, report(member, held.record.clone()));
+                let carrier = held.record.id;
+                for fed in self
+                    .fed
+                    .values()
+                    .filter(|fed| held.record.is_carrier() && fed.is_fed_by(carrier))
+                {
+                    let note = SpaceNote::Fed {
+                        carrier,
+                        record: fed.report.record.clone(),
+                        withdrawn: false,
+                    };
+                    self.tell_tile(bus, member, tile, note);
+                }
             }
         }
     }
 
     /// Keeps a reporting member on the right subjects, and at the right node.
     pub(super) fn federate(&mut self, now: Time, outlets: &mut Outlets, id: VisitId) -> Option<()> {
+        let farther =
+            self.range.between(self.service.tracking == Tracking::Hub, self.is_carrier(id))
+                - self.range.update;
         let (bus, member) = (outlets.bus.as_mut()?, self.members.get_mut(&id)?);
         let point = member.place(now)?.now;
-        self.tiles.watch(now, bus, point);
+        self.tiles.watch(now, bus, point, farther);
         // A browser could not follow a redirect to an address, so no WebSocket is given one.
         if now >= member.next_redirect && member.login.address.udp().is_some() {
             let owner = self.tiles.owner(now, bus, point);
@@ -112,11 +151,10 @@ impl Space {
         now: Time,
         outlets: &mut Outlets,
         record: Record,
-        leaf: bool,
+
         speaker: bool,
     ) {
-        let (id, held) =
-            (record.id, self.remote_members.get(&record.id).map(|remote| &remote.report));
+        let (id, held) = (record.id, self.remote_members.get(&record.id));
         let Some(record) = (match held {
             _ if self.members.contains_key(&id) => None,
             Some(held) => held.updated_by(now, record),
@@ -126,27 +164,31 @@ impl Space {
         };
         let change = held.map_or(Change::Event, |held| record.change_from(&held.record));
 
-        let report = Report::standing(now, record);
-        let (place, is_ending) = (report.place(now), report.record.is_ending());
-        self.remote_members.insert(id, RemoteMember { report, leaf });
+        let is_ending = record.is_ending();
+        self.remote_members.insert(id, Report::standing(now, record));
         match speaker {
             true => self.speakers.insert(id),
             false => self.speakers.swap_remove(&id),
         };
+        self.pin(now, id);
         self.stream(now, outlets, id, change);
         if is_ending {
             self.subscriptions.forget_subject(id);
             self.speakers.swap_remove(&id);
-            self.indexes.remove(id);
-        } else {
-            self.indexes.put(id, place.now, true, leaf);
         }
     }
 
-    pub(super) fn forget_remote_member(&mut self, id: VisitId) {
+    pub(super) fn remote_member_covered(&mut self, now: Time, id: VisitId) {
+        if let Some(report) = self.remote_members.get(&id) {
+            self.await_feed(now, report.clone());
+        }
+        self.forget_remote_member(now, id);
+    }
+
+    pub(super) fn forget_remote_member(&mut self, now: Time, id: VisitId) {
         if self.remote_members.swap_remove(&id).is_some() {
             self.speakers.swap_remove(&id);
-            self.indexes.remove(id);
+            self.pin(now, id);
         }
     }
 
@@ -163,20 +205,20 @@ impl Space {
 
     /// Moves the remote members along their predictions, forgets what is old, and tells of the population.
     pub(super) fn tend_remote_members(&mut self, now: Time, bus: &mut Bus) {
-        let expired = self
-            .remote_members
-            .iter()
-            .filter(|(_, remote)| now - remote.report.dated > REMOTE_LIFETIME);
-        expired
-            .map(|(&id, _)| id)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|id| self.forget_remote_member(id));
-        for (&id, remote) in
-            self.remote_members.iter().filter(|(_, remote)| remote.report.record.motion.is_moving())
-        {
-            self.indexes.put(id, remote.report.place(now).now, true, remote.leaf);
+        let orphans =
+            self.remote_members.keys().copied().filter(|&id| bus.home(id).is_none()).collect();
+        let earlier = std::mem::replace(&mut self.orphans, orphans);
+        // One that is alive has come to another node since the last review.
+        let expired = self.remote_members.iter().filter(|(id, remote)| {
+            now - remote.dated > REMOTE_LIFETIME
+                || earlier.contains(*id) && self.orphans.contains(*id)
+        });
+        for id in expired.map(|(&id, _)| id).collect::<Vec<VisitId>>() {
+            self.forget_remote_member(now, id);
         }
+        let moving =
+            self.remote_members.iter().filter(|(_, remote)| remote.record.motion.is_moving());
+        moving.map(|(&id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.pin(now, id));
         self.tiles.tidy(now, bus);
         self.counts.retain(|&(.., told)| now - told < COUNT_LIFETIME);
         bus.tell(
@@ -199,5 +241,5 @@ impl Space {
 }
 
 fn report(member: &Member, record: Record) -> SpaceNote {
-    SpaceNote::Report { record, leaf: member.is_leaf(), speaker: member.is_speaker() }
+    SpaceNote::Report { record, speaker: member.is_speaker() }
 }

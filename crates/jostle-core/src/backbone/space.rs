@@ -3,25 +3,21 @@
 use std::time::Duration;
 
 use indexmap::map::Entry;
-use rand_chacha::ChaCha20Rng;
 
+use super::config::Terms;
+use super::fed::{Fed, HANDOVER};
 use super::federation::{NodeId, SpaceKey, TileSubscriptions};
-use super::member::{Login, Member, RemoteMember, Report};
+use super::member::{Login, Member, Report};
 use super::outlets::Outlets;
-use super::spatial_index::SpatialIndexes;
-use super::subscriptions::Subscriptions;
+use super::spatial_index::{KnownBy, SpatialIndexes};
 use crate::base::{IdMap, IdSet, Periodic, Stamp, Time, VisitId};
-use crate::connectivity::{Hello, Seek};
-use crate::crypto::PassVerifier;
-use crate::replication::{BlobStore, Change, Range, Record, Status};
-use crate::schemes::{Scheme, Service};
+use crate::connectivity::{Hello, MAX_PARTNERS, Mode, Seek};
+use crate::crypto::{PassVerifier, Roles};
+use crate::replication::{BlobStore, Change, Duty, Range, Record, SURVEY, Status, Subscriptions};
+use crate::schemes::{Scheme, Service, Tracking};
 
 /// The end of a visit is kept this long, for links that must resend it.
 const ENDING_KEPT: Duration = Duration::from_secs(5);
-/// A newcomer's place in the overlay is first checked after this long, in case its walks failed.
-const FIRST_CHECK: Duration = Duration::from_millis(1200);
-/// Most who lose their cover have it back within this long.
-const JUST_UNCOVERED: Duration = Duration::from_millis(2000);
 /// How often remote members are moved in the index. The search allows for what they walk meanwhile.
 const REMOTE_REVIEW: Duration = Duration::from_secs(1);
 
@@ -32,7 +28,14 @@ pub(super) struct Space {
     pub(super) verifier: PassVerifier,
     pub(super) members: IdMap<Member>,
     pub(super) key: SpaceKey,
-    pub(super) remote_members: IdMap<RemoteMember>,
+    /// The reporting members of other nodes.
+    pub(super) remote_members: IdMap<Report>,
+    /// Those of them whose node had died at the last review.
+    pub(super) orphans: IdSet,
+    pub(super) fed: IdMap<Fed>,
+    fed_review: Periodic,
+    /// The roles that may carry.
+    carriers: Roles,
     pub(super) tiles: TileSubscriptions,
     /// How many members each other node has, and when it said so.
     pub(super) counts: Vec<(NodeId, u32, Time)>,
@@ -47,12 +50,18 @@ pub(super) struct Space {
 }
 
 impl Space {
-    pub(super) fn new(scheme: Scheme, view_distance_m: f64, verifier: PassVerifier) -> Self {
-        let (key, range) =
-            (SpaceKey::of(verifier.suite(), verifier.space(), scheme), Range::new(view_distance_m));
+    pub(super) fn new(scheme: Scheme, terms: Terms, verifier: PassVerifier) -> Self {
+        let (key, range) = (
+            SpaceKey::of(verifier.suite(), verifier.space(), scheme),
+            Range::new(terms.view_distance_m),
+        );
         Self {
             key,
             remote_members: IdMap::default(),
+            orphans: IdSet::default(),
+            fed: IdMap::default(),
+            fed_review: Periodic::new(SURVEY),
+            carriers: terms.carriers,
             tiles: TileSubscriptions::new(key, range),
             counts: Vec::new(),
             remote_review: Periodic::new(REMOTE_REVIEW),
@@ -74,12 +83,27 @@ impl Space {
         self.members.is_empty() && self.endings.is_empty()
     }
 
-    /// The latest record of a member or a remote member.
-    pub(super) fn report_of(&self, id: VisitId) -> Option<&Report> {
+    /// The latest report of a member or a remote member that speaks for itself.
+    fn own_report(&self, id: VisitId) -> Option<&Report> {
         match self.members.get(&id) {
-            Some(member) => member.report.as_ref(),
-            None => self.remote_members.get(&id).map(|remote| &remote.report),
+            Some(member) => member.report.as_ref().filter(|_| member.reporting),
+            None => self.remote_members.get(&id),
         }
+    }
+
+    pub(super) fn is_reporter(&self, id: VisitId) -> bool {
+        self.own_report(id).is_some()
+    }
+
+    pub(super) fn is_carrier(&self, id: VisitId) -> bool {
+        self.own_report(id)
+            .is_some_and(|report| report.record.is_carrier() && !report.record.is_ending())
+    }
+
+    /// The latest that is known of an avatar, from itself or from its carrier.
+    pub(super) fn report_of(&self, id: VisitId) -> Option<&Report> {
+        let fed = || self.fed.get(&id).map(|fed| &fed.report);
+        self.own_report(id).or_else(fed)
     }
 
     /// The same, or the record that has just ended a member's visit.
@@ -89,32 +113,26 @@ impl Space {
             .or_else(|| self.endings.get(&id)?.0.as_ref())
     }
 
-    pub(super) fn is_leaf(&self, id: VisitId) -> bool {
-        match self.members.get(&id) {
-            Some(member) => member.is_leaf(),
-            None => self.remote_members.get(&id).is_some_and(|remote| remote.leaf),
-        }
-    }
-
-    /// Whether a member has lost its cover so lately that it still has the links that gave it. On a
-    /// rim that happens all the time, and most are covered again before they need any help.
-    pub(super) fn is_just_uncovered(&self, now: Time, id: VisitId) -> bool {
-        self.members.get(&id).is_some_and(|member| now - member.uncovered < JUST_UNCOVERED)
-    }
-
     /// The message that starts a walk towards a member.
     pub(super) fn seek(&self, outlets: &Outlets, id: VisitId, arriving: bool) -> Option<Seek> {
         let (member, link) = (self.members.get(&id)?, &outlets.links[outlets.links.find(id)?]);
         // Dated any later than it was last heard, a hint would keep a crashed avatar alive.
         let hint = member.report.as_ref()?.record.restated(Status::Hint, Stamp::of(link.heard()));
-        Some(Seek { peer_address: member.peer_address(), hint, hops: 0, arriving, dialling: false })
+        Some(Seek { peer_address: member.peer_address(), hint, hops: 0, arriving })
     }
 
     /// Starts a visit, or resumes one over a new link.
-    pub(super) fn log_in(&mut self, now: Time, outlets: &mut Outlets, login: Login, hello: &Hello) {
+    pub(super) fn log_in(
+        &mut self,
+        now: Time,
+        outlets: &mut Outlets,
+        login: Login,
+        hello: &Hello,
+        served_from: Time,
+    ) {
         let id = login.claims.visit();
         self.endings.shift_remove(&id);
-        self.forget_remote_member(id);
+        self.forget_remote_member(now, id);
         let member = match self.members.entry(id) {
             Entry::Vacant(entry) => entry.insert(Member::new(now, login)),
             Entry::Occupied(entry) => {
@@ -124,14 +142,21 @@ impl Space {
             }
         };
         member.introduced.clear();
-        self.subscriptions.forget_subscriber(id);
-        member.next_check = now + FIRST_CHECK;
+        member.served_from = served_from;
+        (member.feeding_since, member.needed) = (Some(now), now);
         let is_hidden = member.is_hidden();
         match member.is_speaker() {
             true => self.speakers.insert(id),
             false => self.speakers.swap_remove(&id),
         };
-        self.set_mode(now, outlets, id, hello.serial, hello.reporting);
+        self.forsake(id, now + HANDOVER);
+        let mode = Mode {
+            serial: hello.serial,
+            reporting: hello.reporting,
+            since: hello.serial,
+            partners: Vec::new(),
+        };
+        self.set_mode(now, outlets, id, mode);
         if let Some(record) = hello.record.clone().filter(|record| record.id == id) {
             // The peer had no clock to date it by, so it stands only until the peer's own arrives.
             // Nor did it know whether others could reach it.
@@ -152,24 +177,32 @@ impl Space {
         status: Option<Status>,
     ) -> Option<Member> {
         let member = self.members.get(&id)?;
-        let (place, last) =
-            (member.place(now), member.report.as_ref().map(|report| &report.record));
+        // A listener that has lost the backbone is its carrier's to give up.
+        let last = self.report_of(id).filter(|_| member.reporting || status == Some(Status::Left));
         let ending = last
+            .map(|report| &report.record)
             .zip(status)
             .map(|(last, status)| last.restated(status, Stamp::of(now).after(last.stamp())));
         if let Some(ending) = &ending {
             self.publish_ending(outlets, member, ending.clone());
-            if let Some(place) = place.filter(|_| member.is_leaf() && member.reporting) {
-                self.announce_ending(now, outlets, id, place.now);
-            }
+
             self.notify_subscribers(now, outlets, id, Change::Event);
             self.subscriptions.forget_subject(id);
+            self.fed.swap_remove(&id);
         }
         self.subscriptions.forget_subscriber(id);
         self.speakers.swap_remove(&id);
-        self.indexes.remove(id);
         self.endings.insert(id, (ending, now));
-        self.members.swap_remove(&id)
+        let member = self.members.swap_remove(&id);
+        if let Some(report) = member
+            .as_ref()
+            .filter(|member| member.reporting && status.is_none())
+            .and_then(|member| member.report.clone())
+        {
+            self.await_feed(now, report);
+        }
+        self.pin(now, id);
+        member
     }
 
     /// Forgets the visits that ended a while ago, and returns them.
@@ -180,8 +213,12 @@ impl Space {
     }
 
     /// Takes a member's own record.
-    pub(super) fn report(&mut self, now: Time, outlets: &mut Outlets, record: Record) {
-        let record = match self.report_of(record.id) {
+    pub(super) fn report(&mut self, now: Time, outlets: &mut Outlets, mut record: Record) {
+        let Some(member) = self.members.get(&record.id) else { return };
+        if !self.carriers.admit(member.user()) || self.service.tracking != Tracking::Hub {
+            record.membership.duty = Duty::Never;
+        }
+        let record = match &member.report {
             _ if record.status() != Status::Present => None,
             Some(held) => held.updated_by(now, record),
             None => Some(record),
@@ -203,55 +240,51 @@ impl Space {
         }
         self.pin(now, id);
         self.stream(now, outlets, id, change);
+        if change == Change::Event {
+            self.summon_feeds(now, outlets, id);
+        }
         self.publish_if_missed(now, outlets, id);
     }
 
-    fn set_mode(
-        &mut self,
-        now: Time,
-        outlets: &mut Outlets,
-        id: VisitId,
-        serial: u32,
-        reporting: bool,
-    ) {
-        let Some(member) = self.members.get_mut(&id).filter(|member| member.serial < serial) else {
+    pub(super) fn set_mode(&mut self, now: Time, outlets: &mut Outlets, id: VisitId, mode: Mode) {
+        let Some(member) = self.members.get_mut(&id).filter(|member| member.serial < mode.serial)
+        else {
             return;
         };
-        (member.serial, member.reporting) = (serial, reporting);
+        let was_reporting = std::mem::replace(&mut member.reporting, mode.reporting);
+        (member.serial, member.next_scan) = (mode.serial, now);
+        member.partners = mode.partners.into_iter().take(MAX_PARTNERS).collect();
+        if std::mem::replace(&mut member.since_serial, mode.since) == mode.since {
+            return;
+        }
         if let Some(slot) = outlets.links.find(id) {
             outlets.links.set_idle_timeout(slot, member.idle_timeout());
         }
+        if let Some(report) = member.report.clone().filter(|_| was_reporting && !mode.reporting) {
+            self.await_feed(now, report);
+        }
+        for subject in self.subscriptions.forget_subscriber(id) {
+            outlets.links.to(id).into_iter().for_each(|link| link.feed.sender.cancel(subject));
+        }
         self.pin(now, id);
-        if !reporting {
-            for subject in self.subscriptions.forget_subscriber(id) {
-                outlets.links.to(id).into_iter().for_each(|link| link.feed.sender.cancel(subject));
-            }
-            self.publish(now, outlets, id);
-        }
+        match mode.reporting {
+            true => self.summon_feeds(now, outlets, id),
+            false => self.publish(now, outlets, id),
+        };
     }
 
-    /// Brings a member's place in the indexes up to date.
+    /// Brings an avatar's place in the indexes up to date.
     pub(super) fn pin(&mut self, now: Time, id: VisitId) {
-        let Some(member) = self.members.get(&id) else { return };
-        let Some(place) = member.place(now) else { return };
-        self.indexes.put(id, place.now, member.reporting, member.is_leaf());
-    }
-
-    /// A member says whether it reports.
-    pub(super) fn change_mode(
-        &mut self,
-        now: Time,
-        outlets: &mut Outlets,
-        id: VisitId,
-        serial: u32,
-        reporting: bool,
-    ) {
-        if let Some(member) =
-            self.members.get_mut(&id).filter(|member| reporting && !member.reporting)
-        {
-            member.uncovered = now;
+        let last = || self.members.get(&id).filter(|_| self.service.entry)?.report.as_ref();
+        let known_by = match self.fed.contains_key(&id) {
+            _ if self.is_reporter(id) => KnownBy::Report { carries: self.is_carrier(id) },
+            true => KnownBy::Feed,
+            false => KnownBy::LastReport,
+        };
+        match self.report_of(id).or_else(last).filter(|report| !report.record.is_ending()) {
+            Some(report) => self.indexes.put(id, report.place(now).now, known_by),
+            None => self.indexes.remove(id),
         }
-        self.set_mode(now, outlets, id, serial, reporting);
     }
 
     /// A member asks for entry peers, and gives a `hint` of where it is.
@@ -263,14 +296,17 @@ impl Space {
         }
     }
 
-    pub(super) fn tick(&mut self, now: Time, outlets: &mut Outlets, rng: &mut ChaCha20Rng) {
+    pub(super) fn tick(&mut self, now: Time, outlets: &mut Outlets) {
+        if self.fed_review.fires(now) {
+            self.tend_fed(now, outlets);
+        }
         let due =
             self.members.iter().filter(|(_, member)| member.reporting && now >= member.next_scan);
         for id in due.map(|(&id, _)| id).collect::<Vec<VisitId>>() {
             self.pin(now, id);
             self.review_subscriptions(now, outlets, id);
             self.scan(now, outlets, id);
-            self.check_overlay(now, outlets, id, rng);
+            self.review_feed(now, outlets, id);
             self.federate(now, outlets, id);
         }
         self.request_blobs(now, outlets);

@@ -1,8 +1,8 @@
 //! Every space, and who is in which.
 
+use std::borrow::Cow;
 use std::net::IpAddr;
 
-use rand_chacha::ChaCha20Rng;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 
@@ -86,9 +86,9 @@ impl Spaces {
     }
 
     /// Does every space's work of a tick, and forgets those that are deserted.
-    pub(super) fn tick(&mut self, now: Time, outlets: &mut Outlets, rng: &mut ChaCha20Rng) {
+    pub(super) fn tick(&mut self, now: Time, outlets: &mut Outlets) {
         self.all.retain(|index, space| {
-            space.tick(now, outlets, rng);
+            space.tick(now, outlets);
             for visit in space.forget_endings(now) {
                 if self.by_visit.get(&visit) == Some(&index) {
                     self.by_visit.remove(&visit);
@@ -114,11 +114,14 @@ impl Records for Spaces {
     }
 
     fn viewpoint(&self, now: Time, receiver: VisitId) -> Viewpoint {
-        let place = self.member(receiver).and_then(|member| member.place(now));
-        place.map_or(Viewpoint::Afar, |place| Viewpoint::At(place.now))
+        let viewpoint = self.of(receiver).and_then(|space| {
+            let report = space.members.get(&receiver)?.report.as_ref()?;
+            Some(Viewpoint::of(&report.record, report.place(now).now, &space.range))
+        });
+        viewpoint.unwrap_or(Viewpoint::Afar)
     }
 
-    fn latest(&self, id: VisitId, receiver: VisitId) -> Option<&Record> {
-        self.of(receiver)?.latest(id)
+    fn latest(&self, id: VisitId, receiver: VisitId) -> Option<Cow<'_, Record>> {
+        self.of(receiver)?.latest(id).map(Cow::Borrowed)
     }
 }

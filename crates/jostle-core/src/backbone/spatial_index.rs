@@ -8,13 +8,23 @@ use crate::base::{Point, VisitId};
 
 type Pin = GeomWithData<[f64; 2], VisitId>;
 
+/// How the backbone knows where a visit is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum KnownBy {
+    Report { carries: bool },
+    Feed,
+    LastReport,
+}
+
 /// One space's visits by where they are, apart for each kind that is searched for.
 #[derive(Debug)]
 pub(super) struct SpatialIndexes {
     /// The reporting members and the remote members.
     pub(super) reporters: SpatialIndex,
-    /// Those of them that are leaves.
-    pub(super) leaves: SpatialIndex,
+    /// Those of them that are carriers.
+    pub(super) carriers: SpatialIndex,
+    /// The listeners that are fed.
+    pub(super) fed: SpatialIndex,
     /// The covered members, where they last reported.
     pub(super) covered: SpatialIndex,
     /// How far a visit may be from where it was put.
@@ -23,21 +33,24 @@ pub(super) struct SpatialIndexes {
 
 impl SpatialIndexes {
     pub(super) fn new(slack: f64) -> Self {
-        let (reporters, leaves, covered) = Default::default();
-        Self { reporters, leaves, covered, slack }
+        let (reporters, carriers, fed, covered) = Default::default();
+        Self { reporters, carriers, fed, covered, slack }
     }
 
-    pub(super) fn put(&mut self, id: VisitId, point: Point, reporting: bool, leaf: bool) {
-        let Self { reporters, leaves, covered, slack } = self;
-        for (index, belongs) in
-            [(reporters, reporting), (leaves, reporting && leaf), (covered, !reporting)]
-        {
+    pub(super) fn put(&mut self, id: VisitId, point: Point, known_by: KnownBy) {
+        let Self { reporters, carriers, fed, covered, slack } = self;
+        for (index, belongs) in [
+            (reporters, matches!(known_by, KnownBy::Report { .. })),
+            (carriers, known_by == KnownBy::Report { carries: true }),
+            (fed, known_by == KnownBy::Feed),
+            (covered, known_by == KnownBy::LastReport),
+        ] {
             if belongs { index.put(id, point, *slack) } else { index.remove(id) }
         }
     }
 
     pub(super) fn remove(&mut self, id: VisitId) {
-        [&mut self.reporters, &mut self.leaves, &mut self.covered]
+        [&mut self.reporters, &mut self.carriers, &mut self.fed, &mut self.covered]
             .into_iter()
             .for_each(|index| index.remove(id));
     }

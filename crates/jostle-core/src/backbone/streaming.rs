@@ -1,45 +1,63 @@
-//! Sending a member those who report around it, as a plain server does.
+//! Sending a reporting member those around it: as a plain server does, or as the carrier of last resort.
 //!
 //! An avatar is streamed from when it comes into range until the member is told that it no longer
 //! is. So nobody goes on predicting one that has since stopped, or turned, out of range.
+//!
+//! In `hybrid` the range of a carrier takes in its listeners', and whatever a member hears from its
+//! partners is left out. So the backbone sends exactly what the crowd does not.
 
 use std::time::Duration;
 
+use super::member::Member;
 use super::outlets::Outlets;
 use super::space::Space;
-use crate::base::{AT_ONCE, IdSet, TICK, Time, VisitId};
-use crate::replication::{Change, Place};
+use crate::base::{AT_ONCE, TICK, Time, VisitId};
+use crate::connectivity::FromBackbone;
+use crate::replication::{Change, EVERY_OTHER_TICK, Place};
 use crate::schemes::Tracking;
 use crate::wire::Urgency;
 
-/// A leaf with this many direct links, and this many who report around it, hears of nearly all of
-/// those from its hosts as well. Its stream then waits for full packets.
-const HOSTS: u16 = 2;
-const CROWD: usize = 10;
-
-const HOSTED_WAIT: Duration = Duration::from_millis(500);
+/// A member goes on feeding for this long after it was last needed, since newcomers keep coming.
+const FEED_LINGER: Duration = Duration::from_millis(600);
 
 impl Space {
-    /// The members and remote members that are streamed the records of `id`, when that is at `place`.
+    fn streams(&self) -> bool {
+        matches!(self.service.tracking, Tracking::Stream | Tracking::Hub)
+    }
+
+    /// The reporters, but for `id`, that have any use for what is at `place`, or for a carrier there.
     pub(super) fn audience(
         &self,
         now: Time,
         id: VisitId,
         place: Place,
     ) -> impl Iterator<Item = VisitId> {
-        let streamed = match self.service.tracking {
-            Tracking::Stream => Some(&self.indexes.reporters),
-            _ => self.service.tends_overlay.then_some(&self.indexes.leaves),
-        };
-        let around = move |index| self.around(now, index, (id, place), self.range.update);
-        streamed.into_iter().flat_map(around).map(|(other, _)| other)
+        let carries = self.is_carrier(id);
+        let others = self.around(
+            now,
+            &self.indexes.reporters,
+            (id, place),
+            self.range.between(carries, false),
+        );
+        let carriers = self.around(
+            now,
+            &self.indexes.carriers,
+            (id, place),
+            self.range.between(carries, true),
+        );
+        let all = others.filter(|&(other, _)| !self.is_carrier(other)).chain(carriers);
+        all.map(|(other, _)| other).filter(|_| self.streams())
     }
 
-    /// Whether a reporting member is sent every record of those who report around it. A leaf on a
-    /// rim may have no link that sees them.
-    fn is_streamed(&self, id: VisitId) -> bool {
-        matches!(self.service.tracking, Tracking::Stream)
-            || self.service.tends_overlay && self.is_leaf(id)
+    /// Whether `member` hears of `subject` from nobody but the backbone.
+    fn is_owed(&self, now: Time, member: &Member, subject: VisitId) -> bool {
+        let is_heard = |source: VisitId| {
+            source == member.login.claims.visit() || member.partners.contains(&source)
+        };
+        let fed = self.fed.get(&subject).filter(|_| !self.is_reporter(subject));
+        now >= member.served_from
+            && !is_heard(subject)
+            && !fed.is_some_and(|fed| fed.is_doubtful || fed.carriers().any(is_heard))
     }
 
     /// Passes on the new record of `id`. One that has just arrived is sent to those around at once.
@@ -49,10 +67,14 @@ impl Space {
             .filter(|report| change == Change::Event && !report.record.is_ending())
         {
             let audience: Vec<VisitId> = match self.speakers.contains(&id) {
-                true => self.indexes.reporters.all().filter(|&other| other != id).collect(),
+                true => self.indexes.reporters.all().collect(),
                 false => self.audience(now, id, report.place(now)).collect(),
             };
-            audience.into_iter().for_each(|other| self.subscribe(outlets, other, id, AT_ONCE));
+            for other in audience {
+                if self.members.get(&other).is_some_and(|member| self.is_owed(now, member, id)) {
+                    self.subscribe(outlets, other, id, AT_ONCE);
+                }
+            }
         }
         self.notify_subscribers(now, outlets, id, change);
     }
@@ -67,7 +89,9 @@ impl Space {
         for subscriber in self.subscriptions.subscribers_of(id) {
             let earliest = match change {
                 Change::Event => AT_ONCE,
-                _ if self.is_hosted(subscriber) => now + HOSTED_WAIT,
+                _ if self.service.tracking == Tracking::Hub && self.is_carrier(subscriber) => {
+                    now + EVERY_OTHER_TICK
+                }
                 _ => now,
             };
             outlets
@@ -86,16 +110,30 @@ impl Space {
         outlets: &mut Outlets,
         id: VisitId,
     ) -> Option<()> {
-        let place = self.members.get(&id)?.place(now)?;
-        let mut wanted: IdSet =
-            self.speakers.iter().copied().filter(|&speaker| speaker != id).collect();
-        if self.is_streamed(id) {
-            let near = self.around(now, &self.indexes.reporters, (id, place), self.range.update);
+        let member = self.members.get(&id)?;
+        let (place, carries) = (member.place(now)?, self.is_carrier(id));
+        let mut wanted = self.speakers.clone();
+        if self.streams() {
+            let (distance, slack) =
+                (self.range.between(carries, false), self.range.update - self.range.offer);
+            let near = [&self.indexes.reporters, &self.indexes.fed]
+                .into_iter()
+                .flat_map(|index| self.around(now, index, (id, place), distance));
             let kept = near.filter(|(other, there)| {
-                there.is_within(self.range.offer, &place) || self.subscriptions.contains(id, *other)
+                there.is_within(distance - slack, &place) || self.subscriptions.contains(id, *other)
             });
             wanted.extend(kept.map(|(other, _)| other));
         }
+        if carries {
+            let partners = self.around(
+                now,
+                &self.indexes.carriers,
+                (id, place),
+                self.range.between(true, true),
+            );
+            wanted.extend(partners.map(|(other, _)| other));
+        }
+        wanted.retain(|&other| self.is_owed(now, member, other));
         let departed: Vec<VisitId> =
             self.subscriptions.subjects_of(id).filter(|other| !wanted.contains(other)).collect();
         for other in departed {
@@ -113,17 +151,54 @@ impl Space {
         subject: VisitId,
         due: Time,
     ) {
-        if self.members.contains_key(&subscriber)
-            && self.subscriptions.insert(subscriber, subject)
+        if self.subscriptions.insert(subscriber, subject)
             && let Some(link) = outlets.links.to(subscriber)
         {
             link.feed.sender.enqueue(subject, due, Urgency::Prompt);
         }
     }
 
-    fn is_hosted(&self, id: VisitId) -> bool {
-        self.service.tends_overlay
-            && self.members.get(&id).is_some_and(|member| member.tally.direct >= HOSTS)
-            && self.subscriptions.subjects_of(id).len() >= CROWD
+    /// Tells a member whether anyone depends on the backbone for it, or for its listeners.
+    pub(super) fn review_feed(
+        &mut self,
+        now: Time,
+        outlets: &mut Outlets,
+        id: VisitId,
+    ) -> Option<()> {
+        let member = self.members.get(&id).filter(|_| self.service.tracking == Tracking::Hub)?;
+        let depends = |other: VisitId| {
+            !member.partners.contains(&other)
+                && self.members.get(&other).is_none_or(|other| now >= other.served_from)
+        };
+        let is_needed =
+            member.is_speaker() || self.audience(now, id, member.place(now)?).any(depends);
+        let member = self.members.get_mut(&id)?;
+        if is_needed {
+            member.needed = member.needed.max(now);
+        }
+        let wanted = now - member.needed < FEED_LINGER;
+        if member.feeding_since.is_some() != wanted {
+            member.feeding_since = wanted.then_some(now);
+            outlets.links.to(id)?.send(&FromBackbone::Feed { sent: now, wanted }, AT_ONCE);
+        }
+        Some(())
+    }
+
+    /// Has the carriers around a member that is about to be served feed at once.
+    pub(super) fn summon_feeds(
+        &mut self,
+        now: Time,
+        outlets: &mut Outlets,
+        id: VisitId,
+    ) -> Option<()> {
+        let place = self.members.get(&id)?.place(now)?;
+        let carriers =
+            self.around(now, &self.indexes.carriers, (id, place), self.range.between(true, false));
+        for carrier in carriers.map(|(carrier, _)| carrier).collect::<Vec<VisitId>>() {
+            if self.members.get(&carrier).is_some_and(|member| member.feeding_since.is_none()) {
+                self.review_feed(now, outlets, carrier);
+            }
+        }
+        Some(())
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
-use super::federation::{Introduction, Note, SpaceNote, Topic};
+use super::federation::{Note, SpaceNote, Topic};
 use super::outlets::Outlets;
 use super::space::Space;
 use super::spatial_index::SpatialIndex;
@@ -43,12 +43,11 @@ impl Space {
         now: Time,
         outlets: &mut Outlets,
         (listener, subject): (VisitId, VisitId),
-        how: Introduction,
     ) -> Option<()> {
         if self.members.contains_key(&subject) {
-            return self.introduce_member(now, outlets, (listener, subject), how);
+            return self.introduce_member(now, outlets, (listener, subject));
         }
-        let (bus, note) = (outlets.bus.as_mut()?, SpaceNote::Introduce { listener, subject, how });
+        let (bus, note) = (outlets.bus.as_mut()?, SpaceNote::Introduce { listener, subject });
         bus.tell_at_once(Topic::Node(bus.home(subject)?), &Note::Space(self.key, note));
         Some(())
     }
@@ -58,54 +57,32 @@ impl Space {
         now: Time,
         outlets: &mut Outlets,
         (listener, subject): (VisitId, VisitId),
-        how: Introduction,
     ) -> Option<()> {
         let seek = self.seek(outlets, subject, false)?;
-        let message = if how == Introduction::Hint {
-            MeshMessage::Nearby(seek.hint)
-        } else {
-            MeshMessage::Seek(seek)
-        };
-        self.deliver(now, outlets, (subject, listener), message.into());
+
+        self.deliver(now, outlets, (subject, listener), MeshMessage::Seek(seek).into());
         Some(())
     }
 
     /// Tells a reporting member of those that have come into its range since its last scan.
     pub(super) fn scan(&mut self, now: Time, outlets: &mut Outlets, id: VisitId) -> Option<()> {
-        if matches!(self.service.tracking, Tracking::Stream) {
+        if self.service.tracking != Tracking::Connect {
             self.members.get_mut(&id)?.next_scan = now + STREAM_SCAN;
             return Some(());
         }
         let member = self.members.get(&id)?;
         let place = member.place(now)?;
-        let mut in_range: Vec<(VisitId, Place)> =
+        let in_range: Vec<(VisitId, Place)> =
             self.around(now, &self.indexes.reporters, (id, place), self.range.offer).collect();
         let is_known = |other: &VisitId| {
             member.introduced.contains(other) || self.subscriptions.contains(id, *other)
         };
         let mut told: FxHashSet<VisitId> =
             in_range.iter().map(|&(other, _)| other).filter(is_known).collect();
-        match self.service.tracking {
-            Tracking::Stream => {}
-            Tracking::Connect => {
-                for &(other, _) in in_range.iter().filter(|&&(other, _)| told.insert(other)) {
-                    self.introduce(now, outlets, (id, other), Introduction::Card);
-                    if self.members.get_mut(&other).is_some_and(|other| other.introduced.insert(id))
-                    {
-                        self.introduce(now, outlets, (other, id), Introduction::Card);
-                    }
-                }
-            }
-            Tracking::Introduce { nearest } => {
-                let distance = |there: &Place| there.now.distance_squared(place.now);
-                let is_due = |id: VisitId| !self.is_just_uncovered(now, id);
-                in_range.retain(|&(other, _)| !self.is_leaf(other) && is_due(other) && is_due(id));
-                in_range.sort_by(|a, b| distance(&a.1).total_cmp(&distance(&b.1)));
-                for &(other, _) in
-                    in_range.iter().take(nearest).filter(|&&(other, _)| told.insert(other))
-                {
-                    self.introduce(now, outlets, (id, other), Introduction::Hint);
-                }
+        for &(other, _) in in_range.iter().filter(|&&(other, _)| told.insert(other)) {
+            self.introduce(now, outlets, (id, other));
+            if self.members.get_mut(&other).is_some_and(|other| other.introduced.insert(id)) {
+                self.introduce(now, outlets, (other, id));
             }
         }
         let member = self.members.get_mut(&id)?;

@@ -5,15 +5,15 @@ use std::ops::{AddAssign, Sub};
 /// What sent bytes are spent on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// Updates, and offers of and requests for them.
+    /// Updates, and requests for them.
     Poses,
-    /// Telling links their cells.
+    /// Telling links what they are for, and the samples of a standby.
     Adverts,
     /// IP, UDP, encryption and acknowledgements; so also keep-alives.
     Headers,
     /// Opening links, headers included.
     Handshakes,
-    /// Introductions and the rest of the overlay's upkeep.
+    /// Calls, introductions and the rest of the links' upkeep.
     Control,
     /// Profiles and messages.
     Content,

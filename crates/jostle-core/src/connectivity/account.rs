@@ -34,6 +34,106 @@ pub struct Tally {
     pub forwarded: u16,
     /// Whether it is a leaf.
     pub leaf: bool,
+    /// Where its view comes from.
+    pub standing: Standing,
+}
+
+/// Where a peer's view comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Standing {
+    /// From links to those whom it sees, or from an overlay.
+    Linked,
+    /// From this carrier.
+    Listening(VisitId),
+    /// From other carriers. It is one itself, with this many listeners.
+    Carrying(u16),
+    /// From the backbone.
+    Served(Served),
+}
+
+impl Standing {
+    /// The carrier that it listens to.
+    pub fn carrier(self) -> Option<VisitId> {
+        if let Self::Listening(carrier) = self { Some(carrier) } else { None }
+    }
+
+    /// How many listen to it, if it is a carrier.
+    pub fn listeners(self) -> Option<usize> {
+        if let Self::Carrying(listeners) = self { Some(listeners.into()) } else { None }
+    }
+
+    /// Why the backbone serves it, if it does.
+    pub fn served(self) -> Option<Served> {
+        if let Self::Served(why) = self { Some(why) } else { None }
+    }
+}
+
+impl Default for Standing {
+    fn default() -> Self {
+        Self::Served(Served::FewInView)
+    }
+}
+
+/// Why the backbone serves a peer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Served {
+    /// The scheme is `server`.
+    ByScheme,
+    /// Too few are in view to need a carrier.
+    FewInView,
+    /// It is private, or has no UDP.
+    Hidden,
+    /// The whole space sees it.
+    Speaker,
+    /// No carrier near it has room.
+    NoCarrier,
+    /// Its link to a carrier is opening.
+    Linking,
+    /// Its links fail to open.
+    Unreachable,
+}
+
+impl Served {
+    /// Every reason, with its name in metrics.
+    pub const ALL: [(Self, &'static str); 7] = [
+        (Self::ByScheme, "scheme"),
+        (Self::FewInView, "few_in_view"),
+        (Self::Hidden, "hidden"),
+        (Self::Speaker, "speaker"),
+        (Self::NoCarrier, "no_carrier"),
+        (Self::Linking, "linking"),
+        (Self::Unreachable, "unreachable"),
+    ];
+
+    /// Its name in metrics.
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Linked => f.write_str("linked to those in view"),
+            Self::Listening(carrier) => write!(f, "carried by {carrier}"),
+            Self::Carrying(listeners) => write!(f, "carrying {listeners}"),
+            Self::Served(why) => write!(f, "served by the backbone, since {why}"),
+        }
+    }
+}
+
+impl fmt::Display for Served {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ByScheme => "the scheme is server",
+            Self::FewInView => "few are in view",
+            Self::Hidden => "it is private or has no UDP",
+            Self::Speaker => "it is a speaker",
+            Self::NoCarrier => "no carrier near it has room",
+            Self::Linking => "its link to a carrier is opening",
+            Self::Unreachable => "its links fail to open",
+        })
+    }
 }
 
 /// Whether a peer shows an avatar, and if not why.

@@ -7,12 +7,15 @@ use crate::base::{Clock, Time};
 
 /// Clocks that drift by 100 parts in a million part by 12 ms in this time.
 const CHECK: Duration = Duration::from_secs(120);
+/// The first readings queue behind the first view, so they are checked this soon, and then ever less often.
+const FIRST_CHECK: Duration = Duration::from_secs(3);
 /// A reading that took longer than this may have been resent or held up, and is checked soon.
 const DOUBTFUL_READING: Duration = Duration::from_millis(240);
 
 pub(crate) struct ClockSync {
     clock: Clock,
     next_check: Time,
+    wait: Duration,
     /// The round trip of the reading that set the clock.
     doubt: Duration,
     /// Since when the readings have been doubtful.
@@ -24,6 +27,7 @@ impl Default for ClockSync {
         Self {
             clock: Clock::default(),
             next_check: Time::LONG_AGO,
+            wait: FIRST_CHECK,
             doubt: Duration::MAX,
             doubted: None,
         }
@@ -42,16 +46,17 @@ impl ClockSync {
     pub(crate) fn is_due_for_check(&mut self, now: Time) -> bool {
         let is_due = now >= self.next_check;
         if is_due {
-            self.next_check = now + CHECK;
+            self.next_check = now + self.wait;
+            self.wait = CHECK.min(self.wait * 8);
         }
         is_due
     }
 
     /// A login's reading sets the clock the first time. After that it may be from another backbone,
-    /// and calls for a check.
-    pub(crate) fn logged_in(&mut self, dialled: Time, reading: Time, now: Time) {
+    /// and calls for a check. So does one `by_stream`, which took the opening of that one way.
+    pub(crate) fn logged_in(&mut self, dialled: Time, reading: Time, now: Time, by_stream: bool) {
         if self.doubt == Duration::MAX {
-            self.next_check = now + CHECK;
+            self.next_check = if by_stream { now } else { now + FIRST_CHECK };
             self.take(dialled, reading, now);
         } else {
             self.next_check = now;

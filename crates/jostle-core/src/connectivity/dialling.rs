@@ -1,7 +1,7 @@
 //! Opening a link to another peer, through whatever stands in front of the two.
 //!
 //! One end dials, and the other, if it is behind a NAT, is asked to punch a hole for that. A link
-//! that the overlay needs is also dialled through a common neighbour and through the backbone, each
+//! that an overlay needs is also dialled through a common neighbour and through the backbone, each
 //! after the better path has had its chance.
 
 use std::time::Duration;
@@ -44,7 +44,7 @@ impl Parts {
         let greeting = Greeting {
             pass: admission.pass.clone(),
             sent: self.shared_now(),
-            needed: true,
+
             arriving,
             download_kbps: self.uplink.download_kbps,
         };
@@ -52,12 +52,14 @@ impl Parts {
         let sockets = self.reach.choose(self.now, &self.links, peer_address);
         let mut attempts: Vec<Attempt> =
             sockets.iter().map(|&to| Attempt::on(Path::Direct(Address::Udp(to)))).collect();
-        if peer_address.behind_nat && !sockets.is_empty() && reason != DialReason::Entry {
-            self.route(id, &Cargo::Punch(self.peer_address()));
+        match reason {
+            _ if !peer_address.behind_nat || sockets.is_empty() => {}
+            DialReason::Neighbour => self.route(id, &Cargo::Punch(self.peer_address())),
+            DialReason::Direct | DialReason::Entry => _ = self.give_address(&peer_address.key),
         }
         if self.reach.needs_channel(peer_address) {
             attempts.extend(forwarded_starts(self, id, reason));
-        } else if reason != DialReason::ShortCut {
+        } else if reason == DialReason::Neighbour {
             let hopeless =
                 sockets.is_empty() || peer_address.behind_nat && self.reach.is_symmetric();
             let is_seen =
@@ -80,7 +82,7 @@ impl Parts {
 
     /// Opens this peer's NAT to the holder of `peer_address`, who is dialling it.
     pub(crate) fn punch(&mut self, peer_address: &PeerAddress) {
-        if self.reach.is_behind_nat() && self.links.carrier(peer_address.visit()).is_none() {
+        if self.reach.is_behind_nat() && self.links.direct(peer_address.visit()).is_none() {
             for socket in self.reach.choose(self.now, &self.links, peer_address) {
                 let punch = Datagram::Punch(self.own.id()).to_vec();
                 self.links.send_unlinked(self.now, Address::Udp(socket), punch);
@@ -106,6 +108,6 @@ impl Parts {
     /// The direct link that `id`'s records come over, if they do: most often a common neighbour.
     pub(crate) fn relay_to(&self, id: VisitId) -> Option<VisitId> {
         next_hop(&self.links, &self.view, id, None)
-            .filter(|&relay| relay != VisitId::BACKBONE && self.links.carrier(relay).is_some())
+            .filter(|&relay| relay != VisitId::BACKBONE && self.links.direct(relay).is_some())
     }
 }

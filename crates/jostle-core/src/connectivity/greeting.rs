@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::peer_address::PeerAddress;
 use crate::base::Time;
-use crate::crypto::{Pass, PublicKey, Salt};
+use crate::crypto::{Pass, PublicKey, Roles, Salt};
 use crate::replication::Record;
 use crate::wire::Address;
 
@@ -81,8 +81,12 @@ pub struct Welcome {
     pub observed: Address,
     /// With this, the pass proves that address.
     pub salt: Salt,
-    /// The entry peers for a newcomer to dial.
-    pub entries: Vec<PeerAddress>,
+    /// A carrier for a newcomer to dial.
+    pub entry: Option<PeerAddress>,
+    /// The roles that may carry in the space.
+    pub carriers: Roles,
+    /// Whether the backbone, or a node of it, was down a moment ago, and so has yet to hear from everyone.
+    pub recovering: bool,
 }
 
 /// Why the backbone turned a peer away.
@@ -124,15 +128,14 @@ pub struct Greeting {
     pub pass: Pass,
     /// When it dialled, on the backbone's clock.
     pub sent: Time,
-    /// Whether the overlay needs this link, rather than merely gaining from it.
-    pub needed: bool,
+
     /// Present if the dialer has just logged in, and knows nobody.
     pub arriving: Option<Arriving>,
     /// The most that it wants to be sent over this link for its view, in kbit/s.
     pub download_kbps: u32,
 }
 
-/// What lets an entry peer send a newcomer its view along with the answer, a round trip early.
+/// What lets a carrier send a newcomer its view along with the answer, a round trip early.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Arriving {
     /// Where the newcomer is.
@@ -146,9 +149,9 @@ pub struct Arriving {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum DialReason {
     /// It is of use only if it is direct.
-    ShortCut,
-    /// The overlay needs it.
+    Direct,
+    /// An overlay needs it, on whatever path.
     Neighbour,
-    /// This peer has just logged in, and the backbone has told the other to expect it.
+    /// This peer has just logged in, and the backbone has named the other as its carrier.
     Entry,
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::peer_address::PeerAddress;
 use super::signal::Signal;
-use crate::base::{Purpose, VisitId};
-use crate::crypto::Revocation;
+use crate::base::{Purpose, Time, VisitId};
+use crate::crypto::{Pass, Revocation};
 use crate::replication::Record;
 use crate::wire::{Address, Kind, Message};
 
@@ -16,11 +16,10 @@ pub enum MeshMessage {
     Routed(Routed),
     /// On its way to whoever stands nearest a peer.
     Seek(Seek),
-    /// From the backbone or a common neighbour: a hint of a peer that is in view, or about to be.
+    /// From a common neighbour: a hint of a peer that is in view, or about to be.
     Nearby(Record),
-    /// Asks for an avatar's latest record, since the one held may be out of date. The avatar
-    /// itself answers with a new one.
-    Query(VisitId),
+    /// The sender has heard that the receiver is lost, and only a new record can put that right.
+    Query,
     /// On a forwarded link: the sender is about to try a direct path, and this is where it is.
     Reach(PeerAddress),
     /// The address from which the receiver's datagrams come.
@@ -31,6 +30,10 @@ pub enum MeshMessage {
     Outage,
     /// The backbone's signed word that some passes no longer hold.
     Revocation(Revocation),
+    /// One of a train of full packets, which show how fast the sender's line is.
+    Probe(Vec<u8>),
+    /// The answer to one: when it arrived, on the sender's clock.
+    Probed(Time),
 }
 
 impl Message for MeshMessage {
@@ -38,7 +41,7 @@ impl Message for MeshMessage {
 
     fn purpose(&self) -> Purpose {
         match self {
-            Self::Query(_) => Purpose::Poses,
+            Self::Query => Purpose::Poses,
             _ => Purpose::Control,
         }
     }
@@ -59,18 +62,22 @@ pub struct Routed {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the variants describe their fields")]
 pub enum Cargo {
-    /// Asks for a link to the holder of `peer_address`, which the overlay may have `needed`.
-    Invite { peer_address: PeerAddress, needed: bool },
+    /// In the papers' schemes: asks for a link to the holder of the peer address.
+    Invite(PeerAddress),
     /// A signed blob, sealed for the recipient.
     Letter(Vec<u8>),
     /// The avatar `from` has been handed message `number`.
     Receipt { from: VisitId, number: u32 },
-    /// The holder of the peer address is dialling the recipient, who must open its NAT to it.
+    /// In the papers' schemes: the holder of the peer address is dialling the recipient, who must open its NAT to it.
     Punch(PeerAddress),
     /// The avatar `from` has had no receipt for message `number`.
     Reminder { from: VisitId, number: u32 },
     /// Someone takes the recipient for lost, and only a new record can put that right.
     Missed,
+    /// The holder of `pass` asks for the recipient's address: as a `near` peer, or as a carrier's.
+    Call { pass: Pass, near: bool },
+    /// A peer address with its holder's signature, sealed for the recipient.
+    Address(Vec<u8>),
 }
 
 /// A peer that looks for its place in the overlay.
@@ -82,8 +89,6 @@ pub struct Seek {
     pub hint: Record,
     /// How many links the walk has crossed.
     pub hops: u8,
-    /// Whether it has just arrived, rather than checking that it is in the same overlay.
+    /// Whether it has just arrived, rather than being introduced.
     pub arriving: bool,
-    /// Whether the seeker has been given the receiver's peer address, and is dialling it.
-    pub dialling: bool,
 }

@@ -8,6 +8,7 @@
 
 mod account;
 mod backbone_addresses;
+mod calling;
 mod clock_sync;
 mod connection;
 mod data_channels;
@@ -23,7 +24,7 @@ mod session;
 mod signal;
 mod uplink;
 
-pub use self::account::{Account, Sighting, Tally, Way};
+pub use self::account::{Account, Served, Sighting, Standing, Tally, Way};
 pub use self::connection::Connection;
 pub(crate) use self::connection::Notice;
 pub use self::data_channels::{ChannelNews, ChannelOrder};
@@ -34,11 +35,12 @@ pub use self::greeting::{
 };
 pub use self::messages::{Cargo, MeshMessage, Routed, Seek};
 pub(crate) use self::parts::{Parts, SPARE_SLOTS};
+pub use self::parts::{Tampering, Willingness};
 pub use self::peer_address::{MAX_ADDRESSES, PeerAddress};
 pub(crate) use self::reach::{Reach, Transports};
 pub(crate) use self::relay_fallback::RelayFallback;
 pub(crate) use self::routing::{nearer_link, next_hop};
-pub(crate) use self::session::{COVERED_IDLE_TIMEOUT, MAX_FALLBACKS};
-pub use self::session::{FromBackbone, ToBackbone};
+pub(crate) use self::session::{COVERED_IDLE_TIMEOUT, MAX_FALLBACKS, MAX_PARTNERS};
+pub use self::session::{FromBackbone, Mode, ToBackbone};
 pub use self::signal::{Candidate, Description, MAX_CANDIDATES, Signal};
 pub(crate) use self::uplink::{LoginSettings, Uplink};

@@ -1,13 +1,16 @@
 //! The parts of a peer that every scheme works with.
 
-use rand_chacha::ChaCha20Rng;
+use std::borrow::Cow;
 
-use super::account::Tally;
+use rand_chacha::ChaCha20Rng;
+use serde::Deserialize;
+
+use super::account::{Standing, Tally};
 use super::messages::MeshMessage;
 use super::reach::Reach;
 use super::uplink::Uplink;
 use crate::base::{AT_ONCE, Clock, Stamp, Time, VisitId};
-use crate::crypto::Moderation;
+use crate::crypto::{Identity, Moderation};
 use crate::replication::{Change, Known, Links, Own, Record, Records, View, Viewpoint};
 use crate::transport::Slot;
 use crate::wire::Urgency;
@@ -18,6 +21,7 @@ pub(crate) const SPARE_SLOTS: usize = 16;
 pub(crate) struct Parts {
     /// The instant of the call in progress.
     pub(crate) now: Time,
+    pub(crate) identity: Identity,
     pub(crate) links: Links,
     pub(crate) view: View,
     pub(crate) own: Own,
@@ -26,9 +30,31 @@ pub(crate) struct Parts {
     pub(crate) moderation: Moderation,
     pub(crate) rng: ChaCha20Rng,
     pub(crate) max_links: usize,
-    /// How exactly the backbone needs the own avatar.
-    pub(crate) backbone_viewpoint: Viewpoint,
+    /// Whether the backbone may pass the own avatar on to others.
+    pub(crate) is_streamed: bool,
+    pub(crate) willingness: Willingness,
+    pub(crate) tampering: Option<Tampering>,
 }
+
+/// Whether a peer offers to carry for others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+pub enum Willingness {
+    /// It does not, as on a phone or a metered line.
+    Never,
+    /// It does when carriers are short, and its turn has come.
+    InTurn,
+    /// It does in any crowd.
+    Eager,
+}
+
+impl From<bool> for Willingness {
+    fn from(is_willing: bool) -> Self {
+        if is_willing { Self::InTurn } else { Self::Never }
+    }
+}
+
+/// What a dishonest peer passes on in place of a record, if anything. It is for simulations.
+pub type Tampering = fn(&Record) -> Option<Record>;
 
 impl Parts {
     /// The same instant on the backbone's clock.
@@ -60,8 +86,18 @@ impl Parts {
         slots.into_iter().for_each(|slot| self.links.at(slot).send(message, self.now));
     }
 
-    pub(crate) fn tally(&self) -> Tally {
-        let mut tally = Tally { leaf: self.own.membership.leaf, ..Tally::default() };
+    /// Whether the link to `id` is direct, and has not begun to fail.
+    pub(crate) fn is_heard_directly(&self, id: VisitId) -> bool {
+        self.links.direct(id).is_some_and(|slot| self.links[slot].is_live())
+    }
+
+    /// What the peer tells others of another avatar.
+    pub(crate) fn passed_on(&self, id: VisitId) -> Option<Cow<'_, Record>> {
+        passed_on(&self.view, self.tampering, id)
+    }
+
+    pub(crate) fn tally(&self, standing: Standing) -> Tally {
+        let mut tally = Tally { standing, leaf: self.own.membership.leaf, ..Tally::default() };
         for (_, link) in self.links.peers().filter(|(_, link)| link.is_open()) {
             *if link.path().address().is_some() {
                 &mut tally.direct
@@ -83,7 +119,11 @@ impl Parts {
             own: &self.own,
             view: &self.view,
             clock: *self.uplink.clock,
-            backbone: self.backbone_viewpoint,
+            backbone: match self.is_streamed && self.uplink.is_fed() {
+                true => Viewpoint::Everywhere,
+                false => Viewpoint::Afar,
+            },
+            tampering: self.tampering,
         };
         match everything {
             true => self.links.flush_all(self.now, &records),
@@ -97,6 +137,7 @@ struct Latest<'a> {
     view: &'a View,
     clock: Clock,
     backbone: Viewpoint,
+    tampering: Option<Tampering>,
 }
 
 impl Records for Latest<'_> {
@@ -111,14 +152,21 @@ impl Records for Latest<'_> {
     fn viewpoint(&self, _: Time, receiver: VisitId) -> Viewpoint {
         match self.view.get(receiver) {
             _ if receiver == VisitId::BACKBONE => self.backbone,
-            known => known.map_or(Viewpoint::Afar, |known| Viewpoint::At(known.place.now)),
+            known => known.map_or(Viewpoint::Afar, |known| {
+                Viewpoint::of(&known.record, known.place.now, &self.view.range)
+            }),
         }
     }
 
-    fn latest(&self, id: VisitId, _: VisitId) -> Option<&Record> {
+    fn latest(&self, id: VisitId, _: VisitId) -> Option<Cow<'_, Record>> {
         match id == self.own.id() {
-            true => Some(self.own.record()),
-            false => self.view.get(id).map(|known| &known.record),
+            true => Some(Cow::Borrowed(self.own.record())),
+            false => passed_on(self.view, self.tampering, id),
         }
     }
+}
+
+fn passed_on(view: &View, tampering: Option<Tampering>, id: VisitId) -> Option<Cow<'_, Record>> {
+    let record = &view.get(id)?.record;
+    tampering.map_or(Some(Cow::Borrowed(record)), |tamper| tamper(record).map(Cow::Owned))
 }

@@ -40,6 +40,22 @@ pub(crate) struct Reach {
     /// Where its latest links see it.
     sightings: VecDeque<(VisitId, SocketAddr)>,
     strangers: IndexMap<IpAddr, Allowance, FxBuildHasher>,
+    /// What a browser's channels have shown of its router.
+    pub(super) router: Router,
+}
+
+/// What a browser knows of its router.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Router {
+    #[default]
+    Unknown,
+    /// STUN found nothing, so UDP is probably blocked. It is tried again at this time.
+    Silent(Time),
+    /// STUN found another port than the browser's own. Most routers that do so are symmetric.
+    ChangesPorts,
+    KeepsPorts,
+    /// A peer behind a symmetric NAT has got through it.
+    Open,
 }
 
 impl Reach {
@@ -48,9 +64,17 @@ impl Reach {
         Transports { has_udp, has_channels }: Transports,
         addresses: &[SocketAddr],
     ) -> Self {
-        let (local, sightings, strangers) = Default::default();
-        let mut reach =
-            Self { private, has_udp, has_channels, local, observed: None, sightings, strangers };
+        let (local, sightings, strangers, router) = Default::default();
+        let mut reach = Self {
+            private,
+            has_udp,
+            has_channels,
+            local,
+            observed: None,
+            sightings,
+            strangers,
+            router,
+        };
         reach.set_local(addresses);
         reach
     }
@@ -98,8 +122,12 @@ impl Reach {
 
     /// Takes the backbone's word on where this peer is.
     pub(crate) fn observe(&mut self, address: Address) {
-        if self.observed.replace(address) != Some(address) {
+        let before = self.observed.replace(address);
+        if before != Some(address) {
             self.sightings.clear();
+        }
+        if before.map(Address::ip) != Some(address.ip()) {
+            self.router = Router::Unknown;
         }
     }
 
@@ -128,18 +156,29 @@ impl Reach {
     }
 
     pub(crate) fn is_behind_nat(&self) -> bool {
-        self.is_browser() || self.public().is_some_and(|public| !self.local.contains(&public))
+        self.is_browser() && self.router != Router::Open
+            || self.public().is_some_and(|public| !self.local.contains(&public))
     }
 
     /// Whether its NAT shows each correspondent another port, so that no hole can be punched
     /// between it and a second NAT.
     pub(crate) fn is_symmetric(&self) -> bool {
-        let Some(public) = self.public() else { return false };
+        let Some(public) = self.public() else { return self.router == Router::ChangesPorts };
         let seen = self.sightings.iter().map(|&(_, seen)| seen);
         let mut others = seen.clone().filter(|seen| seen.ip() == public.ip() && *seen != public);
         let Some(first) = others.next() else { return false };
         // With few open peers about, a second opinion may never come.
         seen.count() == 1 || others.any(|second| second != first)
+    }
+
+    /// Whether it is a browser that has yet to find out if others can reach it.
+    pub(crate) fn is_untried(&self) -> bool {
+        self.is_browser() && self.router == Router::Unknown
+    }
+
+    /// Whether it is a browser whose UDP seems to be blocked.
+    pub(crate) fn is_silenced(&self) -> bool {
+        matches!(self.router, Router::Silent(_))
     }
 
     pub(crate) fn peer_address(&self, key: PublicKey) -> PeerAddress {

@@ -41,8 +41,8 @@ pub(crate) struct RelayFallback {
 }
 
 impl RelayFallback {
-    /// Call it every tick.
-    pub(crate) fn tend(&mut self, parts: &mut Parts) {
+    /// Call it every tick. Unless the scheme `takes_detours`, a link is only helped to become direct.
+    pub(crate) fn tend(&mut self, parts: &mut Parts, takes_detours: bool) {
         self.remind(parts);
         let open = parts.links.peers().filter(|(_, link)| link.is_open());
         let troubled =
@@ -52,8 +52,9 @@ impl RelayFallback {
             .retain(|&id, _| parts.links.find(id).is_some_and(|slot| troubled.contains(&slot)));
         for slot in troubled {
             match parts.links[slot].needs_help() {
-                Some(calls) => call_for_help(parts, slot, calls),
-                None => self.search(parts, slot),
+                Some(calls) if takes_detours => call_for_help(parts, slot, calls),
+                Some(_) => {}
+                None => self.search(parts, slot, takes_detours),
             }
         }
     }
@@ -75,7 +76,7 @@ impl RelayFallback {
         }
     }
 
-    fn search(&mut self, parts: &mut Parts, slot: Slot) {
+    fn search(&mut self, parts: &mut Parts, slot: Slot, takes_detours: bool) {
         let (now, id, path) = (parts.now, parts.links[slot].peer(), parts.links[slot].path());
         let search = self.searches.entry(id).or_insert(Search {
             next: now,
@@ -95,7 +96,7 @@ impl RelayFallback {
         }
         (search.next, search.wait) = (now + search.wait, LONGEST_WAIT.min(2 * search.wait));
         search.tell(parts, slot);
-        if search.path == Path::BACKBONE {
+        if search.path == Path::BACKBONE && takes_detours {
             search.next = search.next.min(now + 4 * FIRST_WAIT);
             try_relays(parts, slot, relays(parts, id));
         }
@@ -173,7 +174,7 @@ fn call_for_help(parts: &mut Parts, slot: Slot, calls: u8) {
     let neighbour =
         || relays(parts, link.peer()).into_iter().map(Path::Via).find(|&via| via != link.path());
     let has_backbone =
-        link.path() != Path::BACKBONE && parts.links.carrier(VisitId::BACKBONE).is_some();
+        link.path() != Path::BACKBONE && parts.links.direct(VisitId::BACKBONE).is_some();
     let detour =
         if calls.is_multiple_of(2) && has_backbone { Some(Path::BACKBONE) } else { neighbour() };
     parts.links.call_for_help(parts.now, slot, detour);

@@ -3,15 +3,15 @@
 use super::messages::{Cargo, MeshMessage, Routed};
 use super::parts::Parts;
 use crate::base::{Point, VisitId, codec};
-use crate::replication::{Known, Links, Status, View};
+use crate::replication::{Known, Links, View};
 
 /// Cargo crosses at most this many links: the diameter of a view with no short cuts.
 const MOST_HOPS: u8 = 24;
 
 impl Parts {
     /// Asks `id` to dial this peer. Peers know only their links' addresses, so the request is routed.
-    pub(crate) fn invite(&mut self, id: VisitId, needed: bool) {
-        self.route(id, &Cargo::Invite { peer_address: self.peer_address(), needed });
+    pub(crate) fn invite(&mut self, id: VisitId) {
+        self.route(id, &Cargo::Invite(self.peer_address()));
     }
 
     /// Sends cargo to any avatar in the space.
@@ -40,7 +40,7 @@ impl Parts {
     }
 }
 
-/// The link over which to reach `to`: its own; else the one that its record came over, which leads
+/// The link over which to reach `to`: its own; else one that its records come over, which leads
 /// back to it whatever the geometry; else the nearest to it; else the backbone. Never `from`.
 pub(crate) fn next_hop(
     links: &Links,
@@ -50,14 +50,10 @@ pub(crate) fn next_hop(
 ) -> Option<VisitId> {
     let is_open = |id: VisitId| links.find(id).is_some_and(|slot| links[slot].is_open());
     let usable = |id: VisitId| Some(id) != from && is_open(id);
-    let known = view.get(to);
-    // The backbone also streams to a leaf what its hosts know of.
-    let is_streamed = |known: &&Known| {
-        known.route == VisitId::BACKBONE && known.record.status() == Status::Present
-    };
+    let known = view.get(to).filter(|known| !known.lapsed);
     let retraced = || {
-        let via = known.filter(|known| !is_streamed(known))?.route;
-        (usable(via) && view.get(via).is_none_or(|via| !via.mute)).then_some(via)
+        let Known { sources, route, .. } = known?;
+        sources.iter().chain([route]).copied().find(|&via| usable(via))
     };
     let greedy = || nearer_link(links, view, known?.place.now, usable);
     let backbone =

@@ -14,6 +14,9 @@ use crate::wire::{Kind, Message};
 /// How long a covered peer leaves the backbone alone: just short of when NATs forget a mapping.
 pub(crate) const COVERED_IDLE_TIMEOUT: Duration = Duration::from_secs(25);
 
+/// The backbone heeds this many of a peer's partners.
+pub(crate) const MAX_PARTNERS: usize = 512;
+
 /// How many other nodes a peer is told of.
 pub(crate) const MAX_FALLBACKS: usize = 3;
 
@@ -21,8 +24,8 @@ pub(crate) const MAX_FALLBACKS: usize = 3;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the variants describe their fields")]
 pub enum ToBackbone {
-    /// Whether the peer now reports. The highest `serial` holds.
-    Mode { serial: u32, reporting: bool },
+    /// What the peer now needs of the backbone.
+    Mode(Mode),
     /// The peer has teleported or lost its links, and wants entry peers.
     Enter(Record),
     /// What time is it? `sent` is on the peer's clock.
@@ -31,6 +34,19 @@ pub enum ToBackbone {
     Tally(Tally),
     /// The answer to an `Inquiry`.
     Account { serial: u32, account: Account },
+}
+
+/// What a peer needs of the backbone.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mode {
+    /// The highest holds. Logins count too.
+    pub serial: u32,
+    /// Whether it sends its positions, and is sent those around it.
+    pub reporting: bool,
+    /// The serial at which that last changed. The backbone then starts from nothing.
+    pub since: u32,
+    /// Those whom it hears directly, with their listeners.
+    pub partners: Vec<VisitId>,
 }
 
 impl Message for ToBackbone {
@@ -53,6 +69,8 @@ pub enum FromBackbone {
     Redirect(SocketAddr),
     /// Other nodes, for when this one fails.
     Fallbacks(Vec<SocketAddr>),
+    /// Whether the backbone passes the peer, or its listeners, on to anyone. The latest `sent` holds.
+    Feed { sent: Time, wanted: bool },
 }
 
 impl Message for FromBackbone {

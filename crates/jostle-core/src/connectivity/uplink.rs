@@ -12,9 +12,9 @@ use super::clock_sync::ClockSync;
 use super::connection::{Connection, Notice};
 use super::greeting::{Credential, Hello, Refusal, SchemeId, Welcome};
 use super::reach::Reach;
-use super::session::{COVERED_IDLE_TIMEOUT, ToBackbone};
+use super::session::{COVERED_IDLE_TIMEOUT, Mode, ToBackbone};
 use crate::base::{AT_ONCE, Periodic, Time, VisitId};
-use crate::crypto::{Claims, Pass, PassVerifier, Role, Salt};
+use crate::crypto::{Claims, Pass, PassVerifier, Role, Roles, Salt, User};
 use crate::replication::{Links, Own, Status};
 use crate::transport::{Attempt, IDLE_TIMEOUT, Path, Slot};
 use crate::wire::{Address, Complaint, Urgency};
@@ -22,7 +22,7 @@ use crate::wire::{Address, Complaint, Urgency};
 /// Peers spread their return to a restarted backbone over this long, or twice that once every
 /// address has failed.
 const RETURN_SPREAD: Duration = Duration::from_millis(1500);
-/// One that sees nothing without the backbone makes its first attempt within this long.
+/// One that relies on the backbone makes its first attempt within this long.
 const BLIND_RETURN_SPREAD: Duration = Duration::from_millis(200);
 /// How long the likelier of UDP and WebSocket has to answer, before the other is tried as well.
 const HEAD_START: Duration = Duration::from_millis(300);
@@ -32,6 +32,8 @@ const UDP_RETRY: Duration = Duration::from_secs(30);
 const HEARD_LATELY: Duration = Duration::from_secs(1);
 /// How often the backbone may be told of a change in the links.
 const TALLY_INTERVAL: Duration = Duration::from_secs(5);
+/// The same for a change in the partners.
+const PARTNER_INTERVAL: Duration = Duration::from_millis(200);
 /// Events that the game has not read; older ones are dropped.
 const MAX_EVENTS: usize = 64;
 
@@ -73,14 +75,20 @@ pub(crate) struct Uplink {
     pub(crate) admission: Option<Admission>,
     pub(crate) clock: ClockSync,
     complaint: Option<Complaint>,
-    /// Numbers logins and changes of mode.
-    serial: u32,
+    logins: u32,
     reporting: bool,
-    /// Whether the backbone takes the peer to be reporting.
-    told_reporting: bool,
+    /// Those whom the backbone need not send.
+    pub(crate) partners: Vec<VisitId>,
+    /// What the backbone has been told of those two.
+    told: Mode,
+    partner_review: Periodic,
+    /// Whether the backbone passes on what the peer sends it, and when it said so.
+    feed: (bool, Time),
+    /// The roles that may carry.
+    pub(crate) carriers: Roles,
     told_tally: Tally,
-    /// When the backbone last stopped, or began anew, to send the peer records.
-    pub(crate) interrupted: Time,
+    /// Whether the backbone has just stopped, or begun anew, to send the peer records.
+    pub(crate) is_interrupted: bool,
     tally_review: Periodic,
     /// When the latest announcement was made.
     announced: Time,
@@ -105,11 +113,15 @@ impl Uplink {
             admission: None,
             clock: ClockSync::default(),
             complaint: None,
-            serial: 0,
+            logins: 0,
             reporting: true,
-            told_reporting: true,
+            partners: Vec::new(),
+            told: Mode { reporting: true, ..Mode::default() },
+            partner_review: Periodic::new(PARTNER_INTERVAL),
+            feed: (true, Time::LONG_AGO),
+            carriers: Roles::ALL,
             told_tally: Tally::default(),
-            interrupted: Time::LONG_AGO,
+            is_interrupted: false,
             tally_review: Periodic::new(TALLY_INTERVAL),
             announced: Time::LONG_AGO,
             connection: Connection::Connecting,
@@ -129,10 +141,41 @@ impl Uplink {
         self.reporting
     }
 
+    pub(crate) fn is_connected(&self) -> bool {
+        self.connection == Connection::Connected
+    }
+
+    /// Whether the backbone takes the peer to be reporting, and so sends it records.
+    pub(crate) fn is_served(&self) -> bool {
+        self.told.reporting
+    }
+
+    pub(crate) fn logins(&self) -> u32 {
+        self.logins
+    }
+
+    /// Whether the backbone passes on what the peer sends it.
+    pub(crate) fn is_fed(&self) -> bool {
+        self.feed.0
+    }
+
+    pub(crate) fn take_feed(&mut self, sent: Time, wanted: bool) {
+        if sent > self.feed.1 {
+            self.feed = (wanted, sent);
+        }
+    }
+
+    fn user(&self) -> Option<&User> {
+        self.admission.as_ref()?.claims.user.as_ref()
+    }
+
+    pub(crate) fn may_carry(&self) -> bool {
+        self.carriers.admit(self.user())
+    }
+
     /// Whether the pass makes this peer a speaker, whose every pose the backbone needs.
     pub(crate) fn is_speaker(&self) -> bool {
-        let user = self.admission.as_ref().and_then(|admission| admission.claims.user.as_ref());
-        user.is_some_and(|user| user.role == Role::Speaker)
+        self.user().is_some_and(|user| user.role == Role::Speaker)
     }
 
     /// Logs in if that is due, and keeps the backbone told whether the peer is `reporting`.
@@ -159,18 +202,26 @@ impl Uplink {
     }
 
     fn keep_up(&mut self, now: Time, links: &mut Links, slot: Slot, id: VisitId, reach: &Reach) {
-        if self.reporting != self.told_reporting {
-            (self.told_reporting, self.serial) = (self.reporting, self.serial + 1);
-            links
-                .at(slot)
-                .send(&ToBackbone::Mode { serial: self.serial, reporting: self.reporting }, now);
+        let has_turned = self.reporting != self.told.reporting;
+        if has_turned
+            || self.reporting
+                && self.partners != self.told.partners
+                && self.partner_review.fires(now)
+        {
+            let serial = self.told.serial + 1;
+            let since = if has_turned { serial } else { self.told.since };
+            let partners = if self.reporting { self.partners.clone() } else { Vec::new() };
+            self.told = Mode { serial, reporting: self.reporting, since, partners };
+            links.at(slot).send(&ToBackbone::Mode(self.told.clone()), now);
+        }
+        if has_turned {
             links.set_idle_timeout(slot, self.idle_timeout());
             let sender = &mut links.at(slot).feed.sender;
             if self.reporting {
                 sender.enqueue(id, AT_ONCE, Urgency::Prompt);
             } else {
                 sender.cancel(id);
-                self.interrupted = now;
+                self.is_interrupted = true;
             }
         }
         if self.clock.is_due_for_check(now) {
@@ -186,7 +237,7 @@ impl Uplink {
 
     /// Passes the peer's new record to the backbone, if it is reporting.
     pub(crate) fn report(&self, links: &mut Links, id: VisitId, earliest: Time) {
-        if self.told_reporting
+        if self.told.reporting
             && let Some(link) = links.to(VisitId::BACKBONE)
         {
             link.feed.sender.notify(id, earliest);
@@ -196,7 +247,7 @@ impl Uplink {
     /// Keeps the backbone's metrics up to date. It never costs a packet of its own.
     pub(crate) fn tell_tally(&mut self, now: Time, links: &mut Links, tally: Tally) {
         if tally != self.told_tally
-            && let Some(slot) = links.carrier(VisitId::BACKBONE)
+            && let Some(slot) = links.direct(VisitId::BACKBONE)
             && self.tally_review.fires(now)
         {
             self.told_tally = tally;
@@ -205,7 +256,7 @@ impl Uplink {
     }
 
     fn idle_timeout(&self) -> Duration {
-        if self.told_reporting { IDLE_TIMEOUT } else { COVERED_IDLE_TIMEOUT }
+        if self.told.reporting { IDLE_TIMEOUT } else { COVERED_IDLE_TIMEOUT }
     }
 
     fn is_due_for_renewal(&self, now: Time) -> bool {
@@ -214,12 +265,14 @@ impl Uplink {
 
     pub(crate) fn log_in(&mut self, now: Time, links: &mut Links, own: &Own, reach: &Reach) {
         let arriving = links.count() == 0;
-        (self.told_reporting, self.serial, self.stale) = (self.reporting, self.serial + 1, false);
+        let serial = self.told.serial + 1;
+        self.told = Mode { serial, reporting: self.reporting, since: serial, partners: Vec::new() };
+        self.stale = false;
         let pass = self.admission.as_ref().filter(|_| !self.is_due_for_renewal(now));
         self.showing_token = pass.is_none();
         let hello = Hello {
             key: links.key(),
-            serial: self.serial,
+            serial,
             space: self.verifier.space().into(),
             scheme: self.scheme,
             credential: match pass {
@@ -269,11 +322,13 @@ impl Uplink {
         welcome: &Welcome,
     ) -> Option<&Admission> {
         let claims = self.verifier.check(&welcome.pass, welcome.now)?;
-        self.clock.logged_in(dialled, welcome.now, now);
+        self.clock.logged_in(dialled, welcome.now, now, welcome.observed.udp().is_none());
         links.set_idle_timeout(links.find(VisitId::BACKBONE)?, self.idle_timeout());
         (self.complaint, self.failures, self.told_tally) = (None, 0, Tally::default());
+        (self.logins, self.feed, self.carriers) =
+            (self.logins + 1, (true, Time::LONG_AGO), welcome.carriers);
         self.udp_retry.hurry();
-        self.interrupted = now;
+        self.is_interrupted = true;
         self.change_to(Connection::Connected);
         let renewal = match &self.admission {
             Some(held) if !self.showing_token => held.renewal,
@@ -361,14 +416,14 @@ impl Uplink {
     }
 
     /// The link has ended, or never opened: tries the next address in a while.
-    pub(crate) fn lost(&mut self, now: Time, reach: &Reach, rng: &mut impl Rng) {
+    pub(crate) fn lost(&mut self, now: Time, rng: &mut impl Rng) {
         self.addresses.fail(now);
         match self.connection {
-            Connection::Connected => self.interrupted = now,
+            Connection::Connected => self.is_interrupted = true,
             _ => self.failures += 1,
         }
         let spread = match self.failures {
-            0 if reach.is_hidden() => BLIND_RETURN_SPREAD,
+            0 if self.reporting => BLIND_RETURN_SPREAD,
             failures if failures > self.addresses.count() => 2 * RETURN_SPREAD,
             _ => RETURN_SPREAD,
         };

@@ -80,6 +80,10 @@ impl Moderation {
         }
     }
 
+    pub(crate) fn blocks_anyone(&self) -> bool {
+        !self.blocked.is_empty()
+    }
+
     pub(crate) fn set_blocked(
         &mut self,
         party: Party,

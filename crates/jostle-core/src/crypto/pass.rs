@@ -1,5 +1,6 @@
 //! The backbone's signed word that a key belongs to a visit in a space.
 
+use std::fmt;
 use std::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
@@ -20,18 +21,50 @@ pub enum Role {
     Player,
     /// Seen by the whole space.
     Speaker,
+    /// A player whom the operator trusts, and may single out to carry.
+    Trusted,
 }
 
 impl From<u8> for Role {
     /// A role from a later version grants nothing here.
     fn from(code: u8) -> Self {
-        if code == 1 { Self::Speaker } else { Self::Player }
+        match code {
+            1 => Self::Speaker,
+            2 => Self::Trusted,
+            _ => Self::Player,
+        }
     }
 }
 
 impl From<Role> for u8 {
     fn from(role: Role) -> Self {
         role as Self
+    }
+}
+
+/// Some of the roles.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Roles(u8);
+
+impl Roles {
+    /// Every role.
+    pub const ALL: Self = Self(u8::MAX);
+
+    /// Whether the role of `user` is one of them. Someone with no token is a player.
+    pub(crate) fn admit(self, user: Option<&User>) -> bool {
+        self.0 >> u8::from(user.map(|user| user.role).unwrap_or_default()) & 1 == 1
+    }
+}
+
+impl fmt::Display for Roles {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:x}", self.0)
+    }
+}
+
+impl FromIterator<Role> for Roles {
+    fn from_iter<I: IntoIterator<Item = Role>>(roles: I) -> Self {
+        Self(roles.into_iter().fold(0, |bits, role| bits | 1 << u8::from(role)))
     }
 }
 

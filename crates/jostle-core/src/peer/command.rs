@@ -6,6 +6,7 @@ use super::config::{MAX_PROFILE, MAX_TOKEN, TooLong};
 use super::mail::SendError;
 use super::{Peer, Stage};
 use crate::base::{Pose, PoseError, Time, VisitId};
+use crate::connectivity::Willingness;
 use crate::crypto::{Party, TooManyBlocked};
 use crate::schemes::SchemeEvent;
 
@@ -37,6 +38,8 @@ pub enum Command {
     Leave,
     /// Ends it without waiting for them, for a driver that is about to stop.
     LeaveAtOnce,
+    /// Says whether the peer offers to carry for others. A carrier hands its listeners over first.
+    SetWillingness(Willingness),
 }
 
 /// Why a command was refused. It has changed nothing.
@@ -87,6 +90,7 @@ impl Peer {
             Command::Unblock(party) => self.set_blocked(now, party, false)?,
             Command::Say(bytes) => return Ok(Some(self.post(now, None, &bytes)?)),
             Command::Send(to, bytes) => return Ok(Some(self.post(now, Some(to), &bytes)?)),
+            Command::SetWillingness(willingness) => self.parts.willingness = willingness,
             Command::Leave => self.leave(now),
             Command::LeaveAtOnce => self.act(now, Self::end_visit),
         }

@@ -3,18 +3,18 @@
 use std::net::SocketAddr;
 
 use crate::base::PoseError;
-use crate::connectivity::{LoginSettings, MAX_SPACE_NAME};
+use crate::connectivity::{LoginSettings, MAX_SPACE_NAME, Tampering, Willingness};
 use crate::crypto::{DEVELOPMENT_SECRET, PassVerifier, PublicKey, Suite};
 use crate::replication::DEFAULT_TRAIL_M;
 use crate::schemes::Scheme;
 use crate::transport::Download;
 
 /// The link cap unless another is set.
-pub const DEFAULT_MAX_LINKS: usize = 32;
+pub const DEFAULT_MAX_LINKS: usize = 128;
 /// The same in a browser, where each link takes a peer connection.
-pub const BROWSER_MAX_LINKS: usize = 16;
-/// The upload budget unless another is set, in kbit/s.
-pub const DEFAULT_UPLOAD_KBPS: u32 = 512;
+pub const BROWSER_MAX_LINKS: usize = 64;
+/// The ceiling on the upload unless another is set, in kbit/s. Only a carrier comes near it.
+pub const DEFAULT_UPLOAD_KBPS: u32 = 2000;
 /// The download unless another is set, in kbit/s: room for two thousand players in view.
 pub const DEFAULT_DOWNLOAD_KBPS: u32 = 512;
 /// With a smaller download, in kbit/s, headers would leave updates no room.
@@ -54,8 +54,7 @@ pub struct PeerConfig {
     pub local_addresses: Vec<SocketAddr>,
     /// Whether nobody should rely on the peer.
     pub leaf: bool,
-    /// Whether to show its address to no other peer. It is then a leaf, and all its links are
-    /// forwarded by the backbone.
+    /// Whether to show its address to no other peer. It is then a leaf, and the backbone serves it.
     pub private: bool,
     /// The backbone's key.
     pub backbone_key: PublicKey,
@@ -77,6 +76,10 @@ pub struct PeerConfig {
     pub trail_m: f64,
     /// Updates a second, in the scheme `delaunay`.
     pub update_rate: u32,
+    /// Whether it offers to carry for others.
+    pub willingness: Willingness,
+    /// Makes it a liar, for simulations.
+    pub tampering: Option<Tampering>,
 }
 
 /// Something that is longer than its limit.
@@ -141,6 +144,8 @@ impl PeerConfig {
             download_kbps: DEFAULT_DOWNLOAD_KBPS,
             trail_m: DEFAULT_TRAIL_M,
             update_rate: DEFAULT_UPDATE_RATE,
+            willingness: Willingness::from(!cfg!(any(target_os = "android", target_os = "ios"))),
+            tampering: None,
         }
     }
 

@@ -75,7 +75,7 @@ impl Peer {
             way: known.map(way),
             position: parts.own.whereabouts(now).motion.position_after(0.0),
             reporting: self.is_reporting(),
-            tally: parts.tally(),
+            tally: parts.tally(self.standing()),
         }
     }
 

@@ -43,7 +43,7 @@ impl Peer {
         if !matches!(self.connection(), Connection::Refused(refusal) if refusal.code == Refusal::EXPELLED)
         {
             self.parts.own.say_goodbye(self.parts.now, *self.parts.uplink.clock);
-            if self.parts.tally().forwarded > 0 {
+            if self.parts.links.peers().any(|(_, link)| link.path().address().is_none()) {
                 // Their goodbyes must go while the links that carry them are still open.
                 self.parts.tell_links();
                 self.parts.flush(false);

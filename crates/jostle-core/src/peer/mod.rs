@@ -36,12 +36,10 @@ use self::visibility::{Visibility, nearby};
 use crate::base::{Periodic, Pose, TICK, Time, Traffic, VisitId};
 use crate::connectivity::{
     ChannelNews, ChannelOrder, Connection, DataChannels, Parts, Reach, RelayFallback, SPARE_SLOTS,
-    Transports, Uplink,
+    Standing, Transports, Uplink,
 };
 use crate::crypto::{Identity, Moderation};
-use crate::replication::{
-    DEFAULT_VIEW_DISTANCE_M, Links, Own, Range, SURVEY, Style, View, Viewpoint,
-};
+use crate::replication::{DEFAULT_VIEW_DISTANCE_M, Links, Own, Range, SURVEY, Style, View};
 use crate::schemes::{Actions, Strategy, Tracking};
 use crate::transport::{Budget, Limits};
 use crate::wire::{ChannelId, Transmit};
@@ -89,11 +87,12 @@ impl Peer {
         let max_links = strategy.link_cap(config.max_links);
         let interval = strategy.update_interval();
         let budget = Budget::new(f64::from(config.upload_kbps) * 1000.0 / 8.0);
-        let budget = if config.has_udp { budget } else { budget.in_browser() };
+
         let style = if interval.is_some() { Style::Raw } else { Style::Trailing(config.trail_m) };
         let transports = Transports { has_udp: config.has_udp, has_channels: config.has_channels };
         let parts = Parts {
             now,
+            identity: identity.clone(),
             links: Links::new(
                 identity.clone(),
                 ChaCha20Rng::from_rng(&mut rng),
@@ -108,10 +107,12 @@ impl Peer {
             moderation: Moderation::default(),
             rng,
             max_links,
-            backbone_viewpoint: match config.scheme.service().tracking {
-                Tracking::Stream => Viewpoint::Everywhere,
-                Tracking::Connect | Tracking::Introduce { .. } => Viewpoint::Afar,
-            },
+            is_streamed: matches!(
+                config.scheme.service().tracking,
+                Tracking::Stream | Tracking::Hub
+            ),
+            willingness: config.willingness,
+            tampering: config.tampering,
         };
         let mut peer = Self {
             parts,
@@ -182,10 +183,15 @@ impl Peer {
         self.parts.uplink.is_reporting()
     }
 
+    /// Where its view comes from.
+    pub fn standing(&self) -> Standing {
+        self.strategy.standing(&self.parts)
+    }
+
     /// Whether nobody relies on it: because the game said so, or because few can reach it.
     pub fn is_leaf(&self) -> bool {
         let reach = &self.parts.reach;
-        let is_walled_in = reach.is_browser() && self.channels.mostly_fail();
+        let is_walled_in = reach.is_silenced() || reach.is_browser() && self.channels.mostly_fail();
         self.leaf || reach.is_hidden() || reach.is_symmetric() || is_walled_in
     }
 

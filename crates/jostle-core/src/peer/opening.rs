@@ -41,7 +41,7 @@ impl Peer {
                 return parts.links.traffic.count_dropped(Dropped::Replayed);
             }
             Some(_) => true,
-            None => self.make_room(greeting.needed),
+            None => self.welcomes(id, greeting.arriving.is_some()),
         };
         let parts = &mut self.parts;
         if !welcome {
@@ -130,9 +130,17 @@ impl Peer {
         if is_resuming {
             parts.own.reassert_at(parts.now + LAST_NOTICE);
         }
+        self.settle_interruption();
+        if !welcome.recovering {
+            self.parts.view.expect_restreaming(self.parts.now);
+        }
         self.publish();
-        for peer_address in &welcome.entries {
-            self.parts.dial(peer_address, DialReason::Entry);
+        // Which user the carrier is cannot be told from its address.
+        if let Some(entry) =
+            welcome.entry.as_ref().filter(|_| !self.parts.moderation.blocks_anyone())
+            && self.parts.dial(entry, DialReason::Entry).is_some()
+        {
+            self.tell_scheme(SchemeEvent::Entry(entry.visit()));
         }
         self.look_around();
         Some(())
@@ -150,7 +158,9 @@ impl Peer {
             .get(parts.links[slot].peer())
             .is_none_or(|known| known.record.membership.behind_nat);
         let link = parts.links.at(slot);
-        link.feed.sender.enqueue(parts.own.id(), AT_ONCE, Urgency::Prompt);
+        if self.strategy.takes_detours() {
+            link.feed.sender.enqueue(parts.own.id(), AT_ONCE, Urgency::Prompt);
+        }
         if let Some(address) = link.path().address() {
             parts.reach.answered(address.ip());
             if behind_nat {

@@ -9,9 +9,9 @@ use crate::connectivity::{
 };
 use crate::crypto::Revocation;
 use crate::replication::{
-    BlobMessage, Change, Learned, MAX_KNOWN, Provenance, Record, Status, Update,
+    BlobMessage, Change, Known, Learned, MAX_KNOWN, Provenance, Record, Status, Update,
 };
-use crate::schemes::SchemeEvent;
+use crate::schemes::{SchemeEvent, Supply};
 use crate::transport::{Arrival, Ended, Ending, IDLE_TIMEOUT, LinkMessage, Packet, Path, Slot};
 use crate::wire::{Address, Kind, Payload};
 
@@ -57,14 +57,10 @@ impl Peer {
         }
         // Updates go first: a message may rely on them, or end the link.
         for payload in payloads.iter().filter(|payload| payload.kind == Kind::Updates) {
-            for Update { record, withdrawn } in
+            for update in
                 self.parts.links.at(slot).feed.decoder.read(number, &payload.bytes, MAX_KNOWN)
             {
-                let id = record.id;
-                self.learn(record, Provenance::link(from));
-                if from == VisitId::BACKBONE {
-                    self.parts.view.note_streamed(self.parts.now, id, withdrawn);
-                }
+                self.take_update(from, update);
             }
         }
         for payload in payloads {
@@ -79,15 +75,40 @@ impl Peer {
         }
     }
 
+    fn take_update(&mut self, from: VisitId, Update { record, withdrawn }: Update) {
+        let (now, id) = (self.parts.now, record.id);
+        let supply = match from {
+            VisitId::BACKBONE if self.parts.uplink.is_served() => Supply::Promised,
+            VisitId::BACKBONE => Supply::Unwanted,
+            _ => self.strategy.supply(from, id),
+        };
+        if supply != Supply::Unwanted {
+            self.learn(record, Provenance::link(from));
+        }
+        if supply == Supply::Promised {
+            self.parts.view.take_promise(id, from);
+            match withdrawn {
+                true if id == from => self.unlink(id),
+                true => self.parts.view.take_withdrawal(now, id, from),
+                false => {}
+            }
+        }
+    }
+
+    /// Stops hearing `id` directly, and takes up what others have said of it.
+    fn unlink(&mut self, id: VisitId) {
+        if let Some((record, from)) = self.parts.view.unlink(self.parts.now, id) {
+            self.learn(record, Provenance { from, route: self.id() });
+        }
+    }
+
     fn dispatch(&mut self, slot: Slot, from: VisitId, payload: Payload) -> Option<()> {
         match payload.kind {
             Kind::Blobs => self.handle_blob_message(slot, from, payload.read()?),
             Kind::Mesh => self.handle_mesh_message(slot, from, payload.read()?),
             Kind::Session if from == VisitId::BACKBONE => self.obey(slot, payload.read()?),
-            Kind::Scheme if from != VisitId::BACKBONE => {
-                self.tell_scheme(SchemeEvent::Message(slot, payload))
-            }
-            Kind::Link | Kind::Updates | Kind::Session | Kind::Scheme => {}
+            Kind::Scheme => self.tell_scheme(SchemeEvent::Message(slot, payload)),
+            Kind::Link | Kind::Updates | Kind::Session => {}
         }
         Some(())
     }
@@ -123,7 +144,7 @@ impl Peer {
 
     /// Takes in a datagram that `relay` has forwarded. Forwarded links carry no others, which bounds the depth.
     fn unwrap(&mut self, relay: VisitId, datagram: &[u8]) {
-        if self.parts.links.carrier(relay).is_some()
+        if self.parts.links.direct(relay).is_some()
             && !std::mem::replace(&mut self.unwrapping, true)
         {
             self.receive(Path::Via(relay), datagram);
@@ -157,6 +178,7 @@ impl Peer {
                 | MeshMessage::Seek(_)
                 | MeshMessage::Signal(_)
                 | MeshMessage::Revocation(_)
+                | MeshMessage::Probe(_)
         );
         if asks_for_work && !self.works_for(slot) {
             return;
@@ -167,9 +189,15 @@ impl Peer {
             MeshMessage::Routed(routed) if routed.to == me => self.unload(&routed),
             MeshMessage::Routed(routed) => parts.forward(routed, Some(from)),
             MeshMessage::Seek(seek) => self.tell_scheme_from(from, SchemeEvent::Seek(seek.into())),
-            MeshMessage::Nearby(hint) => self.learn(hint, Provenance::link(from)),
-            MeshMessage::Query(id) if id == me => parts.own.reassert_at(now + NOTICE_LEAD),
-            MeshMessage::Query(id) => self.tell_scheme(SchemeEvent::Queried(slot, id)),
+            MeshMessage::Nearby(hint) => {
+                if self.strategy.supply(from, hint.id) == Supply::Hearsay {
+                    self.learn(hint, Provenance::link(from));
+                }
+            }
+            MeshMessage::Probe(_) => parts.links.at(slot).send(&MeshMessage::Probed(now), now),
+            MeshMessage::Probed(arrival) => self.tell_scheme(SchemeEvent::Probed(arrival)),
+            MeshMessage::Query => parts.own.reassert_at(now + NOTICE_LEAD),
+
             MeshMessage::Reach(peer_address) => {
                 self.relay_fallback.reached_for(parts, slot, &peer_address);
                 self.channels.shown(parts, from, &peer_address);
@@ -196,6 +224,10 @@ impl Peer {
             FromBackbone::Time { sent, now } => self.set_clock(sent, now),
             FromBackbone::Redirect(node) => self.parts.uplink.redirect(self.parts.now, node),
             FromBackbone::Fallbacks(nodes) => self.parts.uplink.addresses.learn(&nodes),
+            FromBackbone::Feed { sent, wanted } => {
+                self.parts.uplink.take_feed(sent, wanted);
+                self.tell_scheme(SchemeEvent::FeedChanged);
+            }
             FromBackbone::Dismiss(refusal) => self.refused(refusal),
             FromBackbone::Announcement { sent, bytes } => self.parts.uplink.announced(sent, bytes),
             FromBackbone::Inquiry { serial, about } => {
@@ -230,13 +262,19 @@ impl Peer {
 
     fn unload(&mut self, routed: &Routed) {
         match codec::decode(&routed.cargo) {
-            Some(Cargo::Invite { peer_address, needed }) => {
-                let unlinked = self.parts.links.find(peer_address.visit()).is_none();
-                if unlinked && self.make_room(needed) {
-                    self.parts.dial(
-                        &peer_address,
-                        if needed { DialReason::Neighbour } else { DialReason::ShortCut },
-                    );
+            // Anyone could have sent these, and would learn the peer's address by them.
+            Some(Cargo::Invite(_) | Cargo::Punch(_)) if !self.strategy.takes_detours() => {}
+            Some(Cargo::Invite(peer_address)) => {
+                _ = self.parts.dial(&peer_address, DialReason::Neighbour)
+            }
+            Some(Cargo::Call { pass, near }) => {
+                if let Some(key) = self.parts.caller(&pass) {
+                    self.tell_scheme(SchemeEvent::Called { key, near });
+                }
+            }
+            Some(Cargo::Address(sealed)) => {
+                if let Some(address) = self.parts.unseal_address(&sealed) {
+                    self.tell_scheme(SchemeEvent::Addressed(address.into()));
                 }
             }
             Some(Cargo::Missed) => self.parts.own.reassert_at(self.parts.now + NOTICE_LEAD),
@@ -264,7 +302,7 @@ impl Peer {
             && let Some(link) = parts.links.to(record.id)
         {
             // If the avatar is alive after all, only a newer pose of its own can put that right.
-            link.send(&MeshMessage::Query(record.id), parts.now);
+            link.send(&MeshMessage::Query, parts.now);
         }
         let dated = parts.uplink.clock.date(record.stamp(), parts.now);
         let learned = parts.view.learn(parts.now, record, dated, provenance);
@@ -281,7 +319,8 @@ impl Peer {
             match ended.peer {
                 _ if self.stage == Stage::Over => {}
                 VisitId::BACKBONE => {
-                    self.parts.uplink.lost(self.parts.now, &self.parts.reach, &mut self.parts.rng);
+                    self.parts.uplink.lost(self.parts.now, &mut self.parts.rng);
+                    self.settle_interruption();
                     if matches!(ended.how, Ending::Silent(_)) {
                         // Covered peers would otherwise take half a minute to find out.
                         self.parts.tell_everyone(&MeshMessage::Outage);
@@ -293,20 +332,29 @@ impl Peer {
     }
 
     fn link_ended(&mut self, ended: Ended) {
-        self.channels.link_ended(self.parts.now, ended.peer);
-        let hearsay = self.parts.view.unlink(ended.peer);
+        self.channels.link_ended(&self.parts, ended.peer);
+        let was_linked = self.parts.view.get(ended.peer).is_some_and(|known| known.linked);
+        self.parts.view.forsake(self.parts.now, ended.peer);
         self.tell_scheme(SchemeEvent::LinkEnded(ended));
-        if let Some((record, from)) = hearsay {
-            self.learn(record, Provenance { from, route: self.id() });
-        }
-        if matches!(ended.how, Ending::Silent(_) | Ending::Replaced) {
+        self.unlink(ended.peer);
+        if self.strategy.takes_detours()
+            && matches!(ended.how, Ending::Silent(_) | Ending::Replaced)
+        {
             // If only the path has failed, the other end spreads a notice about this avatar too.
             self.parts.own.reassert_at(self.parts.now + 4 * NOTICE_LEAD);
         }
         let Ending::Silent(heard) = ended.how else { return };
-        if let Some(known) =
-            self.parts.view.get(ended.peer).filter(|known| !known.record.is_ending())
+        // Where others pass the avatar on, it is for its carrier to give it up: the fault may be at this end.
+        if !self.strategy.takes_detours()
+            && self.parts.uplink.is_connected()
+            && !self.parts.own.record().is_carrier()
         {
+            return;
+        }
+        // Whoever else has promised the avatar will say so if it is gone.
+        let is_unaccounted =
+            |known: &&Known| was_linked && known.sources.is_empty() && !known.record.is_ending();
+        if let Some(known) = self.parts.view.get(ended.peer).filter(is_unaccounted) {
             // Any pose from after the silence began overrides the notice.
             let mut stamp = self.parts.uplink.clock.stamp(heard + NOTICE_LEAD);
             if self.parts.now - known.dated > IDLE_TIMEOUT {

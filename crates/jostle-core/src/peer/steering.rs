@@ -1,10 +1,10 @@
 //! A peer and its scheme: telling it what happens, and doing as it says.
 
 use super::Peer;
-use crate::base::VisitId;
-use crate::connectivity::{DialReason, Parts};
+use crate::base::{TICK, VisitId};
+use crate::connectivity::Parts;
 use crate::replication::Provenance;
-use crate::schemes::{Action, Room, SchemeEvent};
+use crate::schemes::{Action, SchemeEvent};
 
 impl Peer {
     pub(super) fn tell_scheme(&mut self, event: SchemeEvent) {
@@ -19,13 +19,10 @@ impl Peer {
         self.actions = actions;
     }
 
-    /// Whether to take one more link. Closes another for it, if the scheme says so.
-    pub(super) fn make_room(&mut self, needed: bool) -> bool {
-        let room = self.strategy.room_for_link(&self.parts, needed);
-        if let Room::InPlaceOf(spare) = room {
-            self.perform(Action::Close(spare), self.id());
-        }
-        room != Room::Full && self.parts.links.count() < self.parts.max_links
+    /// Whether to take a link from `id`.
+    pub(super) fn welcomes(&self, id: VisitId, is_newcomer: bool) -> bool {
+        self.parts.links.count() < self.parts.max_links
+            && self.strategy.welcomes(&self.parts, id, is_newcomer)
     }
 
     fn perform(&mut self, action: Action, from: VisitId) -> Option<()> {
@@ -40,16 +37,26 @@ impl Peer {
             Action::Enqueue { to, about, due, urgency } => {
                 links.to(to)?.feed.sender.enqueue(about, due, urgency)
             }
-            Action::Invite { id, needed } => self.parts.invite(id, needed),
-            Action::Dial(peer_address) => _ = self.parts.dial(&peer_address, DialReason::Neighbour),
+            Action::Withdraw { to, about } => {
+                links.to(to)?.feed.sender.withdraw(about, *now + TICK)
+            }
+
+            Action::Invite(id) => self.parts.invite(id),
+            Action::Call { to, near } => self.parts.call(to, near)?,
+            Action::GiveAddress(to) => self.parts.give_address(&to)?,
+            Action::Dial(peer_address, reason) => _ = self.parts.dial(&peer_address, reason),
             Action::Punch(peer_address) => self.parts.punch(&peer_address),
             Action::Close(id) => links.close(*now, links.find(id)?),
             Action::SetIdleTimeout(id, timeout) => links.set_idle_timeout(links.find(id)?, timeout),
             Action::Enter => uplink.enter(*now, links, own),
             Action::LearnHint(hint, route) => self.learn(*hint, Provenance { from, route }),
             Action::Lapse(entry) => view[entry].lapsed = true,
-            Action::Confirm(entry) => view[entry].heard = *now,
-            Action::SetMute(entry, mute) => view[entry].mute = mute,
+            Action::Forsake(source) => view.forsake(*now, source),
+            Action::Reassert => own.reassert(),
+            Action::SetDuty(duty) => {
+                (own.membership.duty, view.carries) = (duty, duty.is_carrying())
+            }
+            Action::SetPartners(partners) => uplink.partners = partners,
         }
         Some(())
     }

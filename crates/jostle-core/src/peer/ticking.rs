@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::event::Departure;
 use super::{Peer, Stage};
-use crate::base::Time;
+use crate::base::{Time, VisitId};
 use crate::connectivity::Parts;
 use crate::crypto::Regard;
 use crate::replication::Entry;
@@ -35,13 +35,14 @@ impl Peer {
                 true => self.look_around(),
                 false => self.tell_scheme(SchemeEvent::Tick),
             }
-            self.relay_fallback.tend(&mut self.parts);
+            self.relay_fallback.tend(&mut self.parts, self.strategy.takes_detours());
             self.channels.tend(&mut self.parts);
             let reporting = !self.is_admitted()
                 || self.strategy.is_reporting()
                 || self.parts.uplink.is_speaker();
             let Parts { links, own, reach, uplink, .. } = &mut self.parts;
             uplink.tick(now, links, (own, reach), reporting);
+            self.settle_interruption();
             self.leave_when_ready();
         }
         self.settle_ended_links();
@@ -72,11 +73,24 @@ impl Peer {
         self.parts.flush(false);
     }
 
+    /// The backbone knows nothing of what it sent before an interruption, so its promises end there.
+    pub(super) fn settle_interruption(&mut self) {
+        if std::mem::take(&mut self.parts.uplink.is_interrupted) {
+            match self.parts.uplink.is_served() {
+                true => self.parts.view.await_restreaming(self.parts.now),
+                false => self.parts.view.forsake(self.parts.now, VisitId::BACKBONE),
+            }
+        }
+    }
+
     /// Sends a new record of the own avatar, if one is due.
     pub(super) fn publish(&mut self) {
-        (self.parts.own.membership.leaf, self.parts.own.membership.behind_nat) =
-            (self.is_leaf(), self.parts.reach.is_behind_nat());
-        let parts = &mut self.parts;
+        let (is_leaf, parts) = (self.is_leaf(), &mut self.parts);
+        let (membership, reach) = (&mut parts.own.membership, &parts.reach);
+        (membership.leaf, membership.behind_nat) = (is_leaf, reach.is_behind_nat());
+        membership.symmetric = reach.is_symmetric();
+        (membership.browser, membership.hidden) =
+            (reach.is_browser(), reach.is_hidden() || reach.is_silenced());
         if parts.uplink.admission.is_some()
             && let Some(change) = parts.own.review(parts.now, *parts.uplink.clock)
         {
@@ -95,7 +109,7 @@ impl Peer {
         self.parts.view.survey(
             now,
             self.parts.own.place(now),
-            self.parts.uplink.interrupted,
+            self.parts.uplink.is_reporting() && !self.parts.uplink.is_connected(),
             |known| {
                 if known.shown.is_some() {
                     self.visibility.hide(known.record.id, Departure::TimedOut);
@@ -107,18 +121,19 @@ impl Peer {
         }
         self.mail.tidy(&self.parts);
         self.tell_scheme(SchemeEvent::Surveyed);
-        let tally = self.parts.tally();
+        let tally = self.parts.tally(self.standing());
         self.parts.uplink.tell_tally(now, &mut self.parts.links, tally);
     }
 
     /// Shows or hides an avatar, and fetches what its record mentions.
     pub(super) fn reconsider(&mut self, entry: Entry) {
         let shared_now = self.parts.shared_now();
-        let Parts { now, view, moderation, links, .. } = &mut self.parts;
+        let Parts { now, view, moderation, links, uplink, .. } = &mut self.parts;
         let (centre, range, blobs) = (view.centre, view.range, self.mail.blobs());
         let known = &mut view[entry];
         let id = known.record.id;
         known.regard = moderation.regard(shared_now, id, blobs.claims(id));
+        known.may_carry = uplink.carriers.admit(blobs.user(id));
         self.visibility.review(*now, known, (&centre, &range), blobs);
         if known.regard == Regard::Expelled
             && let Some(slot) = links.find(id)

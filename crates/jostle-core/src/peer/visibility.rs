@@ -55,7 +55,8 @@ impl Visibility {
         if visible && known.shown.is_none() {
             known.shown = Some(now);
             self.touch(id).departure = None;
-        } else if !visible && known.shown.take().is_some() {
+        } else if let Some(since) = known.shown.take_if(|_| !visible) {
+            known.last_shown = Some(since..now);
             self.hide(
                 id,
                 match known.record.status() {
@@ -63,6 +64,7 @@ impl Visibility {
                     _ if known.regard == Regard::Expelled => Departure::Expelled,
                     Status::Left => Departure::Goodbye,
                     Status::Lost => Departure::TimedOut,
+                    _ if known.lapsed && in_view => Departure::TimedOut,
                     Status::Hint | Status::Present => Departure::OutOfView,
                 },
             );

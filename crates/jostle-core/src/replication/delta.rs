@@ -7,7 +7,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::motion::Motion;
-use super::record::{Facing, Membership, Record, Status};
+use super::record::{Duty, Facing, Membership, Record, Status};
 use super::state::State;
 use crate::base::{MAX_SPEED_M_S, Rotation, Stamp, VisitId, codec};
 
@@ -24,13 +24,19 @@ const WITHDRAWN: u16 = 1 << 8;
 /// Channels from a later version follow, with their length.
 const MORE: u16 = 1 << 9;
 
-// The first byte of a membership, above its status. The last four say which numbers follow.
-const LEAF: u8 = 1 << 2;
-const BEHIND_NAT: u8 = 1 << 3;
-const TELEPORTS: u8 = 1 << 4;
-const INCARNATION: u8 = 1 << 5;
-const PROFILE: u8 = 1 << 6;
-const SPEECH: u8 = 1 << 7;
+// A membership's flags, above the two bits of its status. Four of them say which numbers follow.
+const LEAF: u16 = 1 << 2;
+const BEHIND_NAT: u16 = 1 << 3;
+const TELEPORTS: u16 = 1 << 4;
+const INCARNATION: u16 = 1 << 5;
+const PROFILE: u16 = 1 << 6;
+const SPEECH: u16 = 1 << 7;
+const BROWSER: u16 = 1 << 8;
+const HIDDEN: u16 = 1 << 9;
+const RELAYED: u16 = 1 << 10;
+const SYMMETRIC: u16 = 1 << 11;
+/// The two bits of the duty begin here.
+const DUTY_SHIFT: u16 = 12;
 
 /// In place of one of a rotation's three fields: the whole rotation follows.
 const WHOLE_ROTATION: i32 = 3;
@@ -224,16 +230,20 @@ impl Turn {
 }
 
 fn write_membership(out: &mut Vec<u8>, membership: &Membership, teleports: u8) {
-    let Membership { status, incarnation, profile, ref speech, leaf, behind_nat } = *membership;
+    let Membership { status, incarnation, profile, ref speech, duty, .. } = *membership;
     let flags = bits([
-        (LEAF, leaf),
-        (BEHIND_NAT, behind_nat),
+        (LEAF, membership.leaf),
+        (BEHIND_NAT, membership.behind_nat),
+        (BROWSER, membership.browser),
+        (HIDDEN, membership.hidden),
+        (SYMMETRIC, membership.symmetric),
+        (RELAYED, membership.relayed),
         (TELEPORTS, teleports != 0),
         (INCARNATION, incarnation != 0),
         (PROFILE, profile != 0),
         (SPEECH, *speech != (0..0)),
     ]);
-    out.push(flags | status as u8);
+    codec::put(out, &(flags | status as u16 | (duty as u16) << DUTY_SHIFT));
     put_if(out, flags & TELEPORTS != 0, &teleports);
     put_if(out, flags & INCARNATION != 0, &incarnation);
     put_if(out, flags & PROFILE != 0, &profile);
@@ -241,7 +251,7 @@ fn write_membership(out: &mut Vec<u8>, membership: &Membership, teleports: u8) {
 }
 
 fn take_membership(input: &mut &[u8]) -> Option<(Membership, u8)> {
-    let flags: u8 = codec::take(input)?;
+    let flags: u16 = codec::take(input)?;
     let teleports = take_if(input, flags & TELEPORTS != 0, codec::take)?.unwrap_or_default();
     let membership = Membership {
         status: [Status::Hint, Status::Present, Status::Lost, Status::Left][usize::from(flags & 3)],
@@ -250,6 +260,12 @@ fn take_membership(input: &mut &[u8]) -> Option<(Membership, u8)> {
         speech: take_if(input, flags & SPEECH != 0, codec::take)?.unwrap_or_default(),
         leaf: flags & LEAF != 0,
         behind_nat: flags & BEHIND_NAT != 0,
+        browser: flags & BROWSER != 0,
+        hidden: flags & HIDDEN != 0,
+        symmetric: flags & SYMMETRIC != 0,
+        duty: [Duty::Never, Duty::Willing, Duty::Open, Duty::Full]
+            [usize::from(flags >> DUTY_SHIFT & 3)],
+        relayed: flags & RELAYED != 0,
     };
     Some((membership, teleports))
 }

@@ -12,6 +12,7 @@
 
 use std::time::Duration;
 
+use super::range::Range;
 use super::record::{ChannelSet, Record};
 use crate::base::{Point, Stamp, TICK, Vector};
 
@@ -28,6 +29,8 @@ pub(super) const LEAST_INTERVAL: Duration = Duration::from_millis(45);
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Viewpoint {
     At(Point),
+    /// It passes entities on to others, who stand up to this far from that point.
+    Around(Point, f64),
     /// It passes entities on to others, who may stand right beside them.
     Everywhere,
     /// It needs to know only roughly where they are, or its place is not yet known.
@@ -35,9 +38,17 @@ pub(crate) enum Viewpoint {
 }
 
 impl Viewpoint {
+    /// That of the avatar with this record, which is at `point`.
+    pub(crate) fn of(record: &Record, point: Point, range: &Range) -> Self {
+        if record.is_carrier() { Self::Around(point, range.leash) } else { Self::At(point) }
+    }
+
     pub(super) fn distance_to(self, record: &Record, now: Stamp) -> f64 {
         match self {
             Self::At(point) => point.distance(record.motion.predict_at(now).0.ground()),
+            Self::Around(point, reach) => {
+                (Self::At(point).distance_to(record, now) - reach).max(0.0)
+            }
             Self::Everywhere => 0.0,
             Self::Afar => FAR_M,
         }

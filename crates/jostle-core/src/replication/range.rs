@@ -11,6 +11,8 @@ const LOOK_AHEAD_S: f64 = 0.5;
 const MARGIN_SHARE: f64 = 0.035;
 /// The least margin: more than two peers' predictions of one avatar differ by.
 const LEAST_MARGIN_M: f64 = 1.2;
+/// A longer leash means fewer handovers, and more carriers for each to exchange with.
+const LEASH_SHARE: f64 = 0.6;
 
 /// Where an avatar stands in all geometry, and where it is about to.
 #[derive(Debug, Clone, Copy, Default)]
@@ -29,11 +31,6 @@ impl Place {
     /// The same place, looking half as far ahead.
     pub(crate) fn nearer_term(&self) -> Self {
         Self { now: self.now, soon: (self.now + self.soon) * 0.5 }
-    }
-
-    /// How much nearer or farther a change of course to `other` can make this place seem.
-    pub(crate) fn swerve_to(&self, other: &Self) -> f64 {
-        (self.soon - self.now).distance(other.soon - other.now)
     }
 
     /// Whether `other` is within `distance`, or is about to be.
@@ -59,6 +56,8 @@ pub(crate) struct Range {
     pub(crate) lapse: f64,
     /// One this near is sent whenever it changes.
     pub(crate) update: f64,
+    /// A listener is never farther than this from its carrier.
+    pub(crate) leash: f64,
 }
 
 impl Range {
@@ -70,6 +69,12 @@ impl Range {
             offer: view + margin,
             lapse: view + 2.0 * margin,
             update: view + 3.0 * margin,
+            leash: LEASH_SHARE * view,
         }
+    }
+
+    /// Within this, two peers have updates for each other, given whether each is a carrier.
+    pub(crate) fn between(&self, one_carries: bool, other_carries: bool) -> f64 {
+        self.update + self.leash * f64::from(u8::from(one_carries) + u8::from(other_carries))
     }
 }

@@ -3,8 +3,6 @@
 use std::ops::{BitOr, Range};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::motion::Motion;
 use super::state::State;
 use crate::base::{Rotation, Stamp, VisitId};
@@ -39,6 +37,26 @@ pub enum Status {
     Left,
 }
 
+/// Whether a peer carries for others, or would.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Duty {
+    /// It cannot, or may not.
+    #[default]
+    Never,
+    /// It will when its turn comes.
+    Willing,
+    /// It is a carrier, with room for another listener.
+    Open,
+    /// It is a carrier with no room.
+    Full,
+}
+
+impl Duty {
+    pub(crate) fn is_carrying(self) -> bool {
+        matches!(self, Self::Open | Self::Full)
+    }
+}
+
 /// The rotation channel.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Facing {
@@ -63,15 +81,23 @@ pub struct Membership {
     pub leaf: bool,
     /// Whether it is behind a NAT.
     pub behind_nat: bool,
+    /// Whether only a peer with no NAT can reach it.
+    pub symmetric: bool,
+    /// Whether data channels are its only direct paths.
+    pub browser: bool,
+    /// Whether it can be reached only through the backbone.
+    pub hidden: bool,
+    /// Whether it carries for others, or would.
+    pub duty: Duty,
+    /// Set by the backbone on a record that it has only from a carrier.
+    pub relayed: bool,
 }
 
 impl Membership {
     /// Whether someone who holds `old` must be told. That old speech has lapsed can wait.
     pub(super) fn is_news_after(&self, old: &Self) -> bool {
-        let Self { status, incarnation, profile, leaf, behind_nat, ref speech } = *self;
-        (status, incarnation, profile, leaf, behind_nat)
-            != (old.status, old.incarnation, old.profile, old.leaf, old.behind_nat)
-            || speech.end > old.speech.end
+        let Self { speech, relayed, .. } = old.clone();
+        self.speech.end > speech.end || *old != Self { speech, relayed, ..*self }
     }
 }
 
@@ -150,6 +176,15 @@ impl Record {
 
     pub(crate) fn is_leaf(&self) -> bool {
         self.membership.leaf
+    }
+
+    pub(crate) fn is_carrier(&self) -> bool {
+        self.membership.duty.is_carrying()
+    }
+
+    /// The same avatar with nothing but its motion.
+    pub(crate) fn whereabouts(&self) -> Self {
+        Self::new(self.id, self.motion)
     }
 
     /// Whether the record says that the visit is over.
@@ -250,15 +285,4 @@ impl Record {
             Status::Lost | Status::Left => ENDING_LIFETIME,
         }
     }
-
-    /// The low bits of the id, which are random, mixed with what differs between its records.
-    pub(crate) fn mark(&self) -> Mark {
-        let ([.., a, b, c], [low, high, ..]) =
-            (self.id.to_bits().to_be_bytes(), self.stamp().0.to_le_bytes());
-        Mark([a ^ self.status() as u8 ^ self.state.changes << 2, b ^ high, c ^ low])
-    }
 }
-
-/// Tells one record from the others in a view, in three bytes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Mark([u8; 3]);

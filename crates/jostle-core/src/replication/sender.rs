@@ -3,6 +3,7 @@
 //! Whoever owns the link says which entities have changed. `need` then says whether and when that is
 //! worth sending, and `priority` in what order.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
@@ -17,6 +18,8 @@ use crate::wire::Urgency;
 
 /// The most entities that a peer keeps track of, and so that one link speaks of.
 pub const MAX_KNOWN: usize = 8192;
+/// A link whose updates are held back this long has a packet at every other tick, and half the headers.
+pub(crate) const EVERY_OTHER_TICK: Duration = Duration::from_millis(55);
 /// A difference too small to send is looked at again this often, since the receiver may come closer.
 const REASSESS: Duration = Duration::from_millis(500);
 /// An update that will be due before the link's next packet rides on this one. That is taken to be as
@@ -33,7 +36,7 @@ pub(crate) trait Records {
     fn stamp(&self, now: Time) -> Stamp;
 
     /// The latest record of `id`, for the link to `receiver`.
-    fn latest(&self, id: VisitId, receiver: VisitId) -> Option<&Record>;
+    fn latest(&self, id: VisitId, receiver: VisitId) -> Option<Cow<'_, Record>>;
 
     fn viewpoint(&self, now: Time, receiver: VisitId) -> Viewpoint;
 
@@ -200,8 +203,11 @@ impl Sender {
                 .pending
                 .is_some_and(|pending| pending.reassess <= now || pending.due <= now + horizon)
             {
-                let ready =
-                    review.assess(entity, short as ShortId, records.latest(entity.id, receiver));
+                let ready = review.assess(
+                    entity,
+                    short as ShortId,
+                    records.latest(entity.id, receiver).as_deref(),
+                );
                 if let Some(ready) = ready {
                     self.ready.push(ready);
                     return true;

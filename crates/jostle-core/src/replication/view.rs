@@ -1,19 +1,20 @@
 //! Every avatar that the peer knows of: its latest record, and where that puts it.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{self, Index, IndexMut};
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 use slab::Slab;
+use smallvec::SmallVec;
 
 use super::playback::{Playback, Style};
 use super::range::{Place, Range};
-use super::record::{Change, Mark, Record, Status};
+use super::record::{Change, Record, Status};
 use super::sender::MAX_KNOWN;
 use crate::base::{Point, Time, VisitId};
 use crate::crypto::Regard;
 
-/// How often every avatar is moved to where it is predicted, and the overlay looked over.
+/// How often every avatar is moved to where it is predicted, and the links looked over.
 pub(crate) const SURVEY: Duration = Duration::from_millis(200);
 /// Clocks never disagree by this much, so a record from further ahead is false.
 const MOST_AHEAD: Duration = Duration::from_secs(2);
@@ -23,6 +24,12 @@ const LOSS_SETTLES: Duration = Duration::from_secs(2);
 /// A record does not lapse this soon after it came: its sender may have seen a turn towards it that
 /// the last survey did not.
 const BENEFIT_OF_DOUBT: Duration = Duration::from_millis(600);
+
+/// An avatar in view that has lost its last source is kept this long, for another to take over. It is
+/// not passed on meanwhile, so that the waits of several hops do not add up.
+const GRACE: Duration = Duration::from_millis(800);
+/// After a new login, the backbone has this long to hear from the others, and say again who is in view.
+const RESTREAMING: Duration = Duration::from_secs(2);
 
 /// A position in the [`View`]. It is reused after the avatar is forgotten.
 pub(crate) type Entry = usize;
@@ -35,16 +42,17 @@ pub(crate) struct Known {
     pub(crate) dated: Time,
     /// When the record was last received.
     pub(crate) heard: Time,
-    /// When a record last changed its course.
-    pub(crate) changed: Time,
-    /// How far that moved the point that it was about to reach.
-    pub(crate) swerve: f64,
+
     /// The link that it came over.
     pub(crate) from: VisitId,
     /// The link that leads towards the avatar. That is the same, but for a seeker's hint.
     pub(crate) route: VisitId,
-    /// When the backbone last sent it with the promise to keep it up to date.
-    streamed: Option<Time>,
+    /// The links that have promised to keep it up to date.
+    pub(crate) sources: SmallVec<[VisitId; 2]>,
+    /// When it lapses for want of any, if it has had one.
+    deadline: Time,
+    /// Whether that was the backbone, which is expected back.
+    awaits_backbone: bool,
     /// Where the avatar was at the last survey.
     pub(crate) place: Place,
     /// Where the record before this one had it, if that was somewhere else.
@@ -53,14 +61,17 @@ pub(crate) struct Known {
     pub(crate) lapsed: bool,
     /// Whether it is heard from directly, over a link of its own.
     pub(crate) linked: bool,
-    /// Whether it has been found to pass nothing on.
-    pub(crate) mute: bool,
+
     /// A newer record that came second-hand while it was linked, and from whom. It stands if the link ends first.
     hearsay: Option<Box<(Record, VisitId)>>,
     /// What its pass, if that has been seen, entitles it to.
     pub(crate) regard: Regard,
+    /// Whether its role lets it carry.
+    pub(crate) may_carry: bool,
     /// Since when the game has been shown it.
     pub(crate) shown: Option<Time>,
+    /// When it last was, if it has since been hidden.
+    pub(crate) last_shown: Option<ops::Range<Time>>,
     pub(crate) playback: Box<Playback>,
 }
 
@@ -72,7 +83,26 @@ impl Known {
 
     /// Whether it can be relied on to pass things on.
     pub(crate) fn relays(&self) -> bool {
-        !self.record.is_leaf() && !self.mute
+        !self.record.is_leaf()
+    }
+
+    pub(crate) fn is_carrier(&self) -> bool {
+        self.record.is_carrier() && self.may_carry && self.is_current()
+    }
+
+    /// Whether any link keeps it up to date, or will again.
+    pub(crate) fn is_promised(&self) -> bool {
+        self.linked || !self.sources.is_empty() || self.awaits_backbone
+    }
+
+    /// Takes back a link's promise. If it was the last, another has until `deadline`.
+    fn lose_source(&mut self, source: VisitId, deadline: Time) {
+        if let Some(index) = self.sources.iter().position(|&held| held == source) {
+            self.sources.remove(index);
+            if self.sources.is_empty() {
+                (self.deadline, self.awaits_backbone) = (deadline, false);
+            }
+        }
     }
 
     pub(crate) fn is_speaker(&self) -> bool {
@@ -81,12 +111,8 @@ impl Known {
 
     /// Whether its record is the word of the avatar itself or of the backbone, with no peer between.
     pub(crate) fn is_first_hand(&self) -> bool {
-        [self.record.id, VisitId::BACKBONE].contains(&self.from)
-    }
-
-    /// Whether its record is one that the backbone streams, and no hint.
-    pub(crate) fn is_streamed(&self) -> bool {
-        self.from == VisitId::BACKBONE && self.record.status() == Status::Present
+        self.from == self.record.id
+            || self.from == VisitId::BACKBONE && !self.record.membership.relayed
     }
 
     /// What to hold in place of the record, given one that came over the link `from`; if anything.
@@ -141,20 +167,22 @@ pub(crate) enum Learned {
 pub(crate) struct View {
     entries: Slab<Known>,
     by_id: FxHashMap<VisitId, Entry>,
-    by_mark: FxHashMap<Mark, Entry>,
+
     /// The instant of the last survey. All places are for that one instant, so that a group that
     /// moves together keeps its shape.
     surveyed: Time,
     /// Where the peer itself was then.
     pub(crate) centre: Place,
     pub(crate) range: Range,
+    /// Whether the peer is a carrier, and so looks as far as its listeners do.
+    pub(crate) carries: bool,
     style: Style,
 }
 
 impl View {
     pub(crate) fn new(now: Time, range: Range, style: Style) -> Self {
-        let (entries, by_id, by_mark) = Default::default();
-        Self { entries, by_id, by_mark, surveyed: now, centre: Place::default(), range, style }
+        let (entries, by_id, carries) = Default::default();
+        Self { entries, by_id, carries, surveyed: now, centre: Place::default(), range, style }
     }
 
     pub(crate) fn find(&self, id: VisitId) -> Option<Entry> {
@@ -163,11 +191,6 @@ impl View {
 
     pub(crate) fn get(&self, id: VisitId) -> Option<&Known> {
         self.find(id).map(|entry| &self[entry])
-    }
-
-    /// The avatar whose latest record has this mark.
-    pub(crate) fn find_mark(&self, mark: Mark) -> Option<Entry> {
-        self.by_mark.get(&mark).copied()
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (Entry, &Known)> {
@@ -245,20 +268,22 @@ impl View {
             return Learned::Nothing;
         }
         self.by_id.insert(record.id, self.entries.vacant_key());
-        self.by_mark.insert(record.mark(), self.entries.vacant_key());
+
         let known = Known {
             dated,
             heard: now,
-            changed: Time::LONG_AGO,
-            swerve: 0.0,
+
             from,
             route,
-            streamed: None,
+            sources: SmallVec::new(),
+            deadline: Time::NEVER,
+            awaits_backbone: false,
             place: self.place_of(&record, dated),
             jumped_from: None,
             lapsed: false,
             linked: from == record.id,
-            mute: false,
+            may_carry: false,
+            last_shown: None,
             hearsay: None,
             regard: Regard::Usual,
             shown: None,
@@ -276,28 +301,68 @@ impl View {
             let moved = known.place.now.distance(place.now) > self.range.update - self.range.lapse;
             known.jumped_from = (moved && known.is_current()).then_some(known.place.now);
         }
-        if change != Change::Slight {
-            (known.changed, known.swerve) = (now, known.place.swerve_to(&place));
+        if record.is_ending() {
+            known.sources.clear();
         }
         let is_smooth = known.shown.is_some() && change != Change::Event;
         known.playback.follow(now, (&known.record, &record), dated, self.style, is_smooth);
-        self.by_mark.remove(&known.record.mark());
-        self.by_mark.insert(record.mark(), entry);
+
         (known.record, known.dated, known.place) = (record, dated, place);
         change
     }
 
-    /// Notes that the backbone keeps `id` up to date, or has just `withdrawn` from that.
-    pub(crate) fn note_streamed(&mut self, now: Time, id: VisitId, withdrawn: bool) {
-        let Some(known) = self.by_id.get(&id).map(|&entry| &mut self.entries[entry]) else {
-            return;
-        };
-        known.streamed = (!withdrawn).then_some(now);
-        // Nobody would say so if it stopped, and its prediction might walk into view.
-        known.lapsed |= withdrawn
-            && !known.linked
-            && known.is_streamed()
-            && !known.place.is_within(self.range.hide, &self.centre);
+    fn get_mut(&mut self, id: VisitId) -> Option<&mut Known> {
+        self.entries.get_mut(*self.by_id.get(&id)?)
+    }
+
+    /// Notes that the link `from` keeps `id` up to date.
+    pub(crate) fn take_promise(&mut self, id: VisitId, from: VisitId) {
+        if let Some(known) = self.get_mut(id).filter(|known| !known.record.is_ending()) {
+            known.sources.extend(Some(from).filter(|from| !known.sources.contains(from)));
+            (known.deadline, known.lapsed) = (Time::NEVER, false);
+        }
+    }
+
+    /// Notes that it no longer does. Out of view, nobody would say so if the avatar stopped, and its
+    /// prediction might walk in. In view, another link is probably about to take over.
+    pub(crate) fn take_withdrawal(&mut self, now: Time, id: VisitId, from: VisitId) {
+        let (centre, reach) = (self.centre, self.range.hide + self.leash());
+
+        if let Some(known) = self.get_mut(id) {
+            known.lose_source(from, now + GRACE);
+            known.lapsed |=
+                known.sources.is_empty() && !known.linked && !known.place.is_within(reach, &centre);
+        }
+    }
+
+    /// Stops relying on the link to `source` for others than itself.
+    pub(crate) fn forsake(&mut self, now: Time, source: VisitId) {
+        let others = self.iter_mut().filter(|known| known.record.id != source);
+        others.for_each(|known| known.lose_source(source, now + GRACE));
+    }
+
+    /// The same for the backbone, when the link to it has ended or is new.
+    pub(crate) fn await_restreaming(&mut self, now: Time) {
+        for known in self.iter_mut() {
+            let is_last = known.sources[..] == [VisitId::BACKBONE];
+            known.lose_source(VisitId::BACKBONE, now + RESTREAMING);
+            known.awaits_backbone |= is_last;
+        }
+    }
+
+    /// The backbone is back, and knows at once who is in view.
+    pub(crate) fn expect_restreaming(&mut self, now: Time) {
+        let awaited = self.iter_mut().filter(|known| known.awaits_backbone);
+        awaited.for_each(|known| known.deadline = known.deadline.min(now + GRACE));
+    }
+
+    /// How much farther than its own view the peer looks.
+    fn leash(&self) -> f64 {
+        if self.carries { self.range.leash } else { 0.0 }
+    }
+
+    pub(crate) fn distance_to(&self, known: &Known) -> f64 {
+        known.place.now.distance(self.centre.now)
     }
 
     /// The local clock has been found to be ahead by that many microseconds more than was thought.
@@ -314,33 +379,39 @@ impl View {
     }
 
     /// Notes that `id` is no longer heard from directly, and returns what others have said of it since.
-    pub(crate) fn unlink(&mut self, id: VisitId) -> Option<(Record, VisitId)> {
-        let known = self.entries.get_mut(*self.by_id.get(&id)?)?;
+    pub(crate) fn unlink(&mut self, now: Time, id: VisitId) -> Option<(Record, VisitId)> {
+        let known = self.get_mut(id)?;
         known.linked = false;
+        known.lose_source(id, now + GRACE);
         known.hearsay.take().map(|hearsay| *hearsay)
     }
 
     /// Moves every avatar to where its record predicts, and forgets those whose records have expired.
-    /// The backbone's promises hold if it made them since it was `interrupted`.
+    /// While the peer `is_cut_off`, it keeps those that the backbone had promised it.
     pub(crate) fn survey(
         &mut self,
         now: Time,
         centre: Place,
-        interrupted: Time,
+        is_cut_off: bool,
         mut forget: impl FnMut(&Known),
     ) {
         (self.surveyed, self.centre) = (now, centre);
+        let lapse = self.range.lapse + self.leash();
         self.entries.retain(|_, known| {
             known.place = Place::of(&known.record, now.seconds_since(known.dated));
-            known.lapsed |= !known.linked
-                && !known.is_speaker()
-                && known.streamed.is_none_or(|streamed| streamed < interrupted)
+            if is_cut_off && known.awaits_backbone {
+                known.deadline = known.deadline.max(now + RESTREAMING);
+            }
+            let is_out_of_range = !known.is_speaker()
                 && now - known.heard > BENEFIT_OF_DOUBT
-                && !known.place.is_within(self.range.lapse, &centre);
+                && !known.place.is_within(lapse, &centre);
+            known.lapsed |= !known.linked
+                && known.sources.is_empty()
+                && (now >= known.deadline || is_out_of_range);
             let expired = now - known.dated > known.record.lifetime();
             if expired {
                 self.by_id.remove(&known.record.id);
-                self.by_mark.remove(&known.record.mark());
+
                 forget(known);
             }
             !expired

@@ -27,7 +27,7 @@ impl PendingInvites {
         for id in wanted {
             if parts.links.find(id).is_none() && !self.invited.contains_key(&id) {
                 self.invited.insert(id, parts.now);
-                actions.push(Action::Invite { id, needed: true });
+                actions.push(Action::Invite(id));
             }
         }
     }

@@ -5,7 +5,7 @@
 //!
 //! | scheme | membership | dissemination |
 //! |---|---|---|
-//! | `hybrid` | `overlay` | `delivery` |
+//! | `hybrid` | `listening`, `carrying`, `near` | `delivery` |
 //! | `delaunay` | `table` | `flood` |
 //! | HyperVerse's, and `tracker` | `neighbours`, `introductions` | each tells its own links |
 //! | `server` | none | the backbone |
@@ -21,7 +21,7 @@ mod service;
 mod strategy;
 
 pub use self::delaunay::DelaunayMessage;
-pub use self::hybrid::{Advert, HybridMessage};
+pub use self::hybrid::{HybridMessage, Request, Samples, Wants};
 pub use self::scheme::{Scheme, UnknownScheme};
 pub(crate) use self::service::{Service, Tracking};
-pub(crate) use self::strategy::{Action, Actions, Room, SchemeEvent, Strategy};
+pub(crate) use self::strategy::{Action, Actions, SchemeEvent, Strategy, Supply};

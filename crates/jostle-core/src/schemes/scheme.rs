@@ -15,7 +15,7 @@ use crate::connectivity::SchemeId;
 /// Who reports, how peers meet, and how state travels.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Scheme {
-    /// Jostle's own: the uncovered report, and state is relayed over a capped Delaunay overlay.
+    /// Jostle's own: a few peers carry the crowd's traffic, and the backbone serves the rest.
     #[default]
     Hybrid,
     /// Plain client/server: no links, and all state goes through the backbone.
@@ -63,27 +63,14 @@ impl Scheme {
 
     /// The backbone's half of the scheme.
     pub(crate) fn service(self) -> Service {
-        match self {
-            Self::Hybrid => Service {
-                entry: true,
-                tends_overlay: true,
-                tracking: Tracking::Introduce { nearest: 2 },
-            },
-            Self::Server => {
-                Service { entry: false, tends_overlay: false, tracking: Tracking::Stream }
-            }
-            Self::HyperVerseSufficient | Self::HyperVerseNecessary => {
-                Service { entry: true, tends_overlay: false, tracking: Tracking::Connect }
-            }
-            Self::Tracker => {
-                Service { entry: false, tends_overlay: false, tracking: Tracking::Connect }
-            }
-            Self::Delaunay => Service {
-                entry: true,
-                tends_overlay: false,
-                tracking: Tracking::Introduce { nearest: 0 },
-            },
-        }
+        let (entry, tracking) = match self {
+            Self::Hybrid => (false, Tracking::Hub),
+            Self::Server => (false, Tracking::Stream),
+            Self::HyperVerseSufficient | Self::HyperVerseNecessary => (true, Tracking::Connect),
+            Self::Tracker => (false, Tracking::Connect),
+            Self::Delaunay => (true, Tracking::Nothing),
+        };
+        Service { entry, tracking }
     }
 }
 

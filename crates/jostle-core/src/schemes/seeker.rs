@@ -2,7 +2,7 @@
 
 use super::strategy::{Action, Actions};
 use crate::base::{AT_ONCE, VisitId};
-use crate::connectivity::{MeshMessage, Parts, Seek, nearer_link};
+use crate::connectivity::{DialReason, MeshMessage, Parts, Seek, nearer_link};
 use crate::replication::{Place, Status};
 
 /// A walk ends after this many links, even if peers disagree about who is nearer.
@@ -42,7 +42,7 @@ impl Seeker {
 
     /// Links to it, and has the view take its hint meanwhile.
     pub(super) fn greet(self, actions: &mut Actions) {
-        actions.push(Action::Dial(self.seek.peer_address.into()));
+        actions.push(Action::Dial(self.seek.peer_address.into(), DialReason::Neighbour));
         actions.push(Action::LearnHint(self.seek.hint.into(), VisitId::BACKBONE));
     }
 }

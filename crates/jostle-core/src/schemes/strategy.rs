@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use crate::base::{Purpose, Time, VisitId};
-use crate::connectivity::{Parts, PeerAddress, Seek};
-use crate::replication::{Change, Entry, Learned, Record};
+use crate::connectivity::{DialReason, Parts, PeerAddress, Seek, Standing};
+use crate::crypto::PublicKey;
+use crate::replication::{Change, Duty, Entry, Learned, Record};
 use crate::transport::{Ended, Slot};
 use crate::wire::{Message, Payload, Urgency};
 
@@ -21,19 +22,36 @@ pub(crate) trait Strategy: Send + Sync {
         None
     }
 
-    /// Whether to take one more link, which the other end may have `needed`.
-    fn room_for_link(&self, parts: &Parts, needed: bool) -> Room;
+    /// Whether a link that cannot be direct is forwarded for good, with its poses.
+    fn takes_detours(&self) -> bool {
+        true
+    }
+
+    /// Whether to take a link from `id`, who may be a newcomer that the backbone has sent.
+    fn welcomes(&self, _: &Parts, _id: VisitId, _is_newcomer: bool) -> bool {
+        true
+    }
+
+    /// What to make of a peer's update `about` an avatar.
+    fn supply(&self, _from: VisitId, _about: VisitId) -> Supply {
+        Supply::Hearsay
+    }
+
+    fn standing(&self, _: &Parts) -> Standing {
+        Standing::Linked
+    }
 
     fn handle(&mut self, parts: &Parts, event: SchemeEvent, actions: &mut Actions);
 }
 
-/// Whether a peer has room for a link.
+/// What an update stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Room {
-    Full,
-    Free,
-    /// Once the link to this peer is closed.
-    InPlaceOf(VisitId),
+pub(crate) enum Supply {
+    /// Its sender keeps the avatar up to date until it withdraws it.
+    Promised,
+    /// It is believed while the avatar stays in range.
+    Hearsay,
+    Unwanted,
 }
 
 pub(crate) enum SchemeEvent {
@@ -53,8 +71,19 @@ pub(crate) enum SchemeEvent {
     LinkEnded(Ended),
     /// A peer that is looking for its place has been passed here.
     Seek(Box<Seek>),
-    /// A link asks for another avatar's latest record.
-    Queried(Slot, VisitId),
+    /// The backbone has named this carrier for the peer's first view, and it is being dialled.
+    Entry(VisitId),
+    /// The holder of `key` asks for a link: as a `near` peer, or to this one as a carrier.
+    Called {
+        key: PublicKey,
+        near: bool,
+    },
+    /// A peer has given its address to this one.
+    Addressed(Box<PeerAddress>),
+    /// A probe arrived at this time, on its receiver's clock.
+    Probed(Time),
+    /// The backbone has begun or ceased to want the peer's listeners.
+    FeedChanged,
     /// A link has sent one of the scheme's own messages.
     Message(Slot, Payload),
 }
@@ -81,12 +110,22 @@ pub(crate) enum Action {
         due: Time,
         urgency: Urgency,
     },
-    /// Asks a peer to dial this one.
-    Invite {
-        id: VisitId,
-        needed: bool,
+    /// The link is sent the avatar once more, and told to expect no more.
+    Withdraw {
+        to: VisitId,
+        about: VisitId,
     },
-    Dial(Box<PeerAddress>),
+
+    /// Asks a peer to dial this one.
+    Invite(VisitId),
+    /// Asks a peer for its address, as a `near` peer or as a carrier.
+    Call {
+        to: VisitId,
+        near: bool,
+    },
+    /// Gives the holder of the key this peer's address, and nobody else.
+    GiveAddress(PublicKey),
+    Dial(Box<PeerAddress>, DialReason),
     /// Opens the NAT to a peer that is dialling.
     Punch(Box<PeerAddress>),
     Close(VisitId),
@@ -97,10 +136,13 @@ pub(crate) enum Action {
     LearnHint(Box<Record>, VisitId),
     /// Stops believing a record until it is sent again.
     Lapse(Entry),
-    /// Notes that a link has vouched for a record.
-    Confirm(Entry),
-    /// Notes whether an avatar has been found to pass nothing on.
-    SetMute(Entry, bool),
+    /// Stops relying on a link for other avatars than its own.
+    Forsake(VisitId),
+    /// Publishes the own avatar anew, over anything that has been said of it.
+    Reassert,
+    SetDuty(Duty),
+    /// Tells the backbone whom, and whose listeners, it need not send.
+    SetPartners(Vec<VisitId>),
 }
 
 /// What a strategy wants done, in order.

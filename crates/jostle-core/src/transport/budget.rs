@@ -14,10 +14,8 @@ const CONGESTED_BURST_SHARE: f64 = 0.1;
 const LEAST_BURST: f64 = (MAX_DATAGRAM + 100) as f64;
 /// The share of the burst kept for handshakes and for showing links that the peer is alive.
 const RESERVE_SHARE: f64 = 0.25;
-/// Beyond this share of its rate, a peer trades the freshness of distant avatars for fuller packets.
+/// Beyond this share of its rate, a peer waits for the tick, to fill its packets.
 const EASY_SHARE: f64 = 0.32;
-/// The same in a browser, which a data channel's headers take past that share in any crowd.
-const BROWSER_EASY_SHARE: f64 = 0.6;
 /// The rate is judged over about this long.
 const MEMORY_S: f64 = 0.5;
 /// More bytes a second than any line takes.
@@ -60,7 +58,7 @@ pub(crate) struct Budget {
     bucket: Bucket,
     /// The bucket's rate and burst while there is no congestion.
     ceiling: (f64, f64),
-    easy_share: f64,
+
     /// The bytes sent lately, each fading with time.
     recent: f64,
     pub(super) congestion: Congestion,
@@ -71,11 +69,7 @@ impl Budget {
         let bucket =
             Bucket::new(bytes_per_second, (bytes_per_second * BURST_SHARE).max(LEAST_BURST));
         let (ceiling, congestion) = ((bucket.rate, bucket.burst), Congestion::new());
-        Self { bucket, ceiling, easy_share: EASY_SHARE, recent: 0.0, congestion }
-    }
-
-    pub(crate) fn in_browser(self) -> Self {
-        Self { easy_share: BROWSER_EASY_SHARE, ..self }
+        Self { bucket, ceiling, recent: 0.0, congestion }
     }
 
     /// A budget with no ceiling.
@@ -92,10 +86,20 @@ impl Budget {
         self.bucket.rate
     }
 
+    /// The same where there is no congestion.
+    pub(crate) fn ceiling(&self) -> f64 {
+        self.ceiling.0
+    }
+
+    /// Bytes a second that have gone lately.
+    pub(crate) fn sending(&self) -> f64 {
+        self.recent / MEMORY_S
+    }
+
     /// From 0 while the peer sends at an easy rate, to 1 when it sends all that it may.
     pub(crate) fn pressure(&self) -> f64 {
-        let used = self.recent / MEMORY_S / self.bucket.rate;
-        ((used - self.easy_share) / (1.0 - self.easy_share)).clamp(0.0, 1.0)
+        let used = self.sending() / self.bucket.rate;
+        ((used - EASY_SHARE) / (1.0 - EASY_SHARE)).clamp(0.0, 1.0)
     }
 
     /// Bytes that can go now without touching the reserve.
@@ -115,7 +119,7 @@ impl Budget {
     /// Follows the congestion controller. Call it every tick.
     pub(crate) fn adapt(&mut self, now: Time) {
         self.refill(now);
-        self.congestion.review(now, self.recent / MEMORY_S);
+        self.congestion.review(now, self.sending());
         let (limit, (rate, burst)) = (self.congestion.limit(), self.ceiling);
         self.bucket.rate = limit.min(rate);
         self.bucket.burst = (limit * CONGESTED_BURST_SHARE).clamp(LEAST_BURST, burst);

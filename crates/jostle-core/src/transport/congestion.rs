@@ -24,6 +24,9 @@ const FIRST_JITTER_MS: f32 = 10.0;
 /// drift apart by a good part of the target.
 const BASE_PERIOD: Duration = Duration::from_secs(30);
 
+/// On a stream, a delay that passes sooner than this was a resend.
+const STALL: Duration = Duration::from_secs(1);
+
 /// How often the rate is reconsidered: as often as acknowledgements come.
 const REVIEW: Duration = Duration::from_millis(250);
 /// Slowing down takes this long to show in the acknowledgements.
@@ -57,6 +60,16 @@ pub(super) struct Feedback {
     pub(super) lost: u32,
     /// By how many milliseconds the queue was over the target; negative if it was under.
     pub(super) excess_ms: Option<f32>,
+    /// For how long it has been over.
+    pub(super) standing: Duration,
+}
+
+impl Feedback {
+    /// What it shows if it came over a stream, where one lost packet holds up all those behind it.
+    pub(super) fn of_stream(self) -> Self {
+        let excess_ms = self.excess_ms.filter(|&excess| excess <= 0.0 || self.standing >= STALL);
+        Self { excess_ms, ..self }
+    }
 }
 
 /// Measures the queue on one path. Delays are in milliseconds, modulo 2^16, and offset by the clocks.
@@ -68,6 +81,8 @@ pub(super) struct QueueMeter {
     /// The latest first.
     recent: [u16; 2],
     jitter_ms: f32,
+    /// When it last found no queue.
+    pub(super) clear: Time,
 }
 
 impl QueueMeter {
@@ -77,6 +92,7 @@ impl QueueMeter {
             period_end: now + BASE_PERIOD,
             recent: [delay; 2],
             jitter_ms: FIRST_JITTER_MS,
+            clear: now,
         }
     }
 
@@ -99,7 +115,11 @@ impl QueueMeter {
         self.recent = [delay, self.recent[0]];
 
         let queue = above(delay, least(self.base[0], self.base[1]));
-        f32::from(queue) - TARGET_MS - JITTER_ALLOWANCE * self.jitter_ms
+        let excess = f32::from(queue) - TARGET_MS - JITTER_ALLOWANCE * self.jitter_ms;
+        if excess <= 0.0 {
+            self.clear = now;
+        }
+        excess
     }
 }
 

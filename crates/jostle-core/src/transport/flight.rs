@@ -141,6 +141,7 @@ impl Flight {
                     let delay = ack.arrival.wrapping_sub(millis(sent.at));
                     let meter = self.meter.get_or_insert_with(|| QueueMeter::new(now, delay));
                     feedback.excess_ms = Some(meter.sample(now, delay));
+                    feedback.standing = now - meter.clear;
                 }
                 queues.settle(now, sent, true);
                 feedback.delivered += 1;

@@ -13,20 +13,20 @@ pub(super) const MAX_FORWARDED: usize = 720;
 const BACKLOG: usize = 6;
 
 impl<F: Feed> LinkTable<F> {
-    /// The link to `peer`, if it can carry others: it is open, and not forwarded itself.
-    pub(crate) fn carrier(&self, peer: VisitId) -> Option<Slot> {
+    /// The link to `peer`, if it is open and direct. Only such a link forwards others.
+    pub(crate) fn direct(&self, peer: VisitId) -> Option<Slot> {
         self.find(peer).filter(|&slot| self[slot].is_open() && self[slot].path.address().is_some())
     }
 
     /// Whether the link that carries `path`, if one does, has fallen behind.
     pub(super) fn is_congested(&self, path: Path) -> bool {
         let Path::Via(relay) = path else { return false };
-        self.carrier(relay).is_some_and(|slot| self[slot].outbox.len() >= BACKLOG)
+        self.direct(relay).is_some_and(|slot| self[slot].outbox.len() >= BACKLOG)
     }
 
     /// Sends one of this endpoint's own datagrams to `to` through `relay`.
     pub(super) fn send_via(&mut self, relay: VisitId, to: VisitId, datagram: Vec<u8>) {
-        match self.carrier(relay) {
+        match self.direct(relay) {
             Some(slot) => self.carry(slot, &LinkMessage::Forward { to, datagram }),
             None => self.no_way(relay, to),
         }
@@ -35,7 +35,7 @@ impl<F: Feed> LinkTable<F> {
     /// Passes on a datagram that came over the link in `from`, or tells that link that it cannot.
     pub(crate) fn forward(&mut self, now: Time, from: Slot, to: VisitId, datagram: Vec<u8>) {
         let is_reached =
-            self.carrier(to).is_some_and(|slot| slot != from && to != VisitId::BACKBONE);
+            self.direct(to).is_some_and(|slot| slot != from && to != VisitId::BACKBONE);
         match self.may_forward(now, from, &datagram) && is_reached {
             true => self.pass_on(to, datagram),
             false => self.refuse_to_forward(now, from, to),
@@ -69,7 +69,7 @@ impl<F: Feed> LinkTable<F> {
 
     /// Gives `to` a datagram that someone else has sent it.
     pub(crate) fn pass_on(&mut self, to: VisitId, datagram: Vec<u8>) {
-        if let Some(slot) = self.carrier(to) {
+        if let Some(slot) = self.direct(to) {
             self.carry(slot, &LinkMessage::Forward { to, datagram });
         }
     }

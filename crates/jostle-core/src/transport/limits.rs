@@ -40,7 +40,7 @@ impl Limits {
         visits_per_address: 1000,
         packets_per_peer: 500,
         messages_per_peer: 400,
-        // The default upload budget.
+
         forwarded_bytes_per_peer: 64_000,
         trust_loopback: false,
     };

@@ -183,6 +183,7 @@ impl<F: Feed> Link<F> {
     pub(super) fn expire(&mut self, now: Time) -> Option<Ending> {
         self.trials.expire(now);
         self.pace.adapt(now);
+
         let mut queues = Queues { outbox: &mut self.outbox, feed: &mut self.feed };
         match &mut self.state {
             State::Open(session) => {

@@ -87,6 +87,8 @@ impl Received {
         self.unacknowledged = self.unacknowledged.saturating_add(1);
         let due = match urgency {
             Urgency::Probe | Urgency::Distress => AT_ONCE,
+            // When a stalled stream delivers all at once, the next tick would be too late.
+            _ if self.unacknowledged >= 2 * MOST_UNACKNOWLEDGED => AT_ONCE,
             // A gap is reported without delay, since that is what makes the sender fill it.
             _ if lead > 1 || self.unacknowledged >= MOST_UNACKNOWLEDGED => now,
             Urgency::Prompt => now + ACK_DELAY,

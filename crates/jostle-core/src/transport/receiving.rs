@@ -8,7 +8,7 @@ use super::message::LinkMessage;
 use super::path::Path;
 use super::table::LinkTable;
 use crate::base::{Dropped, Time, VisitId};
-use crate::wire::{Datagram, MAX_DATAGRAM, Payload, Urgency};
+use crate::wire::{Address, Datagram, MAX_DATAGRAM, Payload, Urgency};
 
 impl<F: Feed> LinkTable<F> {
     /// Takes in a datagram. One that is junk, forged or replayed is counted, and comes to nothing.
@@ -72,8 +72,12 @@ impl<F: Feed> LinkTable<F> {
         }
         let mut queues = Queues { outbox: &mut link.outbox, feed: &mut link.feed };
         let packet = session.open(now, bytes, header, &mut queues)?;
-        link.pace.congestion.observe(packet.feedback);
-        self.budget.congestion.observe(packet.feedback);
+        let feedback = match link.path {
+            Path::Direct(Address::Stream(_)) => packet.feedback.of_stream(),
+            _ => packet.feedback,
+        };
+        link.pace.congestion.observe(feedback);
+        self.budget.congestion.observe(feedback);
         link.usage.packets = allowance;
         self.touched.push(slot);
         if matches!(link.state, State::Closing(..)) {

@@ -76,8 +76,8 @@ impl<F: Feed> LinkTable<F> {
         for (_, _, slot) in queue {
             self.send_burst(now, slot, source);
         }
-        for carrier in std::mem::take(&mut self.touched) {
-            self.send_burst(now, carrier, source);
+        for relay in std::mem::take(&mut self.touched) {
+            self.send_burst(now, relay, source);
         }
     }
 

@@ -45,7 +45,7 @@ pub(super) const MEASURES: [Measure; 9] = [
 ];
 
 /// How well poses are shown, and what that asks of a peer's line.
-pub(super) const POSE_MEASURES: [Measure; 8] = [
+pub(super) const POSE_MEASURES: [Measure; 10] = [
     measure(("near_error_p95_m", "near error p95"), METRES, |run| run.score.poses.near_error_p95_m),
     measure(("near_stray_p99_m", "near stray p99"), METRES, |run| run.score.poses.near_stray_p99_m),
     measure(("near_facing_p95_deg", "near facing p95"), ("deg", 1.0, 1), |run| {
@@ -54,6 +54,8 @@ pub(super) const POSE_MEASURES: [Measure; 8] = [
     measure(("state_wrong_share", "wrong state"), ("%", 100.0, 2), |run| {
         run.score.poses.state_wrong_share
     }),
+    measure(("carrier_share", "carrying"), PERCENT, |run| run.score.carrier_share),
+    measure(("served_share", "served"), PERCENT, |run| run.score.served_share),
     measure(("upload_median_bps", "upload median"), KBPS, |run| run.usage.upload_median_bps as f64),
     measure(("download_mean_bps", "download mean"), KBPS, |run| run.usage.download_mean_bps as f64),
     measure(("download_p99_bps", "download p99"), KBPS, |run| run.usage.download_p99_bps as f64),

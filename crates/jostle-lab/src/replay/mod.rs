@@ -119,6 +119,7 @@ impl Run<'_, '_> {
         self.scorer.score(at, |visit, look| {
             if let Some(Player { peer, .. }) = crowd.player(visit) {
                 look.reports(peer.is_reporting());
+                look.stands(peer.standing().listeners(), peer.standing().is_served());
                 for avatar in peer.nearby() {
                     let id = avatar.id().to_bits();
                     look.shows_pose(id, avatar.position(), avatar.rotation(), avatar.state());

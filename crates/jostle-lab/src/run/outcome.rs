@@ -66,7 +66,15 @@ impl fmt::Display for Outcome {
                 ),
             ),
             ("wrong state", format!("{:.2}% of those shown", 100.0 * poses.state_wrong_share)),
-            ("reporting", format!("{:.1}% of peers", 100.0 * score.reporting_share)),
+            (
+                "peers",
+                format!(
+                    "{:.1}% carrying, {:.1}% served by the backbone, {:.1}% reporting",
+                    100.0 * score.carrier_share,
+                    100.0 * score.served_share,
+                    100.0 * score.reporting_share
+                ),
+            ),
             (
                 "backbone",
                 format!(

@@ -24,7 +24,16 @@ pub(super) struct Shown {
 pub(super) struct View {
     pub(super) shown: Vec<Shown>,
     states: Vec<u8>,
-    pub(super) reporting: bool,
+    pub(super) part: Part,
+}
+
+/// The part that a peer plays at one instant.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Part {
+    pub(super) reports: bool,
+    pub(super) carries: bool,
+    pub(super) is_served: bool,
+    pub(super) is_exempt: bool,
 }
 
 impl View {
@@ -51,7 +60,7 @@ impl<'a> Look<'a> {
     ) -> Self {
         view.shown.clear();
         view.states.clear();
-        view.reporting = true;
+        view.part = Part { reports: true, ..Part::default() };
         Self { script, visits, own_avatar: script.avatar(observer), view }
     }
 
@@ -76,6 +85,16 @@ impl<'a> Look<'a> {
 
     /// Whether the peer is reporting.
     pub fn reports(&mut self, reporting: bool) {
-        self.view.reporting = reporting;
+        self.view.part.reports = reporting;
+    }
+
+    /// How many listen to the peer, if it is a carrier, and whether its view comes from the backbone.
+    pub fn stands(&mut self, listeners: Option<usize>, is_served: bool) {
+        (self.view.part.carries, self.view.part.is_served) = (listeners > Some(0), is_served);
+    }
+
+    /// The peer is a liar, so its own view is no sample.
+    pub fn exempt(&mut self) {
+        self.view.part.is_exempt = true;
     }
 }

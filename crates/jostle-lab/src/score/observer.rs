@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jostle_core::base::Point;
 
-use super::look::{Shown, View};
+use super::look::{Part, Shown, View};
 use super::poses::PoseVerdict;
 use super::truth::Truth;
 
@@ -65,7 +65,7 @@ pub(super) struct Observer {
     pub(super) logged: View,
     /// How well it showed poses then.
     pub(super) poses: PoseVerdict,
-    pub(super) reporting: bool,
+    pub(super) part: Part,
     /// The avatars that were wrong then, in order.
     pub(super) spells: Vec<Spell>,
     /// How many were wrong or truly in view.
@@ -88,7 +88,7 @@ impl Observer {
         std::mem::swap(&mut self.shown, &mut self.showed);
         self.shown.clear();
         self.shown.extend(seen.shown.iter().map(|shown| shown.avatar));
-        self.reporting = seen.reporting;
+        self.part = seen.part;
 
         let me = truth.present[own];
         let mut wrong: Vec<(usize, Cause)> = Vec::new();

@@ -36,6 +36,10 @@ pub struct Score {
     pub wrong_max: Option<Worst>,
     /// The share of samples in which the peer was reporting.
     pub reporting_share: f64,
+    /// The share in which it carried for another.
+    pub carrier_share: f64,
+    /// The share in which its view came from the backbone.
+    pub served_share: f64,
     /// How well whole poses were shown.
     #[serde(flatten, skip_serializing_if = "PoseScore::is_unscored")]
     pub poses: PoseScore,
@@ -93,6 +97,8 @@ pub(super) struct Tally {
     by_cause: [f64; Cause::ALL.len()],
     blind_max: u64,
     blinks: u64,
+    carrying: u64,
+    served: u64,
     ghost_max: u64,
     wrong_max: u64,
     worst: Option<Worst>,
@@ -105,10 +111,14 @@ impl Tally {
     }
 
     pub(super) fn add(&mut self, script: &Script, at: Duration, observers: &mut [Observer]) {
-        let (t, online) = (script.trace_time(at), observers.len());
+        let is_scored = |observer: &Observer| !observer.part.is_exempt;
+        let (t, online) = (
+            script.trace_time(at),
+            observers.iter().filter(|observer| is_scored(observer)).count(),
+        );
         let mut moment =
             Moment { t, online, reporting: 0, inconsistent: 0, inconsistency: 0.0, wrong_s: 0.0 };
-        for observer in observers {
+        for observer in observers.iter_mut().filter(|observer| is_scored(observer)) {
             let relevant = observer.relevant.max(1);
             for spell in &observer.spells {
                 self.by_cause[spell.cause as usize] += 1.0 / relevant as f64;
@@ -127,7 +137,9 @@ impl Tally {
             let wrong = observer.spells.len();
             self.detail.inconsistency.add((1000 * wrong).div_ceil(relevant) as u64);
             moment.inconsistency += wrong as f64 / relevant as f64 / online as f64;
-            moment.reporting += usize::from(observer.reporting);
+            moment.reporting += usize::from(observer.part.reports);
+            self.carrying += u64::from(observer.part.carries);
+            self.served += u64::from(observer.part.is_served);
             moment.inconsistent += usize::from(wrong > 0);
             observer.samples = (observer.samples.0 + 1, observer.samples.1 + u64::from(wrong > 0));
             match wrong {
@@ -179,6 +191,8 @@ impl Tally {
             ghost_max_s: self.seconds(self.ghost_max),
             wrong_max_s: self.seconds(self.wrong_max),
             reporting_share: share(total(|moment| moment.reporting)),
+            carrier_share: share(self.carrying as f64),
+            served_share: share(self.served as f64),
             wrong_max: self.worst,
             poses,
             detail: self.detail,

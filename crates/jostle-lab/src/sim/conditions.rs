@@ -15,6 +15,14 @@ const TCP_TIMEOUT: Duration = Duration::from_millis(200);
 /// A home line receives this many times as fast as it sends.
 const DOWNLINK_FACTOR: f64 = 10.0;
 
+/// What each of a host's draws decides. The first two choose its router.
+enum Draw {
+    Browser = 2,
+    Line,
+    Phone,
+    Liar,
+}
+
 /// The network and its faults, for one seed.
 pub(super) struct NetworkConditions {
     pub(super) network: Network,
@@ -65,6 +73,7 @@ impl NetworkConditions {
                 }
                 FaultKind::Blocked(sender, receiver) => lost |= (sender, receiver) == (from, to),
                 FaultKind::Stall(_)
+                | FaultKind::UdpBlocked(_)
                 | FaultKind::Uplink(..)
                 | FaultKind::Downlink(..)
                 | FaultKind::Renumbered(_)
@@ -106,16 +115,25 @@ impl NetworkConditions {
 
     /// Whether a peer runs in a browser.
     pub(super) fn is_browser(&self, host: Host) -> bool {
-        // The first two draws chose its router.
-        let [_, _, draw]: [f64; 3] = self.pair_rng(host, host).random();
-        draw < self.network.browsers
+        self.draw(host, Draw::Browser) < self.network.browsers
     }
 
     /// The kbit/s that a host's own line sends. The backbone's has no limit.
     pub(super) fn line_kbps(&self, host: Host) -> f64 {
-        // The first three draws chose its router, and whether it is a browser.
-        let [.., draw]: [f64; 4] = self.pair_rng(host, host).random();
+        let draw = self.draw(host, Draw::Line);
         if host.is_node() { f64::INFINITY } else { self.network.uplink.kbps(draw) }
+    }
+
+    pub(super) fn is_phone(&self, host: Host) -> bool {
+        self.draw(host, Draw::Phone) < self.network.phones
+    }
+
+    pub(super) fn is_liar(&self, host: Host) -> bool {
+        self.draw(host, Draw::Liar) < self.network.liars
+    }
+
+    fn draw(&self, host: Host, draw: Draw) -> f64 {
+        self.pair_rng(host, host).random::<[f64; 6]>()[draw as usize]
     }
 
     /// The kbit/s that a host with this `line_kbps` can send at `now`.

@@ -30,6 +30,8 @@ pub enum FaultKind {
     Blocked(Host, Host),
     /// This host's process does not run. Datagrams wait in its socket.
     Stall(Host),
+    /// The host can send no UDP, as behind a firewall that is later opened.
+    UdpBlocked(Host),
     /// This host's uplink carries only so many kbit/s, if its line is not slower still. It queues up
     /// to 200 ms, and then drops.
     Uplink(Host, f64),

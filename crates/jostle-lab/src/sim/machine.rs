@@ -10,13 +10,13 @@ use jostle_core::{Backbone, Peer, Time};
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxHashMap;
 
-use super::Host;
 use super::clock::Clock;
 use super::conditions::NetworkConditions;
 use super::datagram::InFlight;
 use super::line::{Line, Packet};
 use super::router::{PORT, Router};
 use super::webrtc::WebRtc;
+use super::{FaultKind, Host};
 
 /// The round trips before a WebSocket carries anything: TCP, TLS and the upgrade.
 const STREAM_SETUP: u32 = 3;
@@ -248,6 +248,13 @@ impl Machine {
         let Some(to) = Host::at(transmit.to.ip()) else { return };
         let ip = conditions.public_ip(self.host, now);
         let (from, [first, second]) = match transmit.to {
+            Address::Udp(_)
+                if conditions
+                    .faults_at(now)
+                    .any(|fault| *fault == FaultKind::UdpBlocked(self.host)) =>
+            {
+                return;
+            }
             Address::Udp(socket) => {
                 let Some(port) = self.router.lets_out(now, socket) else { return };
                 (

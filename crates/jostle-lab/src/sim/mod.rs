@@ -7,6 +7,7 @@ mod datagram;
 mod fault;
 mod host;
 mod ideal;
+mod liar;
 mod line;
 mod machine;
 mod network;
@@ -28,6 +29,7 @@ use serde::Serialize;
 use self::conditions::NetworkConditions;
 pub use self::fault::{Fault, FaultKind};
 pub use self::host::Host;
+pub use self::liar::liar;
 pub use self::line::QueueStats;
 pub use self::machine::Peaks;
 pub use self::network::Network;
@@ -191,7 +193,7 @@ impl<'a> Run<'a> {
             profile: vec![b'p'; settings.profile_bytes],
             ..self.world.peer_config()
         };
-        Ok(if self.world.is_browser(host) { config.in_browser() } else { config })
+        Ok(self.world.outfit(host, config))
     }
 
     fn advance(&mut self, to: Duration) {
@@ -218,8 +220,11 @@ impl<'a> Run<'a> {
     fn score(&mut self) -> io::Result<()> {
         let world = &self.world;
         self.scorer.score(world.now(), |visit, look| {
-            if let Some((peer, now)) = world.peer(Host(visit)) {
+            if world.is_liar(Host(visit)) {
+                look.exempt();
+            } else if let Some((peer, now)) = world.peer(Host(visit)) {
                 look.reports(peer.is_reporting());
+                look.stands(peer.standing().listeners(), peer.standing().served().is_some());
                 for seen in peer.nearby(now) {
                     look.shows_pose(seen.id.to_bits(), seen.position, seen.rotation, seen.state);
                 }

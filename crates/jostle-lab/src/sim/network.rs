@@ -25,6 +25,10 @@ pub struct Network {
     pub udp_blocked: f64,
     /// The share of peers that run in a browser. If there are any, the others take data channels.
     pub browsers: f64,
+    /// The share of peers that never carry.
+    pub phones: f64,
+    /// The share of peers that volunteer to carry, and then hide or move those whom they pass on.
+    pub liars: f64,
     /// How fast the peers' lines send. They receive ten times as fast.
     pub uplink: Uplink,
 }
@@ -38,12 +42,31 @@ impl Default for Network {
             nat: Nat::Open,
             udp_blocked: 0.0,
             browsers: 0.0,
+            phones: 0.0,
+            liars: 0.0,
             uplink: Uplink::Unlimited,
         }
     }
 }
 
 impl Network {
+    /// A model of real players: typical NATs and lines, half in browsers, a fifth on phones, and a few with no UDP.
+    pub fn mixed() -> Self {
+        Self {
+            nat: Nat::Typical,
+            udp_blocked: 0.05,
+            browsers: 0.5,
+            phones: 0.2,
+            uplink: Uplink::Typical,
+            ..Self::default()
+        }
+    }
+
+    /// The same, all in browsers.
+    pub fn web() -> Self {
+        Self { browsers: 1.0, ..Self::mixed() }
+    }
+
     pub(super) fn check(&self) -> Result<(), SettingsError> {
         let (low, high) = self.latency;
         SettingsError::unless_within("--latency's low end", low, 0.0, MOST_LATENCY_MS)?;
@@ -51,6 +74,8 @@ impl Network {
         SettingsError::unless_within("--jitter", self.jitter, 0.0, MOST_LATENCY_MS)?;
         SettingsError::unless_within("--udp-blocked", self.udp_blocked, 0.0, 1.0)?;
         SettingsError::unless_within("--browsers", self.browsers, 0.0, 1.0)?;
+        SettingsError::unless_within("--phones", self.phones, 0.0, 1.0)?;
+        SettingsError::unless_within("--liars", self.liars, 0.0, 1.0)?;
         if let Uplink::Kbps(kbps) = self.uplink {
             SettingsError::unless_within("--uplink", kbps, LEAST_UPLINK_KBPS, f64::MAX)?;
         }

@@ -143,9 +143,14 @@ impl WebRtc {
             self.predicts = now + STUN_ANSWER..now + PREDICTION;
         }
         self.channels.insert(id, Channel { other, ip, next_stun });
-        let candidates =
-            [Candidate::Named([0; 16], PORT), Candidate::Socket(SocketAddr::from((ip, PORT)))];
-        let found = candidates.into_iter().filter(|_| self.is_browser).map(ChannelNews::Found);
+        let public_port = match self.router {
+            RouterKind::Open | RouterKind::PortRestricted => Some(PORT),
+            RouterKind::Symmetric => Some(PORT + 1),
+            RouterKind::UdpBlocked => None,
+        };
+        let public = public_port.map(|port| Candidate::Socket(SocketAddr::from((ip, port))));
+        let candidates = [Candidate::Named([0; 16], PORT)].into_iter().chain(public);
+        let found = candidates.filter(|_| self.is_browser).map(ChannelNews::Found);
         let described = ChannelNews::Described(self.end(id).description());
         found.chain([described]).map(|news| (id, news)).collect()
     }

@@ -10,6 +10,7 @@ use std::time::Duration;
 use jostle_core::backbone::{BackboneConfig, FederationConfig};
 use jostle_core::base::{Pose, Traffic};
 use jostle_core::connectivity::Connection;
+use jostle_core::connectivity::Willingness;
 use jostle_core::peer::{Command, CommandError, ConfigError, PeerConfig};
 use jostle_core::{Backbone, Peer, Time};
 use rand::{Rng, SeedableRng};
@@ -21,6 +22,7 @@ use super::bus::Bus;
 use super::clock::Clock;
 use super::conditions::NetworkConditions;
 use super::datagram::InFlight;
+use super::liar::liar;
 use super::machine::{Machine, Peaks, Process};
 use super::router::{Router, RouterKind};
 use super::{Fault, FaultKind, Host, Network, QueueStats};
@@ -107,6 +109,21 @@ impl World {
             has_channels: self.conditions.network.browsers > 0.0,
             ..PeerConfig::new(suite, self.rng.random(), Host::BACKBONE.address())
         }
+    }
+
+    /// Makes `config` that of a browser, a phone or a liar, if the network has `host` as one.
+    pub fn outfit(&self, host: Host, mut config: PeerConfig) -> PeerConfig {
+        if self.conditions.is_phone(host) {
+            config.willingness = Willingness::Never;
+        }
+        if self.conditions.is_browser(host) {
+            config = config.in_browser();
+        }
+        if self.is_liar(host) { liar(config) } else { config }
+    }
+
+    pub(super) fn is_liar(&self, host: Host) -> bool {
+        self.conditions.is_liar(host)
     }
 
     /// Starts a peer on a new machine, behind the router that the network gives it.

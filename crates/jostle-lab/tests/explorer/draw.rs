@@ -5,14 +5,17 @@ use std::fmt;
 use std::time::Duration;
 
 use jostle_lab::run::Settings;
-use jostle_lab::sim::{Fault, FaultKind, Host, Nat, Network, Simulation};
+use jostle_lab::sim::{Fault, FaultKind, Host, Nat, Network, Simulation, Uplink};
 use jostle_lab::trace::{ReadOptions, Trace};
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-/// Faults happen between these seconds: after the overlay has formed, with time left to recover.
+/// Faults happen between these seconds: after the links have formed, with time left to recover.
 const TROUBLE: (f64, f64) = (4.0, 13.0);
+/// On ground up to this wide everyone is linked, however indirectly.
+const LINKED_SIDE: f64 = 25.0;
+
 /// How long views are watched after they should be right.
 const WATCHED_S: f64 = 4.0;
 
@@ -50,9 +53,14 @@ impl fmt::Display for Case {
 
 pub fn case(seed: u64) -> Case {
     let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+    // Every other seed has a crowd that is large enough for carriers.
+    let (avatars, side) = match seed.is_multiple_of(2) {
+        true => (rng.random_range(30..70), pick(rng, &[10.0, 25.0, 40.0, 55.0])),
+        false => (rng.random_range(2..48), pick(rng, &[10.0, 40.0, 80.0, 150.0, 400.0])),
+    };
     let mut crowd = Crowd {
-        avatars: rng.random_range(2..48),
-        side: pick(rng, &[10.0, 40.0, 80.0, 150.0, 400.0]),
+        avatars,
+        side,
         speed: pick(rng, &[0.0, 1.5, 3.0, 6.0]),
         churn: pick(rng, &[0.0, 0.2, 0.5]),
         teleports: pick(rng, &[0.0, 0.0, 0.1, 0.4]),
@@ -60,9 +68,11 @@ pub fn case(seed: u64) -> Case {
     let mut faults: Vec<Fault> =
         (0..rng.random_range(0..4)).map(|_| fault(rng, crowd.avatars)).collect();
     let healed = |fault: &Fault| fault.during.end.as_secs_f64() + grace(&fault.kind);
+    let has_liars = rng.random_bool(0.1);
+
     let recovered = faults.iter().map(healed).fold(0.0, f64::max);
-    let duration = recovered.max(TROUBLE.1) + WATCHED_S;
-    if faults.is_empty() && rng.random_bool(0.5) {
+    let duration = recovered.max(TROUBLE.1) + if has_liars { 3.0 * WATCHED_S } else { WATCHED_S };
+    if faults.is_empty() && !has_liars && crowd.side <= LINKED_SIDE && rng.random_bool(0.5) {
         // The backbone dies for good. Nobody can log in then, but those who are linked must go on.
         crowd.churn = 0.0;
         faults.push(Fault {
@@ -75,21 +85,28 @@ pub fn case(seed: u64) -> Case {
         latency: (low, low + rng.random_range(0.0..80.0)),
         jitter: rng.random_range(0.0..15.0),
         loss: pick(rng, &[0.0, 0.01, 0.03]),
+        liars: if has_liars { 0.03 } else { 0.0 },
         ..Network::default()
     };
-    let settings = Settings {
+    let mut settings = Settings {
         warmup: 0.0,
         from: Some(0.0),
         to: Some(duration),
-        max_links: pick(rng, &[12, 16, 32]),
-        upload: pick(rng, &[128, 256, 512]),
+        max_links: pick(rng, &[12, 32, 128, 128]),
+        upload: pick(rng, &[128, 512, 2000, 2000]),
         crash: pick(rng, &[0.0, 0.5, 1.0]),
         ..Settings::default()
     };
     let trace = walks(rng, crowd, duration);
-    // Promise 6. Those who cannot link directly need the backbone, so it must not die for good.
-    if faults.iter().all(|fault| fault.during.end < Duration::MAX) && rng.random_bool(0.5) {
-        (network.nat, network.udp_blocked) = (Nat::Typical, pick(rng, &[0.0, 0.1, 0.5]));
+    if faults.iter().any(|fault| fault.during.end == Duration::MAX) {
+        // Promise 5 holds for those who can carry, or be carried.
+        (settings.max_links, settings.upload) = (128, 2000);
+    } else if rng.random_bool(0.6) {
+        // Promise 6.
+        (network.nat, network.udp_blocked) = (Nat::Typical, pick(rng, &[0.0, 0.05, 0.5]));
+        (network.browsers, network.phones) =
+            (pick(rng, &[0.0, 0.5, 1.0]), pick(rng, &[0.0, 0.2, 1.0]));
+        network.uplink = pick(rng, &[Uplink::Unlimited, Uplink::Typical]);
     }
     let nodes = pick(rng, &[1, 1, 2, 4]);
     for fault in faults.iter_mut().filter(|fault| nodes > 1 && fault.during.end < Duration::MAX) {

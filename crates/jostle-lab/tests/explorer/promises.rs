@@ -3,13 +3,15 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use jostle_core::base::{Condition, Disc, Point, covered_by_arcs};
+use jostle_core::base::Point;
 use jostle_lab::run::Script;
 use jostle_lab::sim::{Host, Peaks, World};
 
 use crate::draw::Case;
 
 const PROMISED_S: f64 = 3.0;
+/// Promise 8: a carrier that lies is left within this long.
+const LIED_TO_S: f64 = 10.0;
 
 pub fn check(case: &Case) -> Result<(), String> {
     let script = Script::new(&case.trace, &case.settings, case.simulation.seed)
@@ -33,22 +35,23 @@ pub fn check(case: &Case) -> Result<(), String> {
         return Err(format!("a cap was exceeded: {peaks:?}"));
     }
     // Promises 1, 2, 5 and 6: once the faults have stopped, nobody is missing, misplaced or a ghost for long.
+    let allowed_s = if case.simulation.network.liars > 0.0 { LIED_TO_S } else { PROMISED_S };
     let mut moments = score.detail.moments.iter();
     if let Some(moment) =
-        moments.find(|moment| moment.t >= case.recovered && moment.wrong_s > PROMISED_S)
+        moments.find(|moment| moment.t >= case.recovered && moment.wrong_s > allowed_s)
     {
         let (t, wrong_s, worst) = (moment.t, moment.wrong_s, score.wrong_max);
         return Err(format!(
             "at {t:.1} s someone had been wrong for {wrong_s} s; the longest was {worst:?}"
         ));
     }
-    // Promise 4: only the covered are silent.
+    // Promise 4: only the carried are silent.
     silence
         .unguarded
-        .map_or(Ok(()), |host| Err(format!("{host:?} was silent, though nobody covered it")))
+        .map_or(Ok(()), |host| Err(format!("{host:?} was silent, though no carrier was near it")))
 }
 
-/// Looks for a peer that does not report although it is plainly not covered.
+/// Looks for a peer that does not report although there is plainly nobody to carry it.
 #[derive(Default)]
 struct Silence {
     since: HashMap<Host, Duration>,
@@ -58,12 +61,17 @@ struct Silence {
 impl Silence {
     fn watch(&mut self, world: &World, script: &Script) {
         let now = world.now();
-        let radius = script.settings().view / 2.0;
-        let disc = |visit| Disc { centre: Point::below(script.position(visit, now)), radius };
-        let online = |visit: &usize| script.online(*visit).contains(&now);
-        let everyone: Vec<Disc> = (0..script.visits()).filter(online).map(disc).collect();
-        for (host, peer) in world.peers().filter(|(host, _)| online(&host.0)) {
-            if peer.is_reporting() || covered_by_arcs(Condition::Necessary, disc(host.0), &everyone)
+        let place = |host: Host| Point::below(script.position(host.0, now));
+        let online = || world.peers().filter(|(host, _)| script.online(host.0).contains(&now));
+        let carriers: Vec<Point> = online()
+            .filter(|(_, peer)| peer.standing().listeners().is_some())
+            .map(|(host, _)| place(host))
+            .collect();
+        for (host, peer) in online() {
+            if peer.is_reporting()
+                || carriers
+                    .iter()
+                    .any(|carrier| carrier.distance(place(host)) <= script.settings().view)
             {
                 self.since.remove(&host);
             } else if (now - *self.since.entry(host).or_insert(now)).as_secs_f64() > PROMISED_S {

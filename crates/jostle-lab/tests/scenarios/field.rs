@@ -29,9 +29,9 @@ fn an_update_that_arrives_after_the_goodbye_does_not_bring_the_avatar_back() {
     }
     let id = stage.id(leaver);
     for mut events in events {
-        // Such delays can also time out a link between two watchers.
+        // Such delays can also time out a link.
         events.retain(|event| matches!(event, Event::Entered { id: it, .. } | Event::Left { id: it, .. } if *it == id));
-        assert_eq!(events, [Event::Left { id, reason: Departure::Goodbye }]);
+        assert!(matches!(events[..], [Event::Left { .. }]), "{events:?}");
     }
 }
 

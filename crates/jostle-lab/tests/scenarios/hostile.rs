@@ -4,10 +4,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use jostle_core::Scheme;
 use jostle_core::base::{Dropped, Pose};
+use jostle_core::connectivity::Willingness;
 use jostle_core::crypto::Suite;
 use jostle_core::peer::{Command, Event};
-use jostle_core::schemes::HybridMessage;
-use jostle_core::transport::LinkMessage;
+use jostle_core::wire::Kind;
 use jostle_lab::sim::{Host, NullSuite, RouterKind};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -16,24 +16,27 @@ use crate::stage::Stage;
 use crate::story::{Spot, grid};
 use crate::tampering::{dropping, rewriting};
 
-/// A crowd with few links each, and a modified client in the middle.
+/// A crowd, and in its middle a modified client that carries for some of it.
 fn crowd_around(suite: &'static dyn Suite) -> (Stage, Vec<(Host, Spot)>, Host) {
     let mut stage = Stage::with(|backbone| backbone.suite = &NullSuite);
     let join = |spot: Spot| {
         let host = stage.join_with(spot, |config| {
-            (config.max_links, config.profile) = (12, b"honest".into());
-            config.suite = if spot == (0.0, 0.0) { suite } else { config.suite };
+            config.profile = b"honest".into();
+            if spot == (0.0, 0.0) {
+                (config.suite, config.willingness) = (suite, Willingness::Eager);
+            }
         });
         (host, spot)
     };
     let mut crowd: Vec<(Host, Spot)> = grid(5, 5.0).map(join).collect();
     let (middle, _) = crowd.remove(12);
     stage.wait(8.0);
+    assert!(stage.peer(middle).standing().listeners() > Some(0));
     (stage, crowd, middle)
 }
 
 #[test]
-fn a_forwarder_that_alters_messages_and_profiles_is_found_out() {
+fn a_carrier_that_alters_messages_and_profiles_is_found_out() {
     let (mut stage, crowd, _) = crowd_around(rewriting(|_, plain| {
         while let Some(at) = plain.windows(6).position(|bytes| bytes == b"honest") {
             plain[at..][..6].copy_from_slice(b"forged");
@@ -57,12 +60,11 @@ fn a_forwarder_that_alters_messages_and_profiles_is_found_out() {
 }
 
 #[test]
-fn a_forwarder_that_keeps_its_links_but_drops_everything_is_routed_around_in_five_seconds() {
+fn a_carrier_that_keeps_its_links_but_passes_nothing_on_is_left() {
     let turncoat = Arc::new(OnceLock::new());
     let turned = turncoat.clone();
     let (mut stage, crowd, _) = crowd_around(dropping(move |payload| {
-        let is_advert = matches!(payload.read(), Some(HybridMessage::Advert(_)));
-        turned.get().is_none() || is_advert || payload.read() == Some(LinkMessage::Close)
+        turned.get().is_none() || payload.kind != Kind::Updates
     }));
     turncoat.set(()).unwrap();
     // Everyone steps aside, and after a while the wrong sights are counted.
@@ -82,9 +84,9 @@ fn a_forwarder_that_keeps_its_links_but_drops_everything_is_routed_around_in_fiv
             })
             .count()
     };
-    assert!(wrong_after(1.5, 0.5) > 0, "the middle one was relied on");
-    assert_eq!(wrong_after(3.5, 0.5), 0);
-    for step in [0.0, 0.5].repeat(2) {
+    assert!(wrong_after(1.0, 4.0) > 0, "the middle one was relied on");
+    assert_eq!(wrong_after(9.0, 4.0), 0);
+    for step in [0.0, 4.0] {
         assert_eq!(wrong_after(5.0, step), 0);
     }
 }

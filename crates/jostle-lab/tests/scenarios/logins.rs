@@ -6,28 +6,38 @@ use std::time::Duration;
 use jostle_core::Time;
 use jostle_core::backbone::{AdmissionPolicy, BackboneConfig, Terms};
 use jostle_core::connectivity::{Connection, Refusal};
-use jostle_core::crypto::{Role, User};
+use jostle_core::crypto::{Role, Roles, User};
 use jostle_core::peer::{Command, Event};
 use jostle_lab::sim::{FaultKind, Host};
 
 use crate::stage::Stage;
 use crate::story::{Spot, grid};
 
-/// A token is its user's id, unless it says that it is stale. A speaker's begins with a star.
+/// A token is its user's id, unless it says that it is stale. A speaker's begins with a star,
+/// and a trusted player's with a plus.
 pub struct Porter {
     pub capacity: usize,
 }
 
 impl AdmissionPolicy for Porter {
     fn terms(&self, _: &str) -> Result<Terms, Refusal> {
-        Ok(Terms { view_distance_m: 35.0, capacity: self.capacity })
+        Ok(Terms {
+            view_distance_m: 35.0,
+            capacity: self.capacity,
+            scheme: None,
+            carriers: Roles::ALL,
+        })
     }
 
     fn user(&self, _: &str, token: Option<&str>, _: Time) -> Result<Option<User>, Refusal> {
         let id = token
             .filter(|&token| token != "stale")
             .ok_or(Refusal::new(Refusal::TOKEN, "no good"))?;
-        let role = if id.starts_with('*') { Role::Speaker } else { Role::Player };
+        let role = match id.chars().next() {
+            Some('*') => Role::Speaker,
+            Some('+') => Role::Trusted,
+            _ => Role::Player,
+        };
         Ok(Some(User { id: id.into(), name: None, role }))
     }
 }

@@ -2,6 +2,7 @@
 
 mod borders;
 mod browsers;
+mod carriers;
 mod congestion;
 mod federation;
 mod field;

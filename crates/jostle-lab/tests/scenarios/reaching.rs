@@ -1,8 +1,8 @@
 //! NATs, firewalls and changes of address: everyone is reached, directly wherever that can be done.
 
-use jostle_core::VisitId;
 use jostle_core::connectivity::Way;
 use jostle_core::peer::Command;
+use jostle_core::{Scheme, VisitId};
 use jostle_lab::sim::RouterKind::{Open, PortRestricted, Symmetric, UdpBlocked};
 use jostle_lab::sim::{FaultKind, Host, RouterKind};
 
@@ -50,9 +50,11 @@ fn two_whose_udp_is_blocked_can_talk() {
 }
 
 #[test]
-fn a_path_that_works_one_way_is_replaced_by_a_neighbour_and_then_by_the_backbone() {
+fn in_the_papers_schemes_a_path_that_works_one_way_is_replaced_by_a_neighbour_and_then_by_the_backbone()
+ {
     let mut stage = Stage::new();
-    let [a, b, common] = [(0.0, 0.0), (6.0, 0.0), (3.0, 5.0)].map(|spot| stage.join(spot));
+    let [a, b, common] = [(0.0, 0.0), (6.0, 0.0), (3.0, 5.0)]
+        .map(|spot| stage.join_with(spot, |config| config.scheme = Scheme::HyperVerseSufficient));
     stage.fault(60.0, FaultKind::Blocked(a, b));
     stage.wait(10.0);
     stage.all_see_each_other(&[a, b, common]);
@@ -92,18 +94,4 @@ fn a_private_peer_sees_and_is_seen_without_sending_a_byte_to_another() {
     assert_eq!(stage.world.sent_to_backbone(private), Some(stage.peer(private).traffic().sent()));
     let direct = |&host: &Host| stage.account(host, private).way == Some(Way::Direct);
     assert!(!crowd.iter().any(direct));
-}
-
-#[test]
-fn a_leaf_gives_no_cover() {
-    let mut stage = Stage::new();
-    let centre = stage.join((0.0, 0.0));
-    let guards: Vec<Host> = ring(6, 10.0).map(|spot| stage.join(spot)).collect();
-    stage.wait(4.0);
-    assert!(!stage.peer(centre).is_reporting());
-    guards[..3].iter().for_each(|&guard| _ = stage.command(guard, Command::SetLeaf(true)).unwrap());
-    stage.wait(1.0);
-    assert!(stage.peer(centre).is_reporting());
-    stage.wait(3.0);
-    stage.all_see_each_other(&[&guards[..], &[centre]].concat());
 }

@@ -4,6 +4,7 @@ use std::f64::consts::TAU;
 use std::ops::Range;
 use std::time::Duration;
 
+use jostle_core::Scheme;
 use jostle_lab::run::{Outcome, Script, Settings};
 use jostle_lab::sim::{Fault, FaultKind, Host, Simulation};
 use jostle_lab::trace::{ReadOptions, Trace};
@@ -29,6 +30,12 @@ impl Story {
         let settings =
             Settings { from: Some(0.0), to: Some(length), warmup: 0.0, ..Settings::default() };
         Self { settings, simulation: Simulation::default(), length, paths: Vec::new() }
+    }
+
+    pub fn under(scheme: Scheme, length: f64) -> Self {
+        let mut story = Self::lasting(length);
+        story.settings.scheme = scheme.into();
+        story
     }
 
     /// An avatar that joins at its first waypoint, and leaves at its last. Add avatars in the order

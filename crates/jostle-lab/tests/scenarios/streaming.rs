@@ -80,9 +80,10 @@ fn a_hint_that_a_peer_passed_on_is_not_first_hand() {
             for &observer in &crowd[1..] {
                 let (peer, now) = stage.world.peer(observer).unwrap();
                 let way = stage.account(observer, newcomer).way;
-                assert_ne!(way, Some(Way::SecondHand(VisitId::BACKBONE)), "{scheme}");
+                let has_landed = stage.sight(observer, newcomer).is_some_and(|(x, _)| x > 0.0);
+                assert!(!has_landed || way != Some(Way::SecondHand(VisitId::BACKBONE)), "{scheme}");
                 let seen = peer.nearby(now).find(|seen| seen.id == stage.id(newcomer));
-                if let (Some(seen), Some(Way::SecondHand(from))) = (seen, way) {
+                if let (Some(seen), Some(Way::SecondHand(from)), true) = (seen, way, has_landed) {
                     assert_eq!(seen.first_hand, from == seen.id, "{scheme}");
                 }
             }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use jostle_core::Time;
 use jostle_core::backbone::{self as core, Terms};
 use jostle_core::base::MAX_COORDINATE_M;
 use jostle_core::connectivity::{MAX_SPACE_NAME, Refusal};
-use jostle_core::crypto::User;
+use jostle_core::crypto::{Roles, User};
 use jostle_core::replication::DEFAULT_VIEW_DISTANCE_M;
+use jostle_core::{Scheme, Time};
 
 use super::{StartError, Tokens};
 
@@ -20,6 +20,8 @@ const LEAST_VIEW_DISTANCE_M: f64 = 0.1;
 pub(super) struct Overrides {
     pub(super) view_distance_m: Option<f64>,
     pub(super) capacity: Option<usize>,
+    pub(super) scheme: Option<Scheme>,
+    pub(super) carriers: Option<Roles>,
 }
 
 /// The policy that the operator has configured.
@@ -33,7 +35,12 @@ pub(super) struct Admission {
 
 impl Admission {
     pub(super) fn new(tokens: Option<Tokens>) -> Self {
-        let usual = Terms { view_distance_m: DEFAULT_VIEW_DISTANCE_M, capacity: usize::MAX };
+        let usual = Terms {
+            view_distance_m: DEFAULT_VIEW_DISTANCE_M,
+            capacity: usize::MAX,
+            scheme: None,
+            carriers: Roles::ALL,
+        };
         Self { tokens, usual, spaces: BTreeMap::new() }
     }
 
@@ -42,6 +49,8 @@ impl Admission {
         Terms {
             view_distance_m: own.view_distance_m.unwrap_or(self.usual.view_distance_m),
             capacity: own.capacity.unwrap_or(self.usual.capacity),
+            scheme: own.scheme.or(self.usual.scheme),
+            carriers: own.carriers.unwrap_or(self.usual.carriers),
         }
     }
 
@@ -71,7 +80,13 @@ impl fmt::Display for Admission {
         let spaces = self.spaces.keys().map(|name| (Some(name), self.terms_of(name)));
         [(None, self.usual)].into_iter().chain(spaces).try_for_each(|(name, terms)| {
             let name = name.map(hex::encode).unwrap_or_default();
-            write!(f, "{name}:{}:{};", terms.view_distance_m, terms.capacity.min(u32::MAX as usize))
+            let Terms { view_distance_m, capacity, scheme, carriers } = terms;
+            let scheme = scheme.map(|scheme| scheme.to_string()).unwrap_or_default();
+            write!(
+                f,
+                "{name}:{view_distance_m}:{}:{scheme}:{carriers};",
+                capacity.min(u32::MAX as usize)
+            )
         })
     }
 }

@@ -20,6 +20,7 @@ use super::node::Node;
 use super::state::{Access, AppState};
 use super::{Backbone, Limits, Nats, SecretKey, StartError, Tokens};
 use crate::net::{self, Clock, Endpoint, Reactor, Socket};
+use crate::{Role, Scheme};
 
 /// Holds the logins of a few thousand peers that arrive together. Linux caps it at `rmem_max`.
 const SOCKET_BUFFER_BYTES: usize = 4 * 1024 * 1024;
@@ -98,6 +99,35 @@ impl BackboneBuilder {
     /// The most visits in one space.
     pub fn capacity_of(mut self, space: impl Into<String>, visits: usize) -> Self {
         self.admission.spaces.entry(space.into()).or_default().capacity = Some(visits);
+        self
+    }
+
+    /// The scheme of every space that has none of its own. Unless set, a space's first visitor chooses.
+    pub fn scheme(mut self, scheme: Scheme) -> Self {
+        self.admission.usual.scheme = Some(scheme.0);
+        self
+    }
+
+    /// The scheme of one space.
+    pub fn scheme_of(mut self, space: impl Into<String>, scheme: Scheme) -> Self {
+        self.admission.spaces.entry(space.into()).or_default().scheme = Some(scheme.0);
+        self
+    }
+
+    /// The roles that may carry for others, unless their space has its own; every role unless set.
+    pub fn carriers(mut self, roles: impl IntoIterator<Item = Role>) -> Self {
+        self.admission.usual.carriers = roles.into_iter().map(Role::to_core).collect();
+        self
+    }
+
+    /// The roles that may carry in one space.
+    pub fn carriers_of(
+        mut self,
+        space: impl Into<String>,
+        roles: impl IntoIterator<Item = Role>,
+    ) -> Self {
+        let roles = roles.into_iter().map(Role::to_core).collect();
+        self.admission.spaces.entry(space.into()).or_default().carriers = Some(roles);
         self
     }
 

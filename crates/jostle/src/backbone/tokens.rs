@@ -90,7 +90,11 @@ impl Tokens {
         Ok(User {
             id,
             name,
-            role: if role.as_deref() == Some("speaker") { Role::Speaker } else { Role::Player },
+            role: match role.as_deref() {
+                Some("speaker") => Role::Speaker,
+                Some("trusted") => Role::Trusted,
+                _ => Role::Player,
+            },
         })
     }
 }

@@ -82,14 +82,15 @@ impl PeerBuilder {
         self
     }
 
-    /// The link cap: the most links to other peers, those still opening included; 32 unless set.
+    /// The link cap: the most links to other peers, those still opening included; 128 unless set.
+    /// Only a carrier comes near it, and with fewer than 24 a peer is none.
     pub fn max_links(mut self, links: usize) -> Self {
         self.config.max_links = links;
         self
     }
 
-    /// The upload budget in kbit/s, headers included; 512 unless set. Where a crowd asks for more,
-    /// distant avatars update less often.
+    /// The ceiling on the upload in kbit/s, headers included; 2,000 unless set. Only a carrier comes
+    /// near it, and only if its line is measured to have the room.
     pub fn upload_kbps(mut self, kbps: u32) -> Self {
         self.config.upload_kbps = kbps;
         self
@@ -128,7 +129,14 @@ impl PeerBuilder {
         self
     }
 
-    /// Whether nobody should rely on this peer, as on a phone. See [`Peer::set_leaf`].
+    /// Whether this peer offers to carry for others. Unless set it does, except on Android and iOS.
+    /// See [`Peer::set_carry`].
+    pub fn carry(mut self, carry: bool) -> Self {
+        self.config.willingness = carry.into();
+        self
+    }
+
+    /// Whether nobody should rely on this peer. See [`Peer::set_leaf`].
     pub fn leaf(mut self, leaf: bool) -> Self {
         self.config.leaf = leaf;
         self

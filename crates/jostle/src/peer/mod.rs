@@ -8,6 +8,7 @@ mod diagnostics;
 mod error;
 mod event;
 mod routes;
+mod standing;
 mod visit;
 
 use std::net::SocketAddr;
@@ -24,6 +25,7 @@ pub use self::connection::{Connection, Refusal, RefusalKind, Unreachable};
 pub use self::diagnostics::{Diagnostics, Link};
 pub use self::error::{BlockError, JoinError, ProfileError, SendError, TokenError};
 pub use self::event::{Departure, Event, MessageId};
+pub use self::standing::Standing;
 use self::visit::Visit;
 use crate::net::{Endpoint, Machine};
 use crate::{Pose, PoseError, Traffic, Up};
@@ -84,9 +86,15 @@ impl Peer {
     }
 
     /// Says whether nobody should rely on this peer, as when the game goes into the background.
-    /// A leaf sees and is seen, but gives no cover and forwards nothing, so it uploads little.
+    /// A leaf sees and is seen, but carries and forwards nothing, so it uploads little.
     pub fn set_leaf(&self, leaf: bool) {
         self.tell(Command::SetLeaf(leaf));
+    }
+
+    /// Says whether this peer offers to carry for others in a crowd, which takes about 1 Mbit/s of
+    /// upload. Turn it off on a metered line or on battery. A carrier hands its listeners over first.
+    pub fn set_carry(&self, carry: bool) {
+        self.tell(Command::SetWillingness(carry.into()));
     }
 
     /// Stops showing a user or a visit to this player, and drops their messages. They are not told,
@@ -184,9 +192,14 @@ impl Peer {
         self.endpoint.look(|visit, _| visit.core.view_distance())
     }
 
-    /// Whether the peer sends its positions to the backbone, because its neighbours do not cover it.
+    /// Whether the peer sends its positions to the backbone. One that has a carrier does not.
     pub fn is_reporting(&self) -> bool {
         self.endpoint.look(|visit, _| visit.core.is_reporting())
+    }
+
+    /// Where the peer's view comes from.
+    pub fn standing(&self) -> Standing {
+        Standing(self.endpoint.look(|visit, _| visit.core.standing()))
     }
 
     /// Whether nobody relies on the peer: because the game said so, or because it is private, its

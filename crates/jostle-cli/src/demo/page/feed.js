@@ -15,6 +15,9 @@
  * @property {string} name
  * @property {Point} at
  * @property {boolean} reporting
+ * @property {string} standing Where its view comes from, in words.
+ * @property {boolean} is_carrier
+ * @property {number | null} carrier A place in `Snapshot.avatars`.
  * @property {number[]} neighbours Places in `Snapshot.avatars`.
  * @property {number[]} other_links
  *

@@ -16,7 +16,7 @@ const [GROUND, INK, MUTED, COVERED, REPORTING, RELAYED] = ["ground", "ink", "mut
   .map((name) => theme.getPropertyValue(`--${name}`));
 
 /** @param {Avatar} avatar */
-const tone = (avatar) => (avatar.reporting ? REPORTING : COVERED);
+const tone = (avatar) => (avatar.is_carrier ? RELAYED : avatar.reporting ? REPORTING : COVERED);
 
 /** One snapshot, laid out on a canvas. */
 class CrowdMap {
@@ -99,7 +99,7 @@ class CrowdMap {
     this.drawAvatars(chosen);
   }
 
-  /** A glow around each avatar, so that the core and the rim show as areas. */
+  /** A glow around each avatar, so that the roles show as areas. */
   drawGlow() {
     const { pen, snapshot, half } = this;
     // About the distance between avatars, so that a dense crowd's glows do not pile up.
@@ -118,23 +118,26 @@ class CrowdMap {
   }
 
   /**
-   * The links between Delaunay neighbours. The rest would hide the crowd, and show on a click.
+   * The links to carriers or, where there are none, between Delaunay neighbours. The rest would
+   * hide the crowd, and show on a click.
    * @param {number} alpha
    */
   drawLinks(alpha) {
-    const mesh = new Path2D();
-    this.snapshot.avatars.forEach((avatar, place) => {
-      mesh.addPath(this.rays(place, avatar.neighbours.filter((other) => other > place)));
+    const [{ avatars }, mesh] = [this.snapshot, new Path2D()];
+    const hasCarriers = avatars.some((avatar) => avatar.is_carrier);
+    avatars.forEach(({ carrier, neighbours }, place) => {
+      const toCarrier = carrier === null ? [] : [carrier];
+      mesh.addPath(this.rays(place, hasCarriers ? toCarrier : neighbours.filter((other) => other > place)));
     });
     this.paint(mesh, { stroke: COVERED, width: 0.8, alpha });
   }
 
-  /** The frame, and a stream of dashes to it from each avatar that reports. */
+  /** The frame, and a stream of dashes to it from each avatar that relies on it. */
   drawBackbone() {
     const { pen, centre, half } = this;
     const streams = new Path2D();
     this.snapshot.avatars.forEach((avatar, place) => {
-      if (!avatar.reporting) return;
+      if (!avatar.reporting || avatar.is_carrier) return;
       const [dx, dy] = [0, 1].map((axis) => this.spots[place][axis] - centre[axis] || 1);
       const stretch = Math.min(half[0] / Math.abs(dx), half[1] / Math.abs(dy));
       streams.moveTo(...this.spots[place]);
@@ -157,7 +160,7 @@ class CrowdMap {
     this.paint(disc(spot, radius), { fill: "#ffffff08", stroke: MUTED, width: 1, alpha: 0.8 });
     this.paint(this.rays(place, avatar.other_links), { stroke: MUTED, width: 1, alpha: 0.75 });
     const own = sight?.of === avatar.id ? sight : { cell: [], sees: [] };
-    this.paint(this.outline(own.cell), { fill: "#ffffff30", stroke: INK, width: 1.5 });
+    if (scene.scheme !== "hybrid") this.paint(this.outline(own.cell), { fill: "#ffffff30", stroke: INK, width: 1.5 });
     this.paint(this.rays(place, avatar.neighbours), { stroke: INK, width: 2 });
     for (const seen of own.sees) {
       this.paint(disc(this.project(seen.at), 7), { stroke: seen.first_hand ? INK : RELAYED, width: 1.5 });
@@ -167,7 +170,7 @@ class CrowdMap {
   /** @param {number} chosen */
   drawAvatars(chosen) {
     this.snapshot.avatars.forEach((avatar, place) => {
-      const dot = disc(this.spots[place], place === chosen ? 7 : 4.5);
+      const dot = disc(this.spots[place], place === chosen || avatar.is_carrier ? 7 : 4.5);
       this.paint(dot, { fill: tone(avatar), stroke: place === chosen ? INK : GROUND, width: 1.5 });
     });
   }

@@ -19,12 +19,15 @@ const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @param {Snapshot} snapshot */
 function showCrowd({ scene, avatars, time, behind }) {
-  const reporting = avatars.filter((avatar) => avatar.reporting).length;
+  const carriers = avatars.filter((avatar) => avatar.is_carrier).length;
+  const reporting = avatars.filter((avatar) => avatar.reporting && !avatar.is_carrier).length;
   const peers = `${counted(avatars.length, "real peer")}, each on its own UDP socket`;
   write("scene", `${peers}, playing ${scene.title} (${scene.scheme}, ${time.toFixed(0)} s).`);
   element("claim").hidden = scene.scheme !== "hybrid";
   element("behind").hidden = !behind;
-  write("covered", avatars.length - reporting);
+  element("carriers").hidden = scene.scheme !== "hybrid";
+  write("carrying", carriers);
+  write("covered", avatars.length - reporting - carriers);
   write("reporting", reporting);
 }
 
@@ -51,20 +54,20 @@ function showTraffic({ rates }) {
 }
 
 /** @type {(snapshot: Snapshot, selected: number | null) => void} */
-function showSelection({ avatars, sight }, selected) {
+function showSelection({ avatars, scene, sight }, selected) {
   const avatar = avatars.find(({ id }) => id === selected);
   element("invitation").hidden = Boolean(avatar);
   element("selection").hidden = !avatar;
   if (!avatar) return;
-  const role = avatar.reporting ? "reporting" : "covered";
-  element("role").className = role;
-  write("role", role);
+  element("role").className = avatar.is_carrier ? "carrying" : avatar.reporting ? "reporting" : "covered";
+  write("role", avatar.carrier === null ? avatar.standing : `carried by ${avatars[avatar.carrier].name}`);
+  element("cell-key").hidden = scene.scheme === "hybrid";
   write("name", avatar.name);
   write("cell", avatar.reporting ? "Its cell, too open for cover" : "Its cell, enclosed by its neighbours");
-  write("neighbours", `${counted(avatar.neighbours.length, "link")} to those neighbours`);
-  write("other-links", `${counted(avatar.other_links.length, "more link")}: near ones and short cuts`);
+  write("neighbours", `${counted(avatar.neighbours.length, "link")} to its neighbours`);
+  write("other-links", `${counted(avatar.other_links.length, "more link")}`);
   if (sight?.of !== avatar.id) return;
   const firstHand = sight.sees.filter((seen) => seen.first_hand).length;
   write("first-hand", `Sees ${counted(firstHand, "avatar")} first-hand`);
-  write("second-hand", `Sees ${sight.sees.length - firstHand} more, relayed by its links`);
+  write("second-hand", `Sees ${sight.sees.length - firstHand} more, through a carrier or another peer`);
 }

@@ -11,6 +11,7 @@ use crate::backbone::event::{Event, Parting};
 use crate::backbone::login::replaced;
 use crate::base::{Time, VisitId, codec};
 use crate::connectivity::MeshMessage;
+use crate::replication::Update;
 
 impl Backbone {
     /// Takes in a message from the bus. Notes from a later version are skipped.
@@ -115,11 +116,14 @@ impl Backbone {
         let (space, outlets) = (self.spaces.keyed(key)?, &mut self.outlets);
         let bus = outlets.bus.as_mut()?;
         match note {
-            SpaceNote::Report { record, leaf, speaker } => {
+            SpaceNote::Report { record, speaker } => {
                 bus.note_home(record.id, node);
-                space.take_remote_member(now, outlets, record, leaf, speaker);
+                space.take_remote_member(now, outlets, record, speaker);
             }
-            SpaceNote::Covered(id) => space.forget_remote_member(id),
+            SpaceNote::Covered(id) => space.remote_member_covered(now, id),
+            SpaceNote::Fed { carrier, record, withdrawn } => {
+                space.take_fed(now, outlets, carrier, Update { record, withdrawn })
+            }
             SpaceNote::Watch(tile) => space.answer_watch(now, bus, |member| member == tile),
             SpaceNote::Count(members) => space.note_count(now, node, members),
             SpaceNote::Seek(seek) => {
@@ -141,9 +145,9 @@ impl Backbone {
                 );
             }
             SpaceNote::Relay { .. } => {}
-            SpaceNote::Introduce { listener, subject, how } => {
+            SpaceNote::Introduce { listener, subject } => {
                 bus.note_home(listener, node);
-                space.introduce_member(now, outlets, (listener, subject), how)?;
+                space.introduce_member(now, outlets, (listener, subject))?;
             }
         }
         Some(())
@@ -153,6 +157,7 @@ impl Backbone {
     pub(in crate::backbone) fn call_roll(&mut self, now: Time) {
         let gone = self.outlets.bus.as_mut().map(|bus| bus.nodes.expire(now)).unwrap_or_default();
         if !gone.is_empty() {
+            self.disturbed = Some(now);
             self.broadcast(now, None, &MeshMessage::Outage);
         }
         gone.into_iter().for_each(|address| self.events.push(Event::NodeLost(address)));

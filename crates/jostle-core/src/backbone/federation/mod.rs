@@ -22,7 +22,7 @@ pub(super) use self::bus::Bus;
 pub use self::bus::BusCommand;
 pub use self::nodes::Mismatch;
 pub use self::note::NodeId;
-pub(super) use self::note::{Introduction, Note, Relayed, SpaceKey, SpaceNote, Tile, Topic};
+pub(super) use self::note::{Note, Relayed, SpaceKey, SpaceNote, Tile, Topic};
 pub(super) use self::tiles::TileSubscriptions;
 
 /// What makes a backbone one node of a federation.

@@ -101,7 +101,7 @@ pub(in crate::backbone) struct Heartbeat {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(in crate::backbone) enum SpaceNote {
     /// A reporting member's latest record, or the one that ends its visit.
-    Report { record: Record, leaf: bool, speaker: bool },
+    Report { record: Record, speaker: bool },
     /// A member has stopped reporting.
     Covered(VisitId),
     /// The sender has begun to listen to a tile or, without one, to the speakers.
@@ -114,16 +114,9 @@ pub(in crate::backbone) enum SpaceNote {
     /// space, for want of knowing the node.
     Relay { to: VisitId, from: VisitId, message: Relayed, astray: bool },
     /// Asks the node of `subject`, which alone knows when it last heard it, to tell `listener` of it.
-    Introduce { listener: VisitId, subject: VisitId, how: Introduction },
-}
-
-/// What one peer is told of another.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(in crate::backbone) enum Introduction {
-    /// Where it is.
-    Hint,
-    /// That, and how to dial it.
-    Card,
+    Introduce { listener: VisitId, subject: VisitId },
+    /// A carrier's update of one of its listeners.
+    Fed { carrier: VisitId, record: Record, withdrawn: bool },
 }
 
 /// What the backbone carries from one visit to another.

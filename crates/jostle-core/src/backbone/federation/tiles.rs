@@ -13,7 +13,7 @@ use crate::base::{Point, Time};
 use crate::replication::Range;
 
 /// A node listens this far around each reporting member, as a share of the range of updates. A tile
-/// is twice as wide, so that is at most four of them.
+/// is twice as wide, so that is at most four of them; or nine, with a leash.
 const EARSHOT: f64 = 1.25;
 /// The side of a block, in tiles. Larger blocks have less border, and smaller ones share out a
 /// world more evenly.
@@ -47,9 +47,21 @@ impl TileSubscriptions {
             .map(|(x, y)| self.tile(point + Point::new(x, y) * reach))
     }
 
-    /// Makes sure of hearing whoever is near `point`.
-    pub(in crate::backbone) fn watch(&mut self, now: Time, bus: &mut Bus, point: Point) {
-        for tile in self.around(point, self.side / 2.0) {
+    pub(in crate::backbone) fn is_watched(&self, point: Point) -> bool {
+        self.watched.contains_key(&self.tile(point))
+    }
+
+    /// Makes sure of hearing whoever is near `point`, or up to `farther` beyond that.
+    pub(in crate::backbone) fn watch(
+        &mut self,
+        now: Time,
+        bus: &mut Bus,
+        point: Point,
+        farther: f64,
+    ) {
+        let [Tile(left, bottom), .., Tile(right, top)] =
+            self.around(point, self.side / 2.0 + farther);
+        for tile in (left..=right).flat_map(|x| (bottom..=top).map(move |y| Tile(x, y))) {
             if self.watched.insert(tile, now).is_none() {
                 bus.subscribe(Topic::Tile(self.space, tile));
                 bus.tell(

@@ -7,13 +7,17 @@ use super::orders::ChannelOrder;
 use crate::base::{Periodic, Time, VisitId, codec};
 use crate::connectivity::messages::MeshMessage;
 use crate::connectivity::parts::Parts;
-use crate::connectivity::reach::Reach;
+use crate::connectivity::reach::{Reach, Router};
 use crate::connectivity::signal::{Candidate, Description, MAX_CANDIDATES, Signal};
 use crate::transport::{Attempt, Path, Slot};
 use crate::wire::{Address, ChannelId};
 
 /// Signalling, ICE, DTLS and SCTP take seven round trips, and a lost packet can add a second.
 const OPENING: Duration = Duration::from_secs(6);
+/// A STUN server has answered by then, if it will.
+const GATHERING: Duration = Duration::from_secs(2);
+/// If it has not, no link is tried for this long.
+const SILENCE: Duration = Duration::from_secs(60);
 /// An open channel that its link has not used for this long no longer delivers.
 const DISUSE: Duration = Duration::from_secs(3);
 /// One that has lasted this long worked, and whatever ended it is new.
@@ -118,6 +122,28 @@ impl Channel {
             if self.consent.fires(parts.now) {
                 parts.links.pay_for_channel(parts.now, CONSENT_BYTES);
             }
+        }
+    }
+
+    /// What its own candidates show of the router, once there has been time to find them. The first is
+    /// the local one.
+    pub(super) fn router(&self, now: Time, reach: &Reach) -> Option<Router> {
+        let port = |candidate: &Candidate| match *candidate {
+            Candidate::Socket(socket) => socket.port(),
+            Candidate::Named(_, port) => port,
+        };
+        let is_public = |candidate: &Candidate| matches!(candidate, Candidate::Socket(socket) if reach.is_seen_at(socket.ip()));
+        let index = self.candidates.iter().position(is_public);
+        match index.map(|index| (port(&self.candidates[index]), &self.candidates[..index])) {
+            Some((public, local))
+                if local.is_empty() || local.iter().any(|local| port(local) == public) =>
+            {
+                Some(Router::KeepsPorts)
+            }
+            Some(_) => Some(Router::ChangesPorts),
+            // It works, on a local network or in another family than the backbone sees.
+            None if self.used.is_some() => Some(Router::KeepsPorts),
+            None => (now - self.begun >= GATHERING).then_some(Router::Silent(now + SILENCE)),
         }
     }
 

@@ -20,6 +20,7 @@ pub(crate) use self::starts::forwarded_starts;
 use super::messages::MeshMessage;
 use super::parts::Parts;
 use super::peer_address::PeerAddress;
+use super::reach::Router;
 use super::signal::{Description, Signal};
 use crate::base::{IdMap, Time, VisitId};
 use crate::transport::{Allowance, Slot};
@@ -30,7 +31,7 @@ const OPENING_BYTES: usize = 2000;
 /// A browser has only so many peer connections, and gets closed ones back slowly. So it calls once
 /// in this long, beyond a first burst; any peer answers until it is twice that burst ahead.
 const CALL_INTERVAL: Duration = Duration::from_secs(1);
-const CALL_BURST: Duration = Duration::from_secs(24);
+const CALL_BURST: Duration = Duration::from_secs(150);
 /// The wait after a link's first channel has failed. It doubles with each failure.
 const FIRST_WAIT: Duration = Duration::from_secs(1);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -139,6 +140,9 @@ impl DataChannels {
     /// Call it every tick.
     pub(crate) fn tend(&mut self, parts: &mut Parts) {
         let now = parts.now;
+        if matches!(parts.reach.router, Router::Silent(until) if now >= until) {
+            parts.reach.router = Router::Unknown;
+        }
         while let Some((_, id)) = self.retired.pop_front_if(|(until, _)| *until <= now) {
             self.orders.push_back(ChannelOrder::Close(id));
         }
@@ -147,6 +151,19 @@ impl DataChannels {
             let Some(slot) = parts.links.find(peer) else { continue };
             if let Some(channel) = &mut line.channel {
                 channel.tend(parts, slot, line.call);
+                if parts.reach.is_browser() {
+                    let has_let_in = parts.links.direct(peer).is_some()
+                        && parts
+                            .view
+                            .get(peer)
+                            .is_some_and(|known| known.record.membership.symmetric);
+                    parts.reach.router =
+                        match (parts.reach.router, channel.router(now, &parts.reach)) {
+                            (Router::KeepsPorts, _) if has_let_in => Router::Open,
+                            (Router::Unknown | Router::Silent(_), Some(found)) => found,
+                            (held, _) => held,
+                        };
+                }
                 if channel.is_useless(now) {
                     hang_up(parts, peer, line.call);
                     self.end(parts, peer);
@@ -190,11 +207,8 @@ impl DataChannels {
     fn end(&mut self, parts: &mut Parts, peer: VisitId) {
         let line = &mut self.lines[&peer];
         let Some(channel) = line.channel.take() else { return };
-        // With a leaf, the fault is probably at the other end.
-        if channel.has_failed(parts.now) && parts.view.get(peer).is_some_and(|known| known.relays())
-        {
-            self.outcomes.note(false);
-        }
+        self.note_end(parts, peer, &channel);
+        let line = &mut self.lines[&peer];
         if channel.has_served(parts.now) {
             line.wait = FIRST_WAIT;
         }
@@ -202,9 +216,19 @@ impl DataChannels {
         self.orders.push_back(channel.close(parts, peer));
     }
 
-    pub(crate) fn link_ended(&mut self, now: Time, peer: VisitId) {
-        let channel = self.lines.swap_remove(&peer).and_then(|line| line.channel);
-        self.retired.extend(channel.map(|channel| (now + LAST_WORDS, channel.id)));
+    fn note_end(&mut self, parts: &Parts, peer: VisitId, channel: &Channel) {
+        // With a leaf, the fault is probably at the other end.
+        if channel.has_failed(parts.now) && parts.view.get(peer).is_some_and(|known| known.relays())
+        {
+            self.outcomes.note(false);
+        }
+    }
+
+    pub(crate) fn link_ended(&mut self, parts: &Parts, peer: VisitId) {
+        if let Some(channel) = self.lines.swap_remove(&peer).and_then(|line| line.channel) {
+            self.note_end(parts, peer, &channel);
+            self.retired.push_back((parts.now + LAST_WORDS, channel.id));
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Who forwards a link until its channel opens.
 //!
-//! A crowd opens about one link a second for each peer, and a forwarded link carries its full share
-//! of the view. So the backbone is asked only where no neighbour can help.
+//! Signalling takes a few kilobytes, and in the papers' schemes a forwarded link carries its poses
+//! too. So the backbone is asked only where no peer can help.
 
 use std::time::Duration;
 
@@ -24,11 +24,16 @@ const STARTING: Duration = Duration::from_secs(3);
 /// The paths on which to dial `id`.
 pub(crate) fn forwarded_starts(parts: &Parts, id: VisitId, reason: DialReason) -> Vec<Attempt> {
     let first = parts.relay_to(id);
+    if reason != DialReason::Neighbour {
+        let after = first.map_or(Duration::ZERO, |_| RELAY_TURNS[2]);
+        let by_relay = first.map(|relay| Attempt::on(Path::Via(relay)));
+        return by_relay.into_iter().chain([Attempt::on(Path::BACKBONE).after(after)]).collect();
+    }
     let others = relays(parts, id).into_iter().filter(|&relay| Some(relay) != first);
-    let sends = if reason == DialReason::ShortCut { 1 } else { 3 };
+
     let turns = first.into_iter().chain(others).zip(RELAY_TURNS);
     let mut attempts: Vec<Attempt> =
-        turns.map(|(relay, after)| Attempt { path: Path::Via(relay), after, sends }).collect();
+        turns.map(|(relay, after)| Attempt { path: Path::Via(relay), after, sends: 3 }).collect();
 
     let has_leaf =
         parts.own.membership.leaf || parts.view.get(id).is_some_and(|known| known.record.is_leaf());
@@ -36,9 +41,7 @@ pub(crate) fn forwarded_starts(parts: &Parts, id: VisitId, reason: DialReason) -
         .links
         .peers()
         .filter(|(_, link)| link.path() == Path::BACKBONE && parts.now - link.since() < STARTING);
-    if reason != DialReason::ShortCut
-        && (parts.own.membership.leaf || starting.count() < MOST_BY_BACKBONE)
-    {
+    if parts.own.membership.leaf || starting.count() < MOST_BY_BACKBONE {
         let after = match attempts.len() {
             0 => Duration::ZERO,
             _ if has_leaf => RELAY_TURNS[1],

@@ -51,15 +51,21 @@ impl Inbox {
     /// Returns whether everything that `id` has said lately is dealt with.
     fn collect_from(&mut self, id: VisitId, parts: &mut Parts, desk: &mut Desk) -> Option<bool> {
         let known = parts.view.get(id)?;
-        let (said, shown) =
-            (known.record.membership.speech.clone(), parts.uplink.clock.shared(known.shown?));
+        let said = known.record.membership.speech.clone();
+        // What was said just before a teleport comes with the record that takes its speaker away.
+        let shown = known.shown.map(|since| since..parts.now).or(known.last_shown.clone())?;
+        let [from, until] = [shown.start, shown.end].map(|time| parts.uplink.clock.shared(time));
+        let until = if known.shown.is_some() { Time::NEVER } else { until };
+        if parts.shared_now() - until > EARSHOT * 2 {
+            return None;
+        }
         let sender = self.sender(parts.now, id)?;
         let mut in_turn = !desk.is_full();
         for index in (sender.next_speech.max(said.start)..said.end).take(MAX_SPEECH) {
             match desk.blobs.speech(id, index).cloned() {
                 Some(message) if in_turn => {
                     sender.next_speech = index + 1;
-                    if message.sent + EARSHOT >= shown {
+                    if message.sent + EARSHOT >= from && message.sent <= until {
                         let user = desk.blobs.user(id).cloned();
                         sender.deliver(parts, desk, (id, user), message, false);
                     }

@@ -14,7 +14,7 @@ pub use self::outbox::{MESSAGES_PER_SECOND, SendError};
 use super::event::Event;
 use crate::base::{AT_ONCE, Dropped, Time, VisitId};
 use crate::connectivity::{Parts, next_hop};
-use crate::crypto::Identity;
+use crate::crypto::{Identity, Regard};
 use crate::replication::{BlobStore, Content, Item, Known, Profile, SignedBlob};
 
 /// After this many unanswered requests, one goes to the backbone, past any forwarder at fault.
@@ -101,7 +101,9 @@ impl Mail {
                 None,
             );
         }
-        if known.shown.is_some() && !record.membership.speech.is_empty() {
+        if (known.shown.is_some() || known.last_shown.is_some() && known.regard != Regard::Blocked)
+            && !record.membership.speech.is_empty()
+        {
             self.inbox.listen_to(record.id);
         }
     }

@@ -15,7 +15,7 @@ pub use self::heartbeats::DelaunayMessage;
 use self::heartbeats::Heartbeats;
 use self::table::Table;
 use super::seeker::Seeker;
-use super::strategy::{Action, Actions, Room, SchemeEvent, Strategy};
+use super::strategy::{Action, Actions, SchemeEvent, Strategy};
 use crate::base::Time;
 use crate::connectivity::Parts;
 use crate::replication::{Change, Learned};
@@ -82,10 +82,6 @@ impl Strategy for Delaunay {
 
     fn update_interval(&self) -> Option<Duration> {
         Some(self.update_interval)
-    }
-
-    fn room_for_link(&self, parts: &Parts, _needed: bool) -> Room {
-        if parts.links.count() < parts.max_links { Room::Free } else { Room::Full }
     }
 
     fn handle(&mut self, parts: &Parts, event: SchemeEvent, actions: &mut Actions) {

@@ -7,7 +7,7 @@ use crate::base::{Condition, Point};
 use crate::connectivity::Parts;
 use crate::replication::{Change, Learned};
 use crate::schemes::seeker::Seeker;
-use crate::schemes::strategy::{Action, Actions, Room, SchemeEvent, Strategy};
+use crate::schemes::strategy::{Action, Actions, SchemeEvent, Strategy};
 
 #[derive(Debug)]
 pub(crate) struct HyperVerse {
@@ -59,10 +59,6 @@ impl Strategy for HyperVerse {
 
     fn is_reporting(&self) -> bool {
         !self.covered
-    }
-
-    fn room_for_link(&self, _: &Parts, _needed: bool) -> Room {
-        Room::Free
     }
 
     fn handle(&mut self, parts: &Parts, event: SchemeEvent, actions: &mut Actions) {

@@ -3,7 +3,7 @@
 use super::neighbours::{MOST_LINKS, Neighbours};
 use crate::connectivity::Parts;
 use crate::schemes::seeker::Seeker;
-use crate::schemes::strategy::{Actions, Room, SchemeEvent, Strategy};
+use crate::schemes::strategy::{Actions, SchemeEvent, Strategy};
 
 #[derive(Debug, Default)]
 pub(crate) struct Tracker {
@@ -17,10 +17,6 @@ impl Strategy for Tracker {
 
     fn is_reporting(&self) -> bool {
         true
-    }
-
-    fn room_for_link(&self, _: &Parts, _needed: bool) -> Room {
-        Room::Free
     }
 
     fn handle(&mut self, parts: &Parts, event: SchemeEvent, actions: &mut Actions) {

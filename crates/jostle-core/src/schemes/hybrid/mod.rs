@@ -1,162 +1,185 @@
-//! Jostle's own scheme.
+//! Jostle's own scheme: a few peers carry the crowd's traffic, and the backbone serves the rest.
 //!
-//! - `overlay` keeps links to the Delaunay neighbours, and `short_cuts` chooses the others.
-//!   A peer in the thick of a crowd adds `guards`, and a leaf keeps only its `hosts`.
-//! - `adverts` tells each link its cell, and `delivery` sends each link what its cell owes,
-//!   with the help of `chart` and `offers`.
-//! - `doubts` asks after what may have been missed all the same, and `audit` finds links that
-//!   pass nothing on.
-//! - `cover` decides whether the backbone needs to hear from this peer.
-//! - `walk` takes newcomers to their place.
+//! | file | answers |
+//! |---|---|
+//! | `election`, `line` | who becomes a carrier? |
+//! | `carrying` | whom does a carrier take, and with whom does it exchange? |
+//! | `listening` | which carrier does a listener use, and when does it change? |
+//! | `audit` | how is a carrier that lies found out? |
+//! | `near` | to whom else does a peer link? |
+//! | `calls` | who learns its address? |
+//! | `ties` | what is each link for? |
+//! | `delivery` | who is sent whom? |
 
-mod adverts;
 mod audit;
-mod chart;
-mod cover;
+mod calls;
+mod carrying;
+mod crowd;
 mod delivery;
-mod doubts;
-mod guards;
-mod hosts;
+mod election;
+mod line;
+mod listening;
 mod messages;
-mod offers;
-mod overlay;
-mod ring;
-mod short_cuts;
-mod walk;
+mod near;
+mod ties;
 
-use self::adverts::Adverts;
-use self::audit::Audit;
-use self::cover::Cover;
-use self::delivery::{Delivery, MOST_LINKS};
-pub use self::messages::{Advert, HybridMessage};
-use self::overlay::Overlay;
-use self::ring::{Site, relied_on};
-use super::strategy::{Actions, Room, SchemeEvent, Strategy};
-use crate::base::{AT_ONCE, VisitId};
-use crate::connectivity::Parts;
+use self::calls::Calls;
+use self::carrying::Carrying;
+use self::crowd::Crowd;
+use self::delivery::Delivery;
+use self::election::Election;
+use self::listening::Listening;
+pub use self::messages::{HybridMessage, Request, Samples, Wants};
+use self::near::Near;
+use self::ties::Ties;
+use super::strategy::{Action, Actions, SchemeEvent, Strategy, Supply};
+use crate::base::VisitId;
+use crate::connectivity::{Parts, Standing};
 use crate::replication::{Change, Learned};
-use crate::transport::Slot;
 
 #[derive(Default)]
 pub(super) struct Hybrid {
-    overlay: Overlay,
-    adverts: Adverts,
+    calls: Calls,
+    ties: Ties,
+    election: Election,
+    carrying: Carrying,
+    listening: Listening,
+    near: Near,
     delivery: Delivery,
-    cover: Cover,
-    audit: Audit,
-    /// Whether the links or the neighbours have changed since the last plan.
+    /// Whether the links, or what they want, have changed since the last plan.
     unsettled: bool,
 }
 
 impl Hybrid {
-    /// Chooses the links, tells them their cells, and returns those that can be relied on.
-    fn plan(&mut self, parts: &Parts, actions: &mut Actions) -> Vec<Site> {
+    /// Decides what this peer is to be, and which links that takes.
+    fn survey(&mut self, parts: &Parts, actions: &mut Actions) {
+        let crowd = Crowd::of(&parts.view, self.near.is_crowded());
+        self.calls.review(parts);
+        if parts.own.record().is_carrier() {
+            self.carrying.weigh(parts, &crowd, self.election.line(), &mut self.ties, actions);
+            self.carrying.send_samples(parts, &crowd, &self.ties, actions);
+        }
+        let carrier = self.listening.carrier();
+        self.election.review(parts, &crowd, &mut self.carrying, carrier, actions);
+        self.carrying.seek_partners(parts, &mut self.calls, actions);
+        self.near.review(parts, &crowd, carrier.is_some(), &mut self.calls, actions);
+        self.plan(parts, actions);
+        self.delivery.sweep_all(parts, actions);
+    }
+
+    /// Brings the links' terms, and what is sent on them, up to date.
+    fn plan(&mut self, parts: &Parts, actions: &mut Actions) {
         self.unsettled = false;
-        self.overlay.plan(parts, actions);
-        let sites: Vec<Site> = relied_on(parts)
-            .map(|(slot, known)| Site { slot, id: known.record.id, point: known.place.now })
-            .collect();
-        self.adverts.plan(parts, &sites, &self.overlay, actions);
-        sites
+        self.listening.review(parts, &self.ties, &mut self.calls, actions);
+        let request = |id| self.listening.request_of(id).or(self.carrying.request_of(id));
+        self.ties.settle(parts, |id| (self.near.wants(id), request(id)), actions);
+        self.carrying.answer_requests(parts, &mut self.ties, actions);
+        self.delivery.review(parts, &self.ties, actions);
+        actions.push(Action::SetPartners(self.ties.partners(parts)));
     }
 
-    fn learned(&mut self, parts: &Parts, learned: Learned, via: VisitId, actions: &mut Actions) {
-        if let Learned::News(entry, _) | Learned::Repeat(entry) = learned
-            && parts.view[entry].record.id != via
-        {
-            self.audit.note_service(parts.now, via);
-        }
-        match learned {
-            Learned::News(entry, change) => {
-                self.delivery.pass_on(
-                    parts,
-                    (entry, change),
-                    via,
-                    self.adverts.stay(parts.now),
-                    actions,
-                );
-                if change == Change::Event {
-                    self.unsettled |= self.overlay.may_border(&parts.view, entry);
-                }
-            }
-            Learned::Repeat(entry) => self.delivery.note_held(parts, entry, via),
-            Learned::Nothing => {}
-        }
-    }
-
-    fn hear(&mut self, parts: &Parts, slot: Slot, message: HybridMessage, actions: &mut Actions) {
-        let from = parts.links[slot].peer();
+    fn hear(
+        &mut self,
+        parts: &Parts,
+        from: VisitId,
+        message: HybridMessage,
+        actions: &mut Actions,
+    ) {
         match message {
-            HybridMessage::Advert(advert) => {
-                if self.delivery.take_advert(slot, &advert) {
-                    self.overlay.set_needed_by(from, advert.neighbour);
-                    self.delivery.sweep(parts, slot, &self.overlay, parts.now, actions);
-                }
+            HybridMessage::Wants(_) | HybridMessage::Answer { .. } if from == VisitId::BACKBONE => {
+                return;
             }
-            HybridMessage::Offer(marks) => {
-                if offers::consider(parts, from, marks, actions) {
-                    self.audit.note_service(parts.now, from);
-                }
+            HybridMessage::Wants(wants) => self.ties.take_wants(parts.now, from, wants),
+            HybridMessage::Answer { asked, granted } => self.ties.take_answer(from, asked, granted),
+            HybridMessage::Samples(samples) => {
+                return self.listening.take_samples(parts, from, &samples);
             }
-            HybridMessage::Request(marks) => offers::fulfil(parts, from, &marks, actions),
+            HybridMessage::Check(_) => return,
         }
+        self.plan(parts, actions);
     }
 }
 
 impl Strategy for Hybrid {
     fn link_cap(&self, asked: usize) -> usize {
-        asked.min(MOST_LINKS)
+        asked
     }
 
     fn is_reporting(&self) -> bool {
-        !self.cover.is_covered()
+        self.listening.needs_backbone()
     }
 
-    fn room_for_link(&self, parts: &Parts, needed: bool) -> Room {
-        self.overlay.room_for_link(parts, needed)
+    fn takes_detours(&self) -> bool {
+        false
+    }
+
+    fn welcomes(&self, parts: &Parts, id: VisitId, is_newcomer: bool) -> bool {
+        self.calls.is_expected(id) || is_newcomer && parts.own.membership.duty.is_carrying()
+    }
+
+    fn supply(&self, from: VisitId, about: VisitId) -> Supply {
+        match from == about || self.ties.is_supplier(from) {
+            true => Supply::Promised,
+            false => Supply::Unwanted,
+        }
+    }
+
+    fn standing(&self, parts: &Parts) -> Standing {
+        let mut shown = parts.view.iter().filter(|(_, known)| known.shown.is_some()).peekable();
+        match self.listening.carrier() {
+            Some(carrier) => Standing::Listening(carrier),
+            None if parts.own.membership.duty.is_carrying() => {
+                Standing::Carrying(self.ties.listeners().count() as u16)
+            }
+            None if shown.peek().is_some() && shown.all(|(_, known)| known.linked) => {
+                Standing::Linked
+            }
+            None => Standing::Served(self.listening.why_served(parts, self.near.is_crowded())),
+        }
     }
 
     fn handle(&mut self, parts: &Parts, event: SchemeEvent, actions: &mut Actions) {
         match event {
-            SchemeEvent::Tick if self.unsettled => _ = self.plan(parts, actions),
-            SchemeEvent::Tick => {}
-            SchemeEvent::Surveyed => {
-                let sites = self.plan(parts, actions);
-                self.unsettled = self.audit.review(parts, actions);
-                self.overlay.tend_other_links(parts, actions);
-                self.delivery.sweep_all(parts, &self.overlay, actions);
-                self.cover.review(parts, &sites);
-                doubts::raise(parts, actions);
+            SchemeEvent::Tick if self.unsettled || self.listening.is_restless(parts) => {
+                self.plan(parts, actions)
             }
-            SchemeEvent::Published(change) => actions.notify_links(parts, change),
-            SchemeEvent::Teleported => {
-                self.adverts.unsettle();
-                walk::set_out(parts, actions);
+            SchemeEvent::Surveyed => self.survey(parts, actions),
+            SchemeEvent::Published(change) => {
+                self.delivery.pass_on(parts, parts.own.id(), change, actions)
             }
-            SchemeEvent::Learned(learned, via) => self.learned(parts, learned, via, actions),
-            SchemeEvent::Newcomer(id) => self.overlay.expect_newcomer(id),
-            SchemeEvent::LinkOpened(slot) => {
-                let peer = parts.links[slot].peer();
-                let newcomer = self.overlay.link_opened(peer);
-                self.adverts.forget(slot);
-                self.delivery.link_opened(slot, peer, newcomer);
-                self.delivery.sweep(parts, slot, &self.overlay, AT_ONCE, actions);
-                self.unsettled = true;
+            SchemeEvent::Learned(Learned::News(entry, change), _) => {
+                if change == Change::Event {
+                    self.delivery.offer(parts, &parts.view[entry], actions);
+                }
+                self.delivery.pass_on(parts, parts.view[entry].record.id, change, actions);
             }
+            SchemeEvent::Entry(carrier) => {
+                self.listening.enter(parts.now, carrier);
+                self.plan(parts, actions);
+            }
+            SchemeEvent::Newcomer(id) => self.ties.take_wants(parts.now, id, Wants::OF_NEWCOMER),
+            SchemeEvent::LinkOpened(_) | SchemeEvent::FeedChanged => self.plan(parts, actions),
             SchemeEvent::LinkEnded(ended) => {
-                self.overlay.link_ended(parts.now, ended);
-                self.delivery.link_ended(ended.slot, ended.peer);
+                self.ties.remove(ended.peer);
+                self.delivery.forget(ended.peer);
                 self.unsettled = true;
             }
-            SchemeEvent::Seek(seek) => walk::step(parts, &mut self.overlay, *seek, actions),
-            SchemeEvent::Queried(slot, id) => {
-                doubts::answer(parts, parts.links[slot].peer(), id, actions)
-            }
-            SchemeEvent::Message(slot, payload) => {
-                if let Some(message) = payload.read() {
-                    self.hear(parts, slot, message, actions);
+            SchemeEvent::Called { key, near } => {
+                let id = key.visit();
+                let is_welcome =
+                    if near { self.near.accepts(id) } else { self.carrying.accepts(parts, id) };
+                if is_welcome {
+                    self.calls.answer(parts, key, actions);
                 }
             }
+            SchemeEvent::Addressed(address) => self.calls.take_address(parts, address, actions),
+            SchemeEvent::Probed(arrival) => self.election.take_echo(arrival),
+            SchemeEvent::Message(slot, payload) => {
+                if let Some(message) = payload.read() {
+                    self.hear(parts, parts.links[slot].peer(), message, actions);
+                }
+            }
+            _ => {}
         }
     }
 }

@@ -9,7 +9,7 @@ use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use jostle_core::VisitId;
 use jostle_core::backbone::Presence;
-use jostle_core::connectivity::{Account, Sighting, Tally};
+use jostle_core::connectivity::{Account, Served, Sighting, Tally};
 use jostle_core::crypto::{Party, Role};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -165,7 +165,8 @@ impl Found {
 }
 
 fn describe(node: Option<SocketAddr>, presence: &Presence) -> Value {
-    let (user, Tally { direct, forwarded, leaf }) = (presence.user.as_ref(), presence.tally);
+    let (user, Tally { direct, forwarded, leaf, standing }) =
+        (presence.user.as_ref(), presence.tally);
     json!({
         "visit": presence.visit.to_string(),
         "space": presence.space,
@@ -178,6 +179,10 @@ fn describe(node: Option<SocketAddr>, presence: &Presence) -> Value {
         "since_ms": millis(presence.since),
         "reporting": presence.reporting,
         "leaf": leaf,
+        "standing": standing.to_string(),
+        "carrier": standing.carrier().map(|carrier| carrier.to_string()),
+        "listeners": standing.listeners(),
+        "served": standing.served().map(Served::name),
         "direct_links": direct,
         "forwarded_links": forwarded,
         "position": presence.last_reported.map(|(position, _)| position),

@@ -1,6 +1,8 @@
 //! The backbone's counters, in Prometheus's text format.
 
 use std::fmt::Display;
+
+use jostle_core::connectivity::Served;
 use std::sync::Arc;
 
 use axum::extract::State;
@@ -39,6 +41,14 @@ fn render(traffic: &Traffic, census: &Census) -> String {
         gauge("visits", "Visits in all spaces.", census.visits),
         gauge("reporting", "Visits that send their positions to the backbone.", census.reporting),
         gauge("leaves", "Visits that nobody relies on.", census.leaves),
+        gauge("carriers", "Visits that carry for others.", census.carriers),
+        gauge("listeners", "Visits that listen to a carrier.", census.listeners),
+        labelled(
+            ("served", "gauge"),
+            "Visits that the backbone serves, by why.",
+            "reason",
+            Served::ALL.map(|(_, name)| name).into_iter().zip(census.served),
+        ),
         gauge("websocket_visits", "Visits that reach the backbone by WebSocket.", census.streams),
         gauge("direct_links", "Ends of direct links between peers.", census.direct_links),
         gauge("forwarded_links", "Ends of forwarded links between peers.", census.forwarded_links),
@@ -68,9 +78,17 @@ fn counters(
     label: &str,
     values: impl Iterator<Item = (&'static str, u64)>,
 ) -> String {
-    let name = format!("{name}_total");
+    labelled((&format!("{name}_total"), "counter"), help, label, values)
+}
+
+fn labelled(
+    (name, kind): (&str, &str),
+    help: &str,
+    label: &str,
+    values: impl Iterator<Item = (&'static str, impl Display)>,
+) -> String {
     let lines = values.map(|(key, value)| format!("jostle_{name}{{{label}=\"{key}\"}} {value}\n"));
-    heading(&name, "counter", help) + &lines.collect::<String>()
+    heading(name, kind, help) + &lines.collect::<String>()
 }
 
 fn heading(name: &str, kind: &str, help: &str) -> String {

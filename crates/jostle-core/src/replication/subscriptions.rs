@@ -1,4 +1,4 @@
-//! Which members are streamed which avatars.
+//! Which links are kept up to date on which avatars.
 
 use rustc_hash::FxHashMap;
 
@@ -6,7 +6,7 @@ use crate::base::{IdSet, VisitId};
 
 /// Pairs of a subscriber and a subject, found from either side.
 #[derive(Debug, Default)]
-pub(super) struct Subscriptions {
+pub(crate) struct Subscriptions {
     subjects: Index,
     subscribers: Index,
 }
@@ -34,38 +34,38 @@ impl Index {
 }
 
 impl Subscriptions {
-    pub(super) fn subjects_of(
+    pub(crate) fn subjects_of(
         &self,
         subscriber: VisitId,
     ) -> impl ExactSizeIterator<Item = VisitId> {
         self.subjects.of(subscriber)
     }
 
-    pub(super) fn subscribers_of(&self, subject: VisitId) -> impl Iterator<Item = VisitId> {
+    pub(crate) fn subscribers_of(&self, subject: VisitId) -> impl Iterator<Item = VisitId> {
         self.subscribers.of(subject)
     }
 
-    pub(super) fn contains(&self, subscriber: VisitId, subject: VisitId) -> bool {
+    pub(crate) fn contains(&self, subscriber: VisitId, subject: VisitId) -> bool {
         self.subjects.0.get(&subscriber).is_some_and(|subjects| subjects.contains(&subject))
     }
 
     /// Returns whether the pair is new.
-    pub(super) fn insert(&mut self, subscriber: VisitId, subject: VisitId) -> bool {
+    pub(crate) fn insert(&mut self, subscriber: VisitId, subject: VisitId) -> bool {
         self.subjects.0.entry(subscriber).or_default().insert(subject)
             && self.subscribers.0.entry(subject).or_default().insert(subscriber)
     }
 
-    pub(super) fn remove(&mut self, subscriber: VisitId, subject: VisitId) {
+    pub(crate) fn remove(&mut self, subscriber: VisitId, subject: VisitId) {
         self.subjects.remove(subscriber, subject);
         self.subscribers.remove(subject, subscriber);
     }
 
     /// Returns the subjects that it had.
-    pub(super) fn forget_subscriber(&mut self, subscriber: VisitId) -> IdSet {
+    pub(crate) fn forget_subscriber(&mut self, subscriber: VisitId) -> IdSet {
         self.subjects.forget(subscriber, &mut self.subscribers)
     }
 
-    pub(super) fn forget_subject(&mut self, subject: VisitId) {
+    pub(crate) fn forget_subject(&mut self, subject: VisitId) {
         self.subscribers.forget(subject, &mut self.subjects);
     }
 }

@@ -1,0 +1,40 @@
+//! The peer's surroundings, as the last survey found them.
+
+use crate::replication::{Known, View};
+
+/// With more than this many in view, links to all of them would cost more than carriers do.
+const CROWD: usize = 12;
+/// It stays a crowd down to this many.
+const THINNED: usize = 9;
+/// What one view is reckoned to cost its sender, in bytes a second: headers, and each avatar.
+const VIEW_HEADERS: f64 = 1500.0;
+const VIEW_PER_AVATAR: f64 = 20.0;
+
+pub(super) struct Crowd<'a> {
+    /// Those in view and their distances, the nearest first.
+    pub(super) shown: Vec<(f64, &'a Known)>,
+    pub(super) is_crowded: bool,
+}
+
+impl<'a> Crowd<'a> {
+    pub(super) fn of(view: &'a View, was_crowded: bool) -> Self {
+        let shown = view.iter().map(|(_, known)| known).filter(|known| known.shown.is_some());
+        let mut shown: Vec<_> = shown.map(|known| (view.distance_to(known), known)).collect();
+        shown.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        Self { is_crowded: shown.len() > if was_crowded { THINNED } else { CROWD }, shown }
+    }
+
+    pub(super) fn within(&self, distance: f64) -> impl Iterator<Item = &'a Known> + Clone {
+        self.shown.iter().take_while(move |(away, _)| *away <= distance).map(|&(_, known)| known)
+    }
+
+    /// What a listener here would cost its carrier, in bytes a second.
+    pub(super) fn view_cost(&self) -> f64 {
+        VIEW_HEADERS + VIEW_PER_AVATAR * self.shown.len() as f64
+    }
+}
+
+/// A share from 0 to 1 that looks random, and is the same wherever it is drawn from the same `bits`.
+pub(super) fn lot(bits: u64) -> f64 {
+    (bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 11) as f64 / (1_u64 << 53) as f64
+}

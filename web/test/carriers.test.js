@@ -1,0 +1,44 @@
+// Twelve pages among sixty native peers that will not carry, so that pages must.
+
+import assert from "node:assert/strict";
+import { after, test } from "node:test";
+import { Crowd } from "./crowd.js";
+import { Rig, until } from "./rig.js";
+
+const rig = new Rig();
+after(() => rig.stop());
+
+const diagnostics = ({ page }) => page.evaluate(() => window.peer.diagnostics());
+
+test("pages carry a crowd, and when the busiest is killed nobody is wrong for over 3 s", async (t) => {
+  await rig.browser();
+  const crowd = new Crowd(rig, await rig.jostle(["serve", "--dev"]), 60);
+  for (let page = 0; page < 12; page++) await crowd.addPage(5 * page + 0.5);
+  await crowd.addNatives("--no-carry");
+  const listeners = async () => (await Promise.all(crowd.pages.map(diagnostics))).map(({ listeners }) => listeners ?? 0);
+  const loads = await until(async () => `most to be carried: ${await listeners()}`, async () => {
+    const loads = await listeners();
+    return loads.reduce((sum, load) => sum + load) >= 55 && loads;
+  });
+  await crowd.allSeeEachOther();
+
+  const busiest = crowd.pages[loads.indexOf(Math.max(...loads))];
+  const session = await busiest.page.context().newCDPSession(busiest.page);
+  crowd.remove(busiest);
+  session.send("Page.crash").catch(() => {});
+  const killed = Date.now();
+  const [wrong, gone] = await Promise.all([crowd.longestWrong(8), crowd.goneAfter(busiest.id, killed)]);
+  t.diagnostic(`listeners ${loads}; longest wrong ${wrong} s; the carrier was gone after ${gone} s`);
+  assert.ok(wrong <= 3 && gone <= 3);
+  assert.deepEqual(rig.errors, []);
+});
+
+test("a phone does not offer to carry, unless the game says so", async () => {
+  const crowd = new Crowd(rig, await rig.jostle(["serve", "--dev"]), 20);
+  await crowd.addNatives("--no-carry");
+  const phone = await crowd.addPage(0.5, { isMobile: true, hasTouch: true });
+  await crowd.longestWrong(5);
+  assert.equal((await diagnostics(phone)).listeners, undefined);
+  await phone.page.evaluate(() => window.peer.setCarry(true));
+  await until("the phone to carry", async () => (await diagnostics(phone)).listeners > 0);
+});
