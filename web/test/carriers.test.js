@@ -1,20 +1,20 @@
 // Twelve pages among sixty native peers that will not carry, so that pages must.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
+import { afterEach, beforeEach, test } from "node:test";
 import { Crowd } from "./crowd.js";
 import { Rig, until } from "./rig.js";
 
 const rig = new Rig();
-after(() => rig.stop());
+beforeEach(() => rig.browser());
+afterEach(() => rig.stop());
 
 const diagnostics = ({ page }) => page.evaluate(() => window.peer.diagnostics());
 
 test("pages carry a crowd, and when the busiest is killed nobody is wrong for over 3 s", async (t) => {
-  await rig.browser();
   const crowd = new Crowd(rig, await rig.jostle(["serve", "--dev"]), 60);
-  for (let page = 0; page < 12; page++) await crowd.addPage(5 * page + 0.5);
   await crowd.addNatives("--no-carry");
+  for (let page = 0; page < 12; page++) await crowd.addPage(5 * page + 0.5);
   const listeners = async () => (await Promise.all(crowd.pages.map(diagnostics))).map(({ listeners }) => listeners ?? 0);
   const loads = await until(async () => `most to be carried: ${await listeners()}`, async () => {
     const loads = await listeners();

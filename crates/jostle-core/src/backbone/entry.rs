@@ -50,9 +50,10 @@ impl Space {
             .filter_map(|id| self.members.get(&id));
         let mut open = nearest.filter(|member| {
             member.report.as_ref().is_some_and(|report| {
-                let Membership { duty, behind_nat, .. } = report.record.membership;
+                let Membership { duty, behind_nat, browser, .. } = report.record.membership;
                 duty == Duty::Open
                     && !behind_nat
+                    && !browser
                     && report.place(now).now.distance(point) <= ENTRY_LEASH * self.range.leash
             })
         });

@@ -39,9 +39,10 @@ pub struct Tally {
 }
 
 /// Where a peer's view comes from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Standing {
     /// From links to those whom it sees, or from an overlay.
+    #[default]
     Linked,
     /// From this carrier.
     Listening(VisitId),
@@ -65,12 +66,6 @@ impl Standing {
     /// Why the backbone serves it, if it does.
     pub fn served(self) -> Option<Served> {
         if let Self::Served(why) = self { Some(why) } else { None }
-    }
-}
-
-impl Default for Standing {
-    fn default() -> Self {
-        Self::Served(Served::FewInView)
     }
 }
 

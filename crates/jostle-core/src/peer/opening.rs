@@ -41,7 +41,8 @@ impl Peer {
                 return parts.links.traffic.count_dropped(Dropped::Replayed);
             }
             Some(_) => true,
-            None => self.welcomes(id, greeting.arriving.is_some()),
+            // A true newcomer has had the address from the backbone.
+            None => self.welcomes(id, greeting.arriving.is_some() && by.address().is_some()),
         };
         let parts = &mut self.parts;
         if !welcome {

@@ -21,6 +21,8 @@ const REORDERING: Duration = Duration::from_millis(15);
 /// keep the link to a dead peer open for seconds.
 const LONGEST_GUESS: Duration = Duration::from_millis(750);
 
+const MOST_SLACK: Duration = Duration::from_secs(4);
+
 /// What one packet carried that must get through.
 #[derive(Debug, Default)]
 pub(super) struct Load {
@@ -63,6 +65,11 @@ pub(super) struct Flight {
     /// No packet's deadline is earlier than this.
     next_deadline: Time,
     round_trip: Duration,
+    /// What acknowledgements have lately taken beyond that, as when a page is too busy to read. Without it,
+    /// each packet would be sent again while it still waits, and make the wait longer.
+    slack: Duration,
+    /// A packet that was given up for lost and may yet be acknowledged, and when it was sent.
+    overdue: Option<(u64, Time)>,
     /// For the path in use, once a packet sent on it has been acknowledged.
     meter: Option<QueueMeter>,
     /// The first packet that was sent on that path.
@@ -77,6 +84,8 @@ impl Flight {
             packets: VecDeque::new(),
             next_deadline: Time::NEVER,
             round_trip,
+            slack: Duration::ZERO,
+            overdue: None,
             meter: None,
             first_on_path: 0,
         }
@@ -112,7 +121,7 @@ impl Flight {
         self.last_number += 1;
         if load.fed || !load.messages.is_empty() {
             let ack_delay = if urgency == Urgency::Lazy { LAZY_ACK_DELAY } else { ACK_DELAY };
-            let deadline = now + self.round_trip + ack_delay + 2 * TICK;
+            let deadline = now + self.round_trip + ack_delay.max(self.slack) + 2 * TICK;
             self.next_deadline = self.next_deadline.min(deadline);
             self.packets.push_back(Sent { number: self.last_number, at: now, deadline, load });
         }
@@ -129,6 +138,12 @@ impl Flight {
         let newest = expand(ack.newest, self.last_number);
         let arrived = u32::from(ack.earlier) << 1 | 1;
         let mut feedback = Feedback::default();
+        self.slack -= self.slack / 16;
+        if let Some((number, at)) = self.overdue.take_if(|(number, _)| *number <= newest)
+            && arrived.unbounded_shr((newest - number) as u32) & 1 == 1
+        {
+            self.slack = self.slack.max((now - at).mul_f64(1.5)).min(MOST_SLACK);
+        }
         self.packets.retain_mut(|sent| {
             let Some(age) = newest.checked_sub(sent.number) else {
                 return true;
@@ -166,6 +181,7 @@ impl Flight {
         }
         self.packets.retain_mut(|sent| {
             if now >= sent.deadline {
+                self.overdue.get_or_insert((sent.number, sent.at));
                 queues.settle(now, sent, false);
             }
             now < sent.deadline

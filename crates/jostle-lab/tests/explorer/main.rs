@@ -24,11 +24,11 @@ fn the_promises_hold_whatever_goes_wrong() {
     explore(seeds());
 }
 
-/// A goodbye lost ahead of its `Close`; a leaf that wrongly took a host for lost; a slow handshake
-/// that was taken for the round trip; and four in which someone stayed wrong for over 3 s.
+/// An ending that a listener missed between the backbone and its carrier; waits that added up over
+/// hops; a starved carrier that seemed alive; and the members of a dead node.
 #[test]
 fn they_hold_in_the_cases_that_once_broke_them() {
-    explore([141, 23, 132, 278, 418, 442, 958, 989]);
+    explore([14, 160, 153, 201]);
 }
 
 fn explore(seeds: impl IntoParallelIterator<Item = u64>) {

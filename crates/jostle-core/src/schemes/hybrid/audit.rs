@@ -105,7 +105,11 @@ impl Audit {
             let held = parts.view.get(other.id).filter(|known| !known.lapsed);
             parts.moderation.bars(other.id)
                 || held.is_some_and(|known| {
-                    known.record.is_ending() || agree(parts, &known.record, other)
+                    match known.record.is_ending() {
+                        // The standby may not have heard yet.
+                        true => parts.now - known.heard < SETTLING,
+                        false => agree(parts, &known.record, other),
+                    }
                 })
         });
         self.echoes = self.echoes << 1 | u8::from(!is_echoed);

@@ -13,6 +13,8 @@ use crate::schemes::strategy::{Action, Actions};
 const RINGING: Duration = Duration::from_millis(1000);
 /// A link has this long to become direct. A data channel takes seven round trips.
 pub(super) const CONNECTING: Duration = Duration::from_millis(4000);
+/// A caller that has been answered dials within this long.
+const DIALLING: Duration = Duration::from_millis(1500);
 /// One that ends sooner than this was given up, rather than unable to open.
 const FAIR_TRY: Duration = Duration::from_millis(2000);
 /// How long an avatar is left alone after it has turned a call down, and after it proved unreachable.
@@ -24,6 +26,8 @@ const MOST_DOUBLINGS: u32 = 7;
 /// The most calls under way, and the most answered.
 const MOST_CALLS: usize = 12;
 const MOST_ANSWERED: usize = 128;
+/// A page that opens more channels than this at once finishes none of them in time.
+const MOST_CHANNELS_OPENING: usize = 12;
 const MOST_AVOIDED: usize = 1024;
 
 struct Call {
@@ -88,7 +92,12 @@ impl Calls {
     }
 
     pub(super) fn answer(&mut self, parts: &Parts, caller: PublicKey, actions: &mut Actions) {
-        if self.answered.len() < MOST_ANSWERED && parts.links.count() < parts.max_links {
+        let opening = self.answered.keys().filter(|&&id| parts.links.direct(id).is_none());
+        let most = if parts.reach.is_browser() { MOST_CHANNELS_OPENING } else { MOST_ANSWERED };
+        if opening.count() < most
+            && self.answered.len() < MOST_ANSWERED
+            && parts.links.count() < parts.max_links
+        {
             self.answered.insert(caller.visit(), parts.now);
             actions.push(Action::GiveAddress(caller));
         }
@@ -117,7 +126,9 @@ impl Calls {
     pub(super) fn review(&mut self, parts: &Parts) {
         let now = parts.now;
         self.avoided.retain(|_, until| now < *until);
-        self.answered.retain(|_, answered| now - *answered < CONNECTING);
+        self.answered.retain(|&id, answered| {
+            now - *answered < if parts.links.find(id).is_some() { CONNECTING } else { DIALLING }
+        });
         let is_through = |id: VisitId| parts.links.direct(id).is_some();
         let settled = self.made.extract_if(.., |&id, call| {
             let is_opening = parts.links.find(id).is_some();

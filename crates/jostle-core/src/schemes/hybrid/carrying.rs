@@ -17,6 +17,8 @@ const TAKING_SHARE: f64 = 0.7;
 const SHEDDING_SHARE: f64 = 0.92;
 /// With less to send than this many views take, it stops at once.
 const STARVED_VIEWS: f64 = 4.0;
+/// A browser has this long to learn, from its calls to other carriers, whether it can be reached.
+const TRIAL: Duration = Duration::from_millis(1500);
 /// It has this many more places for peers behind symmetric NATs, who have little choice.
 const RESERVED: f64 = 5.0;
 /// At each survey, the load moves this far towards the rate of the moment.
@@ -47,6 +49,7 @@ pub(super) struct Carrying {
     listeners: usize,
     has_room: bool,
     is_resigning: bool,
+    since: Time,
     shed: Option<Time>,
     /// The carriers that it wants to exchange with, and since when.
     partners: IdMap<Time>,
@@ -59,6 +62,7 @@ impl Carrying {
             usable: usable(parts, line),
             view_cost: crowd.view_cost(),
             has_room: !parts.reach.is_untried(),
+            since: parts.now,
             ..Self::default()
         }
     }
@@ -93,8 +97,8 @@ impl Carrying {
         self.load += (parts.links.budget.sending() - self.load) * SMOOTHING;
         (self.usable, self.view_cost) = (usable(parts, line), crowd.view_cost());
         // Every change of duty is news to the whole crowd, so a full carrier waits for two places.
-        self.has_room =
-            !parts.reach.is_untried() && self.affords(parts, if self.has_room { 1.0 } else { 2.0 });
+        self.has_room = (!parts.reach.is_untried() || now - self.since >= TRIAL)
+            && self.affords(parts, if self.has_room { 1.0 } else { 2.0 });
 
         if self.usable < STARVED_VIEWS * self.view_cost {
             // Its links would seem alive, and bring nothing: not even word of a handover.

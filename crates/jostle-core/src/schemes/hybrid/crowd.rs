@@ -4,7 +4,7 @@ use crate::replication::{Known, View};
 
 /// With more than this many in view, links to all of them would cost more than carriers do.
 const CROWD: usize = 12;
-/// It stays a crowd down to this many.
+/// It stays a crowd while there are more than this.
 const THINNED: usize = 9;
 /// What one view is reckoned to cost its sender, in bytes a second: headers, and each avatar.
 const VIEW_HEADERS: f64 = 1500.0;
