@@ -16,8 +16,13 @@ export function toBytes(data: string | Uint8Array): Uint8Array {
   throw new JostleError("invalid", `expected a string or a Uint8Array, not ${typeof data}; JSON.stringify an object`);
 }
 
-export const toHex = (bytes: Uint8Array, separator = ""): string =>
-  Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join(separator);
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
+
+export function toHex(bytes: Uint8Array, separator = ""): string {
+  let text = "";
+  for (const byte of bytes) text += `${text && separator}${HEX[byte] ?? ""}`;
+  return text;
+}
 
 /** The bytes that `text` spells, if it is the hex digits of exactly `length`. */
 export function fromHex(text: string, length: number): Bytes | undefined {

@@ -60,7 +60,7 @@ export function makePeer(driver: Driver, id: string, up: calls.Up, fallback: str
     nearby: () =>
       driver.run(calls.nearby).flatMap((report) => {
         const visitor = report.kind === "avatar" && driver.audience.visitor(report.avatar.id);
-        return visitor ? [{ ...visitor, ...report.avatar }] : [];
+        return visitor ? [Object.assign(report.avatar, visitor)] : [];
       }),
     on: (type, listener) => driver.audience.on(type, listener),
     say: (message) => only("posted", driver.run(calls.say(message))).message,
@@ -78,7 +78,7 @@ export function makePeer(driver: Driver, id: string, up: calls.Up, fallback: str
       const isWalledIn = standing.leaf && !driver.leaf && !document.hidden;
       return {
         ...standing,
-        fallback: fallback ?? (isWalledIn ? "its data channels do not open; a firewall may block UDP" : undefined),
+        fallback: fallback ?? (isWalledIn ? "few can reach it; it is behind a strict NAT, or a firewall blocks UDP" : undefined),
         links: reports.flatMap((report) => (report.kind === "link" ? [report.link] : [])),
         peerConnections: driver.channels.made,
         memoryBytes: driver.core.memoryBytes,

@@ -6,7 +6,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { JOSTLE, Rig, WALKERS } from "./rig.js";
+import { JOSTLE, Rig, until, WALKERS } from "./rig.js";
 
 const [SIDE, SETTLING_S, MEASURED_S, FRAMES_PER_S, CLOCK_TICKS_PER_S] = [55, 15, 15, 60, 100];
 
@@ -31,17 +31,18 @@ try {
   const { address, url } = await rig.jostle(["serve", "--dev"]);
   // The players have too few links to carry, so the walkers fill up.
   rig.start(JOSTLE, ["replay", hall, "--backbone", address, "--max-links", "16"], () => {});
+  const { space } = await until("the players", async () => (await (await fetch(`http://${address}/admin/roster`)).json()).visits[200]);
   const listeners = [];
   const page = await rig.page();
-  await page.evaluate(async ([url, framesPerSecond]) => {
+  await page.evaluate(async ([url, space, framesPerSecond]) => {
     const pose = { position: { x: 0, y: 0, z: 0 } };
-    window.peer = await window.jostle.join(url, { pose, carry: false });
+    window.peer = await window.jostle.join(url, { space, pose, carry: false });
     setInterval(() => {
       window.peer.setPose(pose);
       window.inView = window.peer.nearby().length;
     }, 1000 / framesPerSecond);
-  }, [url, FRAMES_PER_S]);
-  const carriers = [0, 1, 2].map((index) => rig.start(WALKERS, [address, "1"], (line) => (listeners[index] = JSON.parse(line).listeners)));
+  }, [url, space, FRAMES_PER_S]);
+  const carriers = [0, 1, 2].map((index) => rig.start(WALKERS, [address, "1", `--space=${space}`], (line) => (listeners[index] = JSON.parse(line).listeners)));
   const session = await page.context().newCDPSession(page);
   await session.send("Performance.enable", { timeDomain: "threadTicks" });
   const spent = async () => {

@@ -39,15 +39,15 @@ fn report(walker: usize, peer: &Peer) {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
-    let (address, count, carry) = match &arguments[..] {
-        [address, count] => (address, count, true),
-        [address, count, flag] if flag == "--no-carry" => (address, count, false),
-        _ => return Err("usage: walkers ADDRESS COUNT [--no-carry]".into()),
+    let [address, count, flags @ ..] = &arguments[..] else {
+        return Err("usage: walkers ADDRESS COUNT [--no-carry] [--space=NAME]".into());
     };
+    let carry = !flags.iter().any(|flag| flag == "--no-carry");
+    let space = flags.iter().find_map(|flag| flag.strip_prefix("--space=")).unwrap_or("default");
     let count: usize = count.parse()?;
     let join = |walker| {
         let builder = Peer::builder(address, Up::Y).profile(format!("Walker {walker}"));
-        builder.carry(carry).join(position(walker, count))
+        builder.space(space).carry(carry).join(position(walker, count))
     };
     let peers = (0..count).map(join).collect::<Result<Vec<_>, _>>()?;
     for frame in 0.. {
