@@ -158,10 +158,10 @@ fn with_the_backbone_killed_two_walk_up_and_meet_and_after_its_restart_a_third_l
     let studio = Studio::new("outage");
     let server = studio.serve(ANY_PORT);
     let (ada, bo) = (studio.join(&server, "ada", 0.0), studio.join(&server, "bo", 60.0));
-let between = studio.join(&server, "between", 30.0);
-let links = || between.diagnostics().links().iter().filter(|link| link.is_open()).count();
-until("two links", || (links() == 2).then_some(()));
-assert!(ada.nearby().len() <= 1 && bo.nearby().len() <= 1);
+    let between = studio.join(&server, "between", 30.0);
+    let links = || between.diagnostics().links().iter().filter(|link| link.is_open()).count();
+    until("two links", || (links() == 2).then_some(()));
+    assert!(ada.nearby().len() <= 1 && bo.nearby().len() <= 1);
     let address = server.address.clone();
     drop(server);
     until("the outage", || (ada.connection() == Connection::Reconnecting).then_some(()));

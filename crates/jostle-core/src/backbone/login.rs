@@ -278,6 +278,8 @@ impl Backbone {
         let status = match parting {
             Parting::Moved => None,
             _ if self.draining => None,
+            // The revocation tells the others, and a goodbye would only pass it off as one.
+            Parting::Dismissed(Refusal { code: Refusal::EXPELLED, .. }) => None,
             Parting::TimedOut => Some(Status::Lost),
             Parting::Closed | Parting::Dismissed(_) => Some(Status::Left),
         };

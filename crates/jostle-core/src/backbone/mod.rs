@@ -8,6 +8,7 @@ mod entry;
 mod event;
 mod fed;
 mod federation;
+mod feeding;
 mod login;
 mod member;
 mod operator;

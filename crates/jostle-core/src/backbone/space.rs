@@ -45,7 +45,7 @@ pub(super) struct Space {
     pub(super) speakers: IdSet,
     pub(super) subscriptions: Subscriptions,
     /// The visits that have just ended, oldest first: the record that says so, and when.
-    endings: IdMap<(Option<Record>, Time)>,
+    pub(super) endings: IdMap<(Option<Record>, Time)>,
     pub(super) blobs: BlobStore,
 }
 
@@ -268,7 +268,10 @@ impl Space {
         }
         self.pin(now, id);
         match mode.reporting {
-            true => self.summon_feeds(now, outlets, id),
+            true => {
+                self.tell_endings(now, outlets, id);
+                self.summon_feeds(now, outlets, id)
+            }
             false => self.publish(now, outlets, id),
         };
     }

@@ -20,6 +20,9 @@ use crate::wire::Urgency;
 /// A member goes on feeding for this long after it was last needed, since newcomers keep coming.
 const FEED_LINGER: Duration = Duration::from_millis(600);
 
+/// A member is told of at most this many visits that ended before it was served.
+const ENDINGS_TOLD: usize = 64;
+
 impl Space {
     fn streams(&self) -> bool {
         matches!(self.service.tracking, Tracking::Stream | Tracking::Hub)
@@ -75,6 +78,13 @@ impl Space {
                     self.subscribe(outlets, other, id, AT_ONCE);
                 }
             }
+        }
+        if let Some(report) = self
+            .report_of(id)
+            .filter(|report| report.record.is_ending() && !self.members.contains_key(&id))
+        {
+            let ending = Some(report.record.clone());
+            self.endings.entry(id).or_insert((ending, now));
         }
         self.notify_subscribers(now, outlets, id, change);
     }
@@ -156,6 +166,24 @@ impl Space {
         {
             link.feed.sender.enqueue(subject, due, Urgency::Prompt);
         }
+    }
+
+    /// Tells a member that begins to be served of the visits around it that have just ended. It may have
+    /// missed those while it was between two links.
+    pub(super) fn tell_endings(&self, now: Time, outlets: &mut Outlets, id: VisitId) -> Option<()> {
+        let place = self.members.get(&id).filter(|_| self.streams())?.place(now)?;
+        let latest = self
+            .endings
+            .values()
+            .rev()
+            .take(ENDINGS_TOLD)
+            .filter_map(|(ending, _)| ending.as_ref());
+        for ending in latest.filter(|ending| {
+            Place::of(ending, 0.0).is_within(self.range.between(true, false), &place)
+        }) {
+            outlets.links.to(id)?.feed.sender.enqueue(ending.id, now, Urgency::Prompt);
+        }
+        Some(())
     }
 
     /// Tells a member whether anyone depends on the backbone for it, or for its listeners.

@@ -42,6 +42,8 @@ pub(crate) struct Reach {
     strangers: IndexMap<IpAddr, Allowance, FxBuildHasher>,
     /// What a browser's channels have shown of its router.
     pub(super) router: Router,
+    /// Whether a peer is being heard by UDP. A login after an outage may go by WebSocket all the same.
+    pub(crate) has_udp_links: bool,
 }
 
 /// What a browser knows of its router.
@@ -74,6 +76,7 @@ impl Reach {
             sightings,
             strangers,
             router,
+            has_udp_links: false,
         };
         reach.set_local(addresses);
         reach
@@ -152,7 +155,7 @@ impl Reach {
     /// Whether it reaches, or may show itself to, nothing but the backbone.
     pub(crate) fn is_hidden(&self) -> bool {
         let is_streaming = self.observed.is_some_and(|observed| observed.udp().is_none());
-        self.private || is_streaming && !self.is_browser()
+        self.private || is_streaming && !self.is_browser() && !self.has_udp_links
     }
 
     pub(crate) fn is_behind_nat(&self) -> bool {

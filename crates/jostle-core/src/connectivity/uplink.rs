@@ -26,6 +26,7 @@ const RETURN_SPREAD: Duration = Duration::from_millis(1500);
 const BLIND_RETURN_SPREAD: Duration = Duration::from_millis(200);
 /// How long the likelier of UDP and WebSocket has to answer, before the other is tried as well.
 const HEAD_START: Duration = Duration::from_millis(300);
+
 /// A peer that fell back on a WebSocket tries UDP again this often.
 const UDP_RETRY: Duration = Duration::from_secs(30);
 /// A backbone that has been heard from this lately is not checked on someone else's word.
@@ -76,6 +77,8 @@ pub(crate) struct Uplink {
     pub(crate) clock: ClockSync,
     complaint: Option<Complaint>,
     logins: u32,
+    /// When it last logged in again.
+    resumed: Time,
     reporting: bool,
     /// Those whom the backbone need not send.
     pub(crate) partners: Vec<VisitId>,
@@ -114,6 +117,7 @@ impl Uplink {
             clock: ClockSync::default(),
             complaint: None,
             logins: 0,
+            resumed: Time::LONG_AGO,
             reporting: true,
             partners: Vec::new(),
             told: Mode { reporting: true, ..Mode::default() },
@@ -143,6 +147,11 @@ impl Uplink {
 
     pub(crate) fn is_connected(&self) -> bool {
         self.connection == Connection::Connected
+    }
+
+    /// Whether it is connected to a backbone that the others have had time to return to.
+    pub(crate) fn is_steady(&self, now: Time) -> bool {
+        self.is_connected() && now - self.resumed >= 3 * RETURN_SPREAD
     }
 
     /// Whether the backbone takes the peer to be reporting, and so sends it records.
@@ -328,6 +337,9 @@ impl Uplink {
         (self.logins, self.feed, self.carriers) =
             (self.logins + 1, (true, Time::LONG_AGO), welcome.carriers);
         self.udp_retry.hurry();
+        if self.admission.is_some() && welcome.recovering {
+            self.resumed = now;
+        }
         self.is_interrupted = true;
         self.change_to(Connection::Connected);
         let renewal = match &self.admission {

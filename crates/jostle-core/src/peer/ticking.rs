@@ -9,6 +9,8 @@ use crate::connectivity::Parts;
 use crate::crypto::Regard;
 use crate::replication::Entry;
 use crate::schemes::SchemeEvent;
+use crate::transport::Path;
+use crate::wire::Address;
 
 /// A peer that has not run for this long has lost most of its links to time-outs.
 const STALL: Duration = Duration::from_millis(1500);
@@ -29,6 +31,10 @@ impl Peer {
         self.parts.links.budget.adapt(now);
         self.settle_ended_links();
         if self.stage != Stage::Over {
+            let Parts { links, reach, .. } = &mut self.parts;
+            reach.has_udp_links = links.peers().any(|(_, link)| {
+                link.is_live() && matches!(link.path(), Path::Direct(Address::Udp(_)))
+            });
             self.mail.pursue(&mut self.parts);
             self.publish();
             match self.is_admitted() && self.survey.fires(now) {

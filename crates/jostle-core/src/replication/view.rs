@@ -27,7 +27,7 @@ const BENEFIT_OF_DOUBT: Duration = Duration::from_millis(600);
 
 /// An avatar in view that has lost its last source is kept this long, for another to take over. It is
 /// not passed on meanwhile, so that the waits of several hops do not add up.
-const GRACE: Duration = Duration::from_millis(800);
+const GRACE: Duration = Duration::from_millis(600);
 /// After a new login, the backbone has this long to hear from the others, and say again who is in view.
 const RESTREAMING: Duration = Duration::from_secs(2);
 

@@ -89,7 +89,8 @@ pub fn case(seed: u64) -> Case {
         ..Network::default()
     };
     let mut settings = Settings {
-        warmup: 0.0,
+        // What is wrong long before that is excused, and would hide the case that is not.
+        warmup: (recovered - if has_liars { 11.0 } else { 4.0 }).max(0.0),
         from: Some(0.0),
         to: Some(duration),
         max_links: pick(rng, &[12, 32, 128, 128]),

@@ -129,7 +129,7 @@ fn a_visit_outlives_its_first_pass_only_with_a_good_token() {
 fn after_a_drain_everyone_returns_and_nobody_blinks() {
     let mut stage = Stage::new();
     let crowd: Vec<Host> = grid(5, 5.0).map(|spot| stage.join(spot)).collect();
-    stage.wait(4.0);
+    stage.wait(8.0);
     stage.operate(|backbone, now| backbone.drain(now));
     stage.wait(1.6);
     assert!(stage.operate(|backbone, _| backbone.is_drained()));

@@ -93,9 +93,11 @@ fn spaces_never_see_each_other() {
 }
 
 #[test]
-fn a_surrounded_peer_stops_reporting_and_shows_why() {
+fn in_hyperverse_a_surrounded_peer_stops_reporting_and_shows_why() {
     let backbone = backbone();
-    let join = |position| Player::join(builder(backbone.address()), position);
+    let join = |position| {
+        Player::join(builder(backbone.address()).scheme(Scheme::HYPERVERSE_SUFFICIENT), position)
+    };
     let centre = join(ORIGIN);
     let ring = [[8.0, 0.0, 0.0], [0.0, 0.0, 8.0], [-8.0, 0.0, 0.0], [0.0, 0.0, -8.0]].map(join);
     until("cover", || (!centre.is_reporting() && backbone.census().reporting() == 4).then_some(()));

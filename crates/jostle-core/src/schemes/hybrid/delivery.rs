@@ -179,7 +179,7 @@ impl Delivery {
                 }
                 // Otherwise it is the backbone that tells carriers of each other.
                 Share::Exchange => {
-                    !parts.uplink.is_connected() && known.linked && known.is_carrier()
+                    !parts.uplink.is_steady(parts.now) && known.linked && known.is_carrier()
                 }
                 Share::Feed => self.listeners.contains(&id),
             }

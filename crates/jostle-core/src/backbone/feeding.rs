@@ -1,0 +1,102 @@
+//! Taking in what carriers feed the backbone, for those that it serves and for each other.
+
+use std::time::Duration;
+
+use super::fed::{Fed, HANDOVER, MAX_FED};
+use super::member::Report;
+use super::outlets::Outlets;
+use super::space::Space;
+use crate::base::{IdSet, Time, VisitId};
+use crate::replication::{Change, Update};
+use crate::schemes::Tracking;
+
+/// A carrier that is alive is heard more often than this, even if it has nothing to say.
+const DOUBT: Duration = Duration::from_millis(1150);
+
+impl Space {
+    /// Takes a member's update of one of its listeners, and passes it on to the other nodes.
+    pub(super) fn feed(
+        &mut self,
+        now: Time,
+        outlets: &mut Outlets,
+        carrier: VisitId,
+        update: Update,
+    ) {
+        if self.members.get(&carrier).is_some_and(|member| member.reporting)
+            && self.is_carrier(carrier)
+        {
+            self.publish_fed(outlets, carrier, &update);
+            self.take_fed(now, outlets, carrier, update);
+        }
+    }
+
+    pub(super) fn take_fed(
+        &mut self,
+        now: Time,
+        outlets: &mut Outlets,
+        carrier: VisitId,
+        Update { mut record, withdrawn }: Update,
+    ) {
+        let id = record.id;
+        record.membership.relayed = true;
+        let held = self.fed.get(&id).map(|fed| &fed.report);
+        // It may be at another node, or have yet to return after a restart.
+        let is_plausible =
+            self.members.contains_key(&id) || self.fed.len() < self.population() + MAX_FED;
+        if held.is_none() && (withdrawn || !is_plausible) {
+            return;
+        }
+        let change = held.map_or(Change::Event, |held| record.change_from(&held.record));
+        let news = match held {
+            Some(held) => held.updated_by(now, record),
+            None => Some(record),
+        };
+        let is_news = news.is_some();
+        if let Some(report) = news.map(|record| Report::standing(now, record)) {
+            let fed = self.fed.entry(id).or_insert_with(|| Fed::new(report.clone()));
+            fed.report = report;
+        }
+        self.fed[&id].note(carrier, if withdrawn { now + HANDOVER } else { Time::NEVER });
+        if is_news && !self.is_reporter(id) {
+            self.pin(now, id);
+            self.stream(now, outlets, id, change);
+        }
+    }
+
+    /// Keeps the last `report` of one that has stopped reporting, until its carrier feeds it.
+    pub(super) fn await_feed(&mut self, now: Time, report: Report) {
+        let id = report.record.id;
+        if self.service.tracking == Tracking::Hub && !report.record.is_ending() {
+            let fed = self.fed.entry(id).or_insert(Fed::new(report.clone()));
+            if report.record.supersedes(&fed.report.record) {
+                fed.report = report;
+            }
+            fed.note(id, now + HANDOVER);
+        }
+    }
+
+    /// Stops counting on what `carrier` has fed so far, beyond `until`.
+    pub(super) fn forsake(&mut self, carrier: VisitId, until: Time) {
+        let fed = self.fed.values_mut().filter(|fed| fed.is_fed_by(carrier));
+        fed.for_each(|fed| fed.note(carrier, until));
+    }
+
+    /// Moves the listeners along their predictions, and forgets those that nobody feeds.
+    pub(super) fn tend_fed(&mut self, now: Time, outlets: &Outlets) {
+        let carriers: IdSet = self.fed.values().flat_map(Fed::carriers).collect();
+        for carrier in carriers {
+            if !self.is_carrier(carrier) || !self.is_heard(now, carrier) {
+                self.forsake(carrier, now);
+            }
+        }
+        let ids: Vec<VisitId> = self.fed.keys().copied().collect();
+        self.fed.retain(|_, fed| {
+            let is_doubtful = fed.carriers().all(|id| {
+                outlets.links.find(id).is_some_and(|slot| now - outlets.links[slot].heard() > DOUBT)
+            });
+            fed.is_doubtful = is_doubtful;
+            fed.outlasts(now)
+        });
+        ids.into_iter().for_each(|id| self.pin(now, id));
+    }
+}
