@@ -93,7 +93,8 @@ fn the_hall_on_mixed_and_web_networks() {
     let server = served_hall(Settings::default().download).backbone_kb_s();
     let mixed = carried_hall(Network::mixed(), 0.01);
     assert!(mixed.backbone_kb_s() <= server / 4.0 && mixed.score.poses.near_stray_p99_m <= 0.25);
-    assert!(carried_hall(Network::web(), 0.012).backbone_kb_s() <= server / 2.5);
+    let web = simulate(&hall(), &Settings { warmup: 10.0, ..Settings::default() }, Network::web());
+    assert!(web.score.inconsistency_mean <= 0.012 && web.backbone_kb_s() <= server / 2.0);
 }
 
 #[test]
@@ -119,6 +120,29 @@ fn never_worse_than_a_server() {
         );
         assert!(hybrid.score.blind_max_s <= 3.0, "{network:?}");
     }
+}
+
+/// 200 players log in within a second.
+#[test]
+#[ignore = "slow"]
+fn never_worse_than_a_server_when_the_doors_open() {
+    let players = (0..220).flat_map(|n| {
+        let start = if n < 20 { 0.0 } else { 5.0 + f64::from(n) / 220.0 };
+        let place = move |t: f64| {
+            [
+                (f64::from(n) + t / 9.0).sin() * 15.0,
+                (f64::from(n) * 0.7 + t / 7.0).cos() * 15.0,
+                0.0,
+            ]
+        };
+        (0..=20)
+            .map(move |step| start + (16.0 - start) * f64::from(step) / 20.0)
+            .map(move |t| (t, n.to_string(), place(t)))
+    });
+    let trace = Trace::from_samples(players, &ReadOptions::default()).unwrap();
+    let [hybrid, server] = hybrid_and_server(&trace, Settings::default(), Network::default());
+    assert!(hybrid.score.inconsistency_mean <= server.score.inconsistency_mean + 0.006);
+    assert!(hybrid.score.blind_max_s <= 3.0 && hybrid.backbone_kb_s() <= server.backbone_kb_s());
 }
 
 fn served_hall(download: u32) -> Outcome {

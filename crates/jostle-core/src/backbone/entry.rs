@@ -3,6 +3,8 @@
 //! In those the backbone knows where only the rim of a crowd is. So it names a few entry peers, from
 //! different sides, and each of those starts a greedy walk towards the newcomer.
 
+use std::time::Duration;
+
 use smallvec::SmallVec;
 
 use super::federation::{Note, SpaceNote, Topic};
@@ -23,6 +25,9 @@ const STRAYING_M_S: f64 = 0.5;
 const MOST_STRAYED: f64 = 0.4;
 /// A newcomer's carrier is within this share of the leash.
 const ENTRY_LEASH: f64 = 0.8;
+/// A carrier is sent one newcomer in this long, since its word that it has room is as old. In a rush
+/// the rest are served.
+const ENTRY_INTERVAL: Duration = Duration::from_millis(1000);
 /// The search for candidates gives up after so many leaves.
 const MOST_SEARCHED: usize = 64;
 
@@ -41,14 +46,14 @@ type Entries = SmallVec<[Candidate; ENTRY_PEERS]>;
 
 impl Space {
     /// A carrier near `point` that has room, and that a newcomer can dial in one round trip.
-    pub(super) fn carrier_for(&self, now: Time, point: Point) -> Option<PeerAddress> {
+    pub(super) fn carrier_for(&mut self, now: Time, point: Point) -> Option<PeerAddress> {
         let nearest = self
             .indexes
             .carriers
             .nearest(point)
             .take(CANDIDATES)
             .filter_map(|id| self.members.get(&id));
-        let mut open = nearest.filter(|member| {
+        let mut open = nearest.filter(|member| now >= member.next_entry).filter(|member| {
             member.report.as_ref().is_some_and(|report| {
                 let Membership { duty, behind_nat, browser, .. } = report.record.membership;
                 duty == Duty::Open
@@ -57,7 +62,9 @@ impl Space {
                     && report.place(now).now.distance(point) <= ENTRY_LEASH * self.range.leash
             })
         });
-        open.next().map(Member::peer_address)
+        let address = open.next().map(Member::peer_address)?;
+        self.members[&address.visit()].next_entry = now + ENTRY_INTERVAL;
+        Some(address)
     }
 
     /// Starts walks towards a member that has arrived, teleported, or lost its links.

@@ -170,7 +170,7 @@ impl Backbone {
             && from.udp().is_some()
             && claims.user.as_ref().is_none_or(|user| user.role != Role::Speaker);
         let arrival =
-            self.spaces.named(&hello.space).zip(hello.record.as_ref()).filter(|_| can_dial);
+            self.spaces.named_mut(&hello.space).zip(hello.record.as_ref()).filter(|_| can_dial);
         let entry =
             arrival.and_then(|(space, record)| space.carrier_for(now, Place::of(record, 0.0).now));
         let served_from = entry.as_ref().map_or(now, |_| now + DIALLING);

@@ -96,6 +96,8 @@ pub(super) struct Member {
     /// The others that it has been introduced to, and that are still in its range.
     pub(super) introduced: FxHashSet<VisitId>,
     pub(super) next_scan: Time,
+    /// When it may next be given a newcomer to carry.
+    pub(super) next_entry: Time,
 
     pub(super) next_redirect: Time,
 }
@@ -119,6 +121,7 @@ impl Member {
             tally,
             introduced,
             next_scan: now,
+            next_entry: now,
         }
     }
 

@@ -40,6 +40,10 @@ impl Spaces {
         self.all.get(*self.by_name.get(name)?)
     }
 
+    pub(super) fn named_mut(&mut self, name: &str) -> Option<&mut Space> {
+        self.all.get_mut(*self.by_name.get(name)?)
+    }
+
     pub(super) fn keyed(&mut self, key: SpaceKey) -> Option<&mut Space> {
         self.all.get_mut(*self.by_key.get(&key)?)
     }

@@ -7,16 +7,16 @@ use super::crowd::{Crowd, lot};
 use super::line::Line;
 use super::messages::{HybridMessage, Request, Samples};
 use super::ties::{Admittance, Ties};
-use crate::base::{AT_ONCE, IdMap, Time, VisitId};
+use crate::base::{AT_ONCE, IdMap, IdSet, Time, VisitId};
 use crate::connectivity::Parts;
 use crate::replication::{Duty, Known};
 use crate::schemes::strategy::{Action, Actions};
 
 /// It takes listeners up to this share of what it may send, and hands them over beyond that.
 const TAKING_SHARE: f64 = 0.7;
-const SHEDDING_SHARE: f64 = 0.92;
-/// With less to send than this many views take, it stops at once.
-const STARVED_VIEWS: f64 = 4.0;
+const SHEDDING_SHARE: f64 = 0.88;
+/// With fewer bytes a second than this to send, it stops at once.
+const STARVED_RATE: f64 = 20_000.0;
 /// A browser has this long to learn, from its calls to other carriers, whether it can be reached.
 const TRIAL: Duration = Duration::from_millis(1500);
 /// It has this many more places for peers behind symmetric NATs, who have little choice.
@@ -25,8 +25,8 @@ const RESERVED: f64 = 5.0;
 const SMOOTHING: f64 = 0.25;
 /// A listener that has been told to move is carried for this long.
 const NOTICE: Duration = Duration::from_millis(2000);
-/// It hands over one listener in this long, since that takes as long to show in the load.
-const SHEDDING_PAUSE: Duration = Duration::from_millis(800);
+/// It hands listeners over only once in this long, since that takes as long to show in the load.
+const SHEDDING_PAUSE: Duration = Duration::from_millis(1000);
 /// These shares of the link cap are for listeners and for partners. Standbys have the rest.
 const LISTENER_LINKS: f64 = 0.3;
 const PARTNER_LINKS: f64 = 0.6;
@@ -100,21 +100,29 @@ impl Carrying {
         self.has_room = (!parts.reach.is_untried() || now - self.since >= TRIAL)
             && self.affords(parts, if self.has_room { 1.0 } else { 2.0 });
 
-        if self.usable < STARVED_VIEWS * self.view_cost {
+        if self.usable < STARVED_RATE {
             // Its links would seem alive, and bring nothing: not even word of a handover.
             ties.iter().for_each(|(id, _)| actions.push(Action::Close(id)));
             self.resign();
         }
-        let is_overloaded = self.load > SHEDDING_SHARE * self.usable
-            && self.shed.is_none_or(|shed| now - shed >= SHEDDING_PAUSE);
         let is_admitted =
             |id: &VisitId| ties.get(*id).is_some_and(|tie| tie.admission == Admittance::Admitted);
-        let mut farthest_first = crowd.shown.iter().rev().map(|(_, known)| known.record.id);
-        let spare = is_overloaded.then(|| farthest_first.find(is_admitted)).flatten();
-        self.shed = spare.map(|_| now).or(self.shed);
+        let farthest_first =
+            crowd.shown.iter().rev().map(|(_, known)| known.record.id).filter(is_admitted);
+        // A budget that is spent hides how much more is needed, as when the crowd has just grown.
+        let needed = self.load.max(farthest_first.clone().count() as f64 * self.view_cost);
+        let is_overloaded = needed > SHEDDING_SHARE * self.usable
+            && self.shed.is_none_or(|shed| now - shed >= SHEDDING_PAUSE);
+        let surplus = if is_overloaded {
+            (needed - TAKING_SHARE * self.usable) / self.view_cost
+        } else {
+            0.0
+        };
+        let spare: IdSet = farthest_first.take(surplus.ceil() as usize).collect();
+        self.shed = (!spare.is_empty()).then_some(now).or(self.shed);
         for (id, tie) in ties.iter_mut() {
             match tie.admission {
-                Admittance::Admitted if self.is_resigning || spare == Some(id) => {
+                Admittance::Admitted if self.is_resigning || spare.contains(&id) => {
                     tie.admission = Admittance::Dismissed(now + NOTICE);
                     let answer = HybridMessage::Answer { asked: tie.theirs.asked, granted: false };
                     actions.send(id, &answer, AT_ONCE);
@@ -127,7 +135,8 @@ impl Carrying {
     }
 
     fn affords(&self, parts: &Parts, more: f64) -> bool {
-        self.load + more * self.view_cost <= TAKING_SHARE * self.usable
+        self.load.max(self.listeners as f64 * self.view_cost) + more * self.view_cost
+            <= TAKING_SHARE * self.usable
             && self.listeners as f64 + more <= LISTENER_LINKS * parts.max_links as f64
     }
 

@@ -1,5 +1,8 @@
 //! The peer's surroundings, as the last survey found them.
 
+use std::time::Duration;
+
+use crate::base::Time;
 use crate::replication::{Known, View};
 
 /// With more than this many in view, links to all of them would cost more than carriers do.
@@ -9,19 +12,31 @@ const THINNED: usize = 9;
 /// What one view is reckoned to cost its sender, in bytes a second: headers, and each avatar.
 const VIEW_HEADERS: f64 = 1500.0;
 const VIEW_PER_AVATAR: f64 = 20.0;
+/// An avatar that has come into view within this long is sent whole, and soon again, for that much more.
+const ARRIVING: Duration = Duration::from_secs(1);
+const VIEW_PER_ARRIVAL: f64 = 100.0;
 
 pub(super) struct Crowd<'a> {
     /// Those in view and their distances, the nearest first.
     pub(super) shown: Vec<(f64, &'a Known)>,
     pub(super) is_crowded: bool,
+    arrivals: usize,
 }
 
 impl<'a> Crowd<'a> {
-    pub(super) fn of(view: &'a View, was_crowded: bool) -> Self {
+    pub(super) fn of(now: Time, view: &'a View, was_crowded: bool) -> Self {
         let shown = view.iter().map(|(_, known)| known).filter(|known| known.shown.is_some());
         let mut shown: Vec<_> = shown.map(|known| (view.distance_to(known), known)).collect();
         shown.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        Self { is_crowded: shown.len() > if was_crowded { THINNED } else { CROWD }, shown }
+        let arrivals = shown
+            .iter()
+            .filter(|(_, known)| known.shown.is_some_and(|since| now - since < ARRIVING))
+            .count();
+        Self {
+            arrivals,
+            is_crowded: shown.len() > if was_crowded { THINNED } else { CROWD },
+            shown,
+        }
     }
 
     pub(super) fn within(&self, distance: f64) -> impl Iterator<Item = &'a Known> + Clone {
@@ -30,7 +45,9 @@ impl<'a> Crowd<'a> {
 
     /// What a listener here would cost its carrier, in bytes a second.
     pub(super) fn view_cost(&self) -> f64 {
-        VIEW_HEADERS + VIEW_PER_AVATAR * self.shown.len() as f64
+        VIEW_HEADERS
+            + VIEW_PER_AVATAR * self.shown.len() as f64
+            + VIEW_PER_ARRIVAL * self.arrivals as f64
     }
 }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::messages::Request;
 use super::ties::Ties;
-use crate::base::{AT_ONCE, IdMap, IdSet, VisitId};
+use crate::base::{AT_ONCE, IdMap, IdSet, Time, VisitId};
 use crate::connectivity::Parts;
 use crate::replication::{Change, EVERY_OTHER_TICK, Known, Place, Subscriptions};
 use crate::schemes::strategy::{Action, Actions};
@@ -20,6 +20,9 @@ use crate::schemes::strategy::{Action, Actions};
 const MANY_PARTNERS: usize = 32;
 /// For this long the end of a visit is worth telling.
 const ENDING_NEWS: Duration = Duration::from_secs(2);
+
+/// Beyond this pressure on the budget, even a login waits for the tick.
+const RUSHED: f64 = 0.5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Share {
@@ -194,7 +197,7 @@ impl Delivery {
         }
         for (&to, receiver) in &self.receivers {
             if self.is_owed(parts, (to, receiver), known) && self.subscriptions.insert(to, about) {
-                actions.enqueue(to, about, AT_ONCE);
+                actions.enqueue(to, about, urgently(parts));
             }
         }
     }
@@ -209,7 +212,7 @@ impl Delivery {
     ) {
         let mut notify = |to: VisitId, receiver: &Receiver| {
             let earliest = match receiver.share {
-                _ if change == Change::Event => AT_ONCE,
+                _ if change == Change::Event => urgently(parts),
                 Share::Nobody => parts.earliest_for(change),
                 _ => parts.now + receiver.wait,
             };
@@ -224,4 +227,9 @@ impl Delivery {
                 .for_each(|to| notify(to, &self.receivers[&to]));
         }
     }
+}
+
+/// When news of a login, a goodbye or a teleport goes. In a rush, a packet for each would crowd out the rest.
+fn urgently(parts: &Parts) -> Time {
+    if parts.links.budget.pressure() > RUSHED { parts.now } else { AT_ONCE }
 }

@@ -53,7 +53,7 @@ pub(super) struct Hybrid {
 impl Hybrid {
     /// Decides what this peer is to be, and which links that takes.
     fn survey(&mut self, parts: &Parts, actions: &mut Actions) {
-        let crowd = Crowd::of(&parts.view, self.near.is_crowded());
+        let crowd = Crowd::of(parts.now, &parts.view, self.near.is_crowded());
         self.calls.review(parts);
         if parts.own.record().is_carrier() {
             self.carrying.weigh(parts, &crowd, self.election.line(), &mut self.ties, actions);
