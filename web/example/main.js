@@ -43,7 +43,7 @@ renderer.setAnimationLoop((now) => {
   last = now;
   me.rotateY(2.5 * seconds * (+keys.has("ArrowLeft") - +keys.has("ArrowRight")));
   me.translateZ(4 * seconds * (+keys.has("ArrowDown") - +keys.has("ArrowUp")));
-  peer.setPose(me);
+  if (peer.connection.state !== "refused") peer.setPose(me);
 
   const avatars = peer.nearby();
   for (const { id, position, quaternion } of avatars) {

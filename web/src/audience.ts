@@ -34,10 +34,10 @@ export class Audience {
     if (this.#isTelling) return;
     this.#isTelling = true;
     for (let event; (event = this.#queue.shift()); ) {
-      const detail = this.#note(event);
+      this.#note(event);
       for (const listener of [...(this.#listeners.get(event.type) ?? [])]) {
         try {
-          listener(detail as never);
+          listener(event.detail as never);
         } catch (error) {
           reportError(error);
         }
@@ -46,11 +46,8 @@ export class Audience {
     this.#isTelling = false;
   }
 
-  #note({ type, detail }: Event): Event["detail"] {
+  #note({ type, detail }: Event): void {
     if (type === "left") this.#visitors.delete(detail.id);
-    if (type !== "entered" && type !== "profile") return detail;
-    const visitor = { ...detail, user: detail.user ?? this.#visitors.get(detail.id)?.user };
-    this.#visitors.set(visitor.id, visitor);
-    return visitor;
+    if (type === "entered" || type === "profile") this.#visitors.set(detail.id, detail);
   }
 }

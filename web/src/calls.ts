@@ -53,6 +53,11 @@ function userId(who: { user?: unknown; id?: unknown } | undefined): string {
   throw new JostleError("invalid", "give an avatar's id, its user, or { user: id }");
 }
 
+export function requireKey(guardsTokens: boolean): void {
+  const cause = "a token needs backboneKey, unless the backbone is on loopback; without it, anyone on the path could read the token";
+  if (!guardsTokens) throw new JostleError("key", cause);
+}
+
 export const join = (options: JoinOptions, backbones: number, hasChannels: boolean, up: Up): Call => (out) => {
   const text = (value: string) => out.bytes(value);
   out.uint(0).fixed(crypto.getRandomValues(new Uint8Array(32))).uint(backbones);

@@ -6,6 +6,8 @@ import { Mapping } from "./mapping.js";
 import type { Order } from "./reports.js";
 import { fromIce, fromSdp, toIce, toSdp, type Candidate, type Description } from "./signals.js";
 
+/** A signal holds six candidates. Those of many interfaces must leave room for what STUN finds. */
+const HOST_CANDIDATES = 3;
 /** A channel with this many bytes unsent drops more, as a full router would. */
 const BACKLOG_BYTES = 32 * 1024;
 /** Chromium refuses a page its 501st connection, and counts closed ones until they are collected. */
@@ -105,12 +107,11 @@ export class Channels {
     connection.onicecandidate = ({ candidate }) => {
       const found = fromIce(candidate?.candidate ?? "");
       if (!found) return;
-      tell({ found });
+      if (candidate?.type !== "host" || local.length < HOST_CANDIDATES) tell({ found });
       if (candidate?.type === "srflx") this.#mapping.learn(found, local);
       if (candidate?.type !== "host") return;
+      this.#mapping.predict(found, local.length).forEach((found) => tell({ found }));
       local.push(found);
-      // The first is on the default route. Guesses for the rest would crowd out what STUN finds.
-      if (local.length === 1) this.#mapping.predict(found).forEach((found) => tell({ found }));
     };
     await Promise.all([offer && connection.setRemoteDescription(toSdp("offer", offer)), connection.setLocalDescription()]);
     tell({ described: fromSdp(connection.localDescription?.sdp ?? "") });

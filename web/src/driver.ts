@@ -18,6 +18,8 @@ export class Driver {
   leaf = false;
   /** Whether the game wants it to carry, if it has said. */
   carry: boolean | undefined;
+  /** Whether nobody but the backbone can read a token. */
+  guardsTokens = false;
   readonly #backbone: Backbone;
   readonly #page = new AbortController();
   #timer: number | undefined;
@@ -32,11 +34,15 @@ export class Driver {
     backbone.deliverTo((bytes) => this.run(calls.streamed(bytes)));
 
     const { signal } = this.#page;
-    document.addEventListener("visibilitychange", () => this.setLeaf(this.leaf), { signal });
+    document.addEventListener("visibilitychange", () => this.#isOver || this.setLeaf(this.leaf), { signal });
     // A page that is kept for the Back button is only frozen, and goes on when it returns.
     addEventListener("pagehide", ({ persisted }) => persisted || this.leave(true), { signal });
-    onLineChange(() => this.setCarry(this.carry), signal);
+    onLineChange(() => this.#isOver || this.setCarry(this.carry), signal);
     addEventListener("online", () => backbone.close(), { signal });
+  }
+
+  get #isOver(): boolean {
+    return this.connection.state === "left" || this.connection.state === "refused";
   }
 
   /** A hidden tab is throttled, so nobody may rely on it. */
@@ -52,7 +58,7 @@ export class Driver {
 
   leave(atOnce: boolean): void {
     this.run(calls.leave(atOnce));
-    if (this.connection.state !== "left" && this.connection.state !== "refused") {
+    if (!this.#isOver) {
       this.connection = { state: "left" };
       this.audience.tell([{ type: "connection", detail: this.connection }]);
     }
@@ -90,7 +96,7 @@ export class Driver {
 
   #act(report: Report): void {
     switch (report.kind) {
-      case "stream": return this.#backbone.send(report.to, report.bytes);
+      case "stream": return this.#backbone.send(report.url ?? report.to, report.bytes);
       case "transmit": return this.channels.send(report.to, report.bytes);
       case "order": return this.channels.obey(report.order);
       case "rest":

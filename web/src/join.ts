@@ -1,6 +1,6 @@
 // The start of a visit.
 
-import { Backbone, parseUrl, stunServer } from "./backbone.js";
+import { Backbone, isLoopback, parseUrl, stunServer } from "./backbone.js";
 import { prepare } from "./channels.js";
 import * as calls from "./calls.js";
 import { Core } from "./core.js";
@@ -10,6 +10,8 @@ import { JostleError, type JoinOptions } from "./types.js";
 
 /** Enough for a slow mobile network to lose a login or two. */
 const TIMEOUT_MS = 10_000;
+/** One to spare, for when the first is down. */
+const STUN_SERVERS = 2;
 /** A longer timer would fire at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** With less, opening and keeping data channels leaves a crowd's poses no room. */
@@ -36,21 +38,25 @@ export async function join(url: string | URL, options: JoinOptions = {}): Promis
   if (!options.private && (options.uploadKbps ?? Infinity) < LEAST_UPLOAD_KBPS) {
     throw new JostleError("invalid", `a page needs an uploadKbps of at least ${LEAST_UPLOAD_KBPS}; to upload little, set leaf`);
   }
-  const [first, up] = [parseUrl(url), options.up ?? "y"];
+  const up = options.up ?? "y";
   if (!["y", "z"].includes(up)) throw new JostleError("invalid", `up is "${up}"; it must be "y" or "z"`);
-  const urls = [first, ...(options.fallbacks ?? []).map(parseUrl)];
-  const [core, webrtc] = await Promise.all([Core.load(up), findWebRtc(first, options)]);
+  const urls = [url, ...(options.fallbacks ?? [])].map(parseUrl);
+  const guardsTokens = Boolean(options.backboneKey) || urls.every(isLoopback);
+  if (options.token) calls.requireKey(guardsTokens);
+  const [core, webrtc] = await Promise.all([Core.load(up), findWebRtc(urls, options)]);
 
   const backbone = new Backbone(urls);
-  let timer, driver;
+  let timer, driver: Driver | undefined;
   const timeout = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(backbone.unreachable()), Math.min(options.timeoutMs ?? TIMEOUT_MS, LONGEST_TIMER_MS));
+    const cause = () => (driver && "error" in driver.connection ? driver.connection.error : backbone.unreachable());
+    timer = setTimeout(() => reject(cause()), Math.min(options.timeoutMs ?? TIMEOUT_MS, LONGEST_TIMER_MS));
   });
   try {
     if (!(await Promise.race([backbone.reach(), timeout])) && urls.length === 1) throw backbone.unreachable();
     driver = new Driver(core, backbone, webrtc.configuration);
     driver.leaf = Boolean(options.leaf);
     driver.carry = options.carry;
+    driver.guardsTokens = guardsTokens;
     const joined = driver.run(calls.join(options, urls.length, !webrtc.fallback, up));
     await Promise.race([admission(driver), timeout]);
     return makePeer(driver, only("joined", joined).text, up, webrtc.fallback);
@@ -63,10 +69,10 @@ export async function join(url: string | URL, options: JoinOptions = {}): Promis
   }
 }
 
-async function findWebRtc(url: URL, options: JoinOptions): Promise<{ configuration?: RTCConfiguration; fallback?: string }> {
+async function findWebRtc(urls: URL[], options: JoinOptions): Promise<{ configuration?: RTCConfiguration; fallback?: string }> {
   if (options.private) return { fallback: "it is private" };
   try {
-    return { configuration: await prepare(options.iceServers ?? [stunServer(url)]) };
+    return { configuration: await prepare(options.iceServers ?? urls.slice(0, STUN_SERVERS).map(stunServer)) };
   } catch (error) {
     const fallback = error instanceof Error ? error.message : String(error);
     console.warn(`Jostle: ${fallback}; everything goes through the backbone`);
@@ -74,12 +80,12 @@ async function findWebRtc(url: URL, options: JoinOptions): Promise<{ configurati
   }
 }
 
-/** Settles when the backbone has spoken. Silence is left to the time-out, since the peer keeps trying. */
+/** Settles when the backbone has spoken. Silence and a rate limit are left to the time-out, since the peer keeps trying. */
 function admission(driver: Driver): Promise<void> {
   return new Promise((resolve, reject) => {
     driver.audience.on("connection", (connection) => {
       if (connection.state === "connected") resolve();
-      else if ("error" in connection && connection.error.code !== "unreachable") reject(connection.error);
+      else if ("error" in connection && !["unreachable", "rate-limited"].includes(connection.error.code)) reject(connection.error);
     });
   });
 }

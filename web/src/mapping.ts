@@ -10,29 +10,28 @@ import type { Candidate } from "./signals.js";
 const TRUSTED_MS = 120_000;
 
 export class Mapping {
-  /** Public IP addresses at which a port kept its number, the last of each family. */
-  readonly #hosts = new Map<boolean, string>();
+  /**
+   * For IPv4 and for IPv6, what STUN last said: the public address and the place among the local
+   * candidates of the port that kept its number there, or `undefined` if none did.
+   */
+  readonly #families = new Map<boolean, { host: string; place: number } | undefined>();
   #seen = -Infinity;
 
-  /** Whether a new connection needs a STUN server. */
+  /** Whether a new connection needs a STUN server. What holds for IPv6 says nothing of IPv4. */
   get mustAsk(): boolean {
-    return performance.now() - this.#seen > TRUSTED_MS;
+    return performance.now() - this.#seen > TRUSTED_MS || [...this.#families.values()].includes(undefined);
   }
 
   /** Takes a connection's `reflexive` candidate, which STUN gave for one of its `local` ones. */
   learn(reflexive: Candidate, local: readonly Candidate[]): void {
-    const family = reflexive.host.includes(":");
-    if (local.some(({ port }) => port === reflexive.port)) {
-      this.#hosts.set(family, reflexive.host);
-      this.#seen = performance.now();
-    } else {
-      this.#hosts.delete(family);
-    }
+    const place = local.findIndex(({ port }) => port === reflexive.port);
+    this.#families.set(reflexive.host.includes(":"), place < 0 ? undefined : { host: reflexive.host, place });
+    this.#seen = performance.now();
   }
 
-  /** Where a local port is probably seen. That is worth a try even while STUN gives no answer. */
-  predict({ port }: Candidate): Candidate[] {
-    return Array.from(this.#hosts.values(), (host) => ({ host, port }));
+  /** Where the local candidate in this `place` is probably seen. That is worth a try even while STUN gives no answer. */
+  predict({ port }: Candidate, place: number): Candidate[] {
+    return [...this.#families.values()].flatMap((kept) => (kept?.place === place ? [{ host: kept.host, port }] : []));
   }
 
   /** A channel did not open, perhaps because the page has moved. */

@@ -7,7 +7,8 @@ import type { Avatar, Connection, Diagnostics, Events, Payload, Pose, Who } from
 
 /**
  * One visit of one avatar. No call waits for the network, and the links stay alive without calls.
- * A call with a bad argument throws a `JostleError`, and changes nothing.
+ * A call with a bad argument throws a `JostleError`, and changes nothing. So does one that would act once
+ * the visit is over.
  */
 export interface Peer {
   /** The visit's id, which stays the same through every reconnection. */
@@ -66,7 +67,10 @@ export function makePeer(driver: Driver, id: string, up: calls.Up, fallback: str
     say: (message) => only("posted", driver.run(calls.say(message))).message,
     send: (to, message) => only("posted", driver.run(calls.send(to, message))).message,
     setProfile: (profile) => give(calls.setProfile(profile)),
-    setToken: (token) => give(calls.setToken(token)),
+    setToken(token) {
+      calls.requireKey(driver.guardsTokens);
+      give(calls.setToken(token));
+    },
     setLeaf: (leaf) => driver.setLeaf(leaf),
     setCarry: (carry) => driver.setCarry(carry),
     block: (who) => give(calls.setBlocked(who, true)),

@@ -16,7 +16,8 @@ export type Event = { [Type in keyof Events]: { type: Type; detail: Events[Type]
 
 export type Report =
   | { kind: "error" | "joined" | "account"; text: string }
-  | { kind: "stream" | "transmit"; to: number; bytes: Bytes }
+  | { kind: "stream"; to: number; url: string | undefined; bytes: Bytes }
+  | { kind: "transmit"; to: number; bytes: Bytes }
   | { kind: "order"; order: Order }
   | { kind: "rest"; millis: number | undefined }
   | { kind: "posted"; message: number }
@@ -35,19 +36,17 @@ function readVector(input: Reader, up: Up): Vector {
   return up === "y" ? { x, y: height, z: across } : { x, y: across, z: height };
 }
 
-const ROLES = ["player", "speaker", "trusted"] as const;
-
 function readUser(input: Reader): User | undefined {
-  return input.option(() => ({
-    id: input.text(),
-    name: input.option(() => input.text()),
-    role: ROLES[input.byte()] ?? "player",
-  }));
+  return input.option(() => {
+    const [id, name] = [input.text(), input.option(() => input.text())];
+    const roles = Array.from({ length: input.uint() }, () => input.text());
+    return { id, name, roles, role: roles.includes("speaker") ? "speaker" : "player" };
+  });
 }
 
-function readVisitor(input: Reader, withUser: boolean): Visitor {
+function readVisitor(input: Reader): Visitor {
   const [id, profileBytes] = [readId(input), input.bytes()];
-  return { id, profile: toText(profileBytes), profileBytes, user: withUser ? readUser(input) : undefined };
+  return { id, profile: toText(profileBytes), profileBytes, user: readUser(input) };
 }
 
 function readWords(input: Reader): { text: string; bytes: Bytes } {
@@ -72,7 +71,10 @@ function readConnection(input: Reader): Report {
   switch (input.uint()) {
     case 0: return report("connecting");
     case 1: return report("connected");
-    case 2: return input.option(() => (input.uint() === 0 ? report("version", input.byte()) : report("key"))) ?? report("unreachable");
+    case 2: {
+      const complaint = input.option(() => ["version", "key", "rate-limited"][input.uint()]);
+      return report(complaint ?? "unreachable", complaint === "version" ? input.byte() : 0);
+    }
     case 3: return report("reconnecting");
     default: return report("refused", input.byte(), input.text());
   }
@@ -83,10 +85,10 @@ function readEvent(input: Reader): Report {
   const event = (event: Event): Report => ({ kind: "event", event });
   const position = input.uint();
   switch (position) {
-    case 0: return event({ type: "entered", detail: readVisitor(input, true) });
+    case 0: return event({ type: "entered", detail: readVisitor(input) });
     case 1: return event({ type: "left", detail: { id: readId(input), reason: DEPARTURES[input.uint()] ?? "timed-out" } });
     case 2: return event({ type: "teleported", detail: { id: readId(input) } });
-    case 3: return event({ type: "profile", detail: readVisitor(input, false) });
+    case 3: return event({ type: "profile", detail: readVisitor(input) });
     case 4: return event({
       type: "message",
       detail: { from: readId(input), user: readUser(input), ...readWords(input), direct: input.bool() },
@@ -109,7 +111,7 @@ export function readReport(input: Reader, up: Up): Report {
   const position = input.uint();
   switch (position) {
     case 0: return { kind: "error", text: input.text() };
-    case 1: return { kind: "stream", to: input.uint(), bytes: input.bytes() };
+    case 1: return { kind: "stream", to: input.uint(), url: input.option(() => input.text()), bytes: input.bytes() };
     case 2: return { kind: "transmit", to: input.uint(), bytes: input.bytes() };
     case 3: return { kind: "order", order: readOrder(input) };
     case 4: return { kind: "rest", millis: input.option(() => input.f64()) };

@@ -71,7 +71,10 @@ export interface JoinOptions {
 export interface User {
   readonly id: string;
   readonly name: string | undefined;
-  readonly role: "player" | "speaker" | "trusted";
+  /** What the login service calls them. */
+  readonly roles: readonly string[];
+  /** Whether one of those makes them seen by the whole space. */
+  readonly role: "player" | "speaker";
 }
 
 /** One visit of another avatar. Its profile is its own choice: show it as text, never as HTML. */
@@ -120,7 +123,7 @@ export interface Events {
   left: { readonly id: string; readonly reason: Departure };
   /** An avatar jumped to somewhere else in view. */
   teleported: { readonly id: string };
-  /** An avatar in view has a new profile. */
+  /** An avatar in view has a new profile, or its user a new name or roles. */
   profile: Visitor;
   message: Message;
   /** Those in `missed` did not confirm the message with this number. */
@@ -169,7 +172,7 @@ export interface Diagnostics {
 
 /** The cause of a `JostleError`, for a program to act on. */
 export type ErrorCode =
-  | "address" | "unreachable" | "key" | "version" | "unsupported" | "invalid"
+  | "address" | "unreachable" | "rate-limited" | "key" | "version" | "unsupported" | "invalid"
   | "token" | "full" | "space" | "replaced" | "expelled" | "refused";
 
 /** Its message is fit to show to a player or a developer. */

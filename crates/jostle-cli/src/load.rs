@@ -90,7 +90,8 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         let due = Duration::from_secs(poses.into()) / (args.peers * args.rate);
         thread::sleep(due.saturating_sub(started.elapsed()));
         let n = poses % args.peers;
-        peers[n as usize].set_pose(pose(n, 1 + poses / args.peers))?;
+        // One that was refused is left out of `connected`.
+        let _ = peers[n as usize].set_pose(pose(n, 1 + poses / args.peers));
         poses = poses.wrapping_add(1);
     }
     let seconds = started.elapsed().as_secs_f64();

@@ -14,7 +14,7 @@ mod opensim;
 mod out_dir;
 mod replay;
 mod reproduce;
-mod role;
+
 mod run_args;
 mod serve;
 mod simulate;

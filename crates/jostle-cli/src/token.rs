@@ -7,10 +7,8 @@ use jostle_core::connectivity::MAX_SPACE_NAME;
 use jostle_core::crypto::MAX_USER_TEXT;
 use jostle_core::peer::MAX_TOKEN;
 use jsonwebtoken::{EncodingKey, Header};
-
 use serde_json::json;
 
-use crate::role::Role;
 use crate::serve::config::Config;
 
 #[derive(Debug, clap::Args)]
@@ -31,9 +29,9 @@ pub struct Args {
     #[arg(long)]
     name: Option<String>,
 
-    /// What the user may do
-    #[arg(long, default_value = "player")]
-    role: Role,
+    /// A role of the user's, such as speaker; repeat it for several
+    #[arg(long, value_name = "TEXT", default_value = "player")]
+    role: Vec<String>,
 
     /// For how many seconds it can be used to log in
     #[arg(long, value_name = "S", default_value_t = 3600)]
@@ -45,7 +43,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let tokens = Config::load(args.config.as_deref())?.tokens;
+    let tokens = Config::load(args.config.as_deref(), Some(""))?.tokens;
     let secret = tokens.secret.context("there is no secret to sign with: set JOSTLE_TOKEN_SECRET, or `secret` under [tokens] in --config")?;
     jostle::Tokens::with_secret(&secret)?;
     ensure!(
@@ -65,6 +63,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         jsonwebtoken::get_current_timestamp().saturating_add_signed(args.expires_in.into());
     let mut claims =
         json!({ "sub": args.user, "exp": expiry, "space": args.space, "role": args.role });
+    if let [only] = &args.role[..] {
+        claims["role"] = only.as_str().into();
+    }
     for (claim, value) in [("name", &args.name), ("iss", &tokens.issuer), ("aud", &tokens.audience)]
     {
         value.iter().for_each(|value| claims[claim] = value.as_str().into());

@@ -82,7 +82,7 @@ fn main() {
         (numbers.next().unwrap_or(10_000), numbers.next().unwrap_or(10).clamp(1, 20));
     let node = Backbone::new(BackboneConfig {
         limits: Limits { handshakes: u32::MAX, trust_loopback: true, ..Limits::BACKBONE },
-        federation: Some(FederationConfig { address: address(0), settings: Vec::new() }),
+        federation: Some(FederationConfig { node: address(0).into(), settings: Vec::new() }),
         ..BackboneConfig::development(&Standard, [0; 32])
     });
     let mut rig = Rig { now: Time::default(), node, peers: Vec::new(), busy: Duration::ZERO };

@@ -5,15 +5,14 @@ use jostle_core::connectivity::ChannelOrder;
 use jostle_core::peer::{Event, LinkInsight, Seen};
 use jostle_core::transport::Path;
 use jostle_core::wire::ChannelId;
-
 use serde::Serialize;
 
 #[derive(Serialize)]
 pub(crate) enum Report<'a> {
     /// The call was refused.
     Error(&'a str),
-    /// A message for the WebSocket to the URL with this index.
-    Stream(u16, &'a [u8]),
+    /// A message for the WebSocket to the URL with this index, or else to one that a node has named.
+    Stream(u16, Option<&'a str>, &'a [u8]),
     /// A message for a data channel.
     Transmit(ChannelId, &'a [u8]),
     Order(ChannelOrder),

@@ -25,11 +25,6 @@ fn address_of(index: u16) -> SocketAddr {
     (Ipv4Addr::UNSPECIFIED, index).into()
 }
 
-/// A node that the backbone names by its address is reached through the first URL.
-fn index_of(address: SocketAddr) -> u16 {
-    if address.ip().is_unspecified() { address.port() } else { 0 }
-}
-
 fn configure(settings: Settings) -> Outcome<PeerConfig> {
     let usual = PeerConfig::new(&Standard, settings.seed, address_of(0)).in_browser();
     Ok(PeerConfig {
@@ -117,11 +112,13 @@ impl Visit {
         while let Some(Transmit { to, bytes }) = self.peer.poll_transmit() {
             match to {
                 Address::Channel(id) => tell(Report::Transmit(id, &bytes)),
-                Address::Stream(backbone) => {
+                Address::Stream(backbone) if backbone == self.peer.node().socket => {
                     self.backbone = backbone;
-                    tell(Report::Stream(index_of(backbone), &bytes));
+                    let url = self.peer.node().page_url.as_deref();
+                    tell(Report::Stream(backbone.port(), url, &bytes));
                 }
-                Address::Udp(_) => {}
+                // The one WebSocket has moved on from a node that the peer has left.
+                Address::Stream(_) | Address::Udp(_) => {}
             }
         }
         let rest = self.peer.poll_timeout().seconds_since(now) * 1000.0;

@@ -48,10 +48,12 @@ fn play(address: &str, name: &str) -> Result<(), Box<dyn Error>> {
     let typed = read_lines();
     let mut names = HashMap::new();
     loop {
-        peer.set_pose(walk(started))?;
+        let moved = peer.set_pose(walk(started));
+        // After a refusal that fails, and an event says why.
         for event in peer.events() {
             show(event, &mut names);
         }
+        moved?;
         match typed.try_recv() {
             Ok(line) if line == "/who" => list(&peer),
             Ok(line) => {

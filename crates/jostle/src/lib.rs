@@ -1,7 +1,7 @@
 //! Tells every avatar in a virtual world who is near it, and what they are doing.
 //!
-//! The crowd carries that traffic itself. A server, the *backbone*, logs players in and hears
-//! positions only from the crowd's rim, so its load barely grows with the crowd.
+//! The crowd carries that traffic itself. A server, the *backbone*, logs players in and serves
+//! only those whom the crowd cannot carry.
 //!
 //! # The game loop
 //!
@@ -54,7 +54,7 @@ mod key;
 mod net;
 mod peer;
 mod pose;
-mod role;
+
 mod scheme;
 mod traffic;
 
@@ -69,7 +69,7 @@ pub use peer::{
     Standing, TokenError, Unreachable, User, VisitId, Way,
 };
 pub use pose::{Pose, PoseError, Up};
-pub use role::Role;
+
 pub use scheme::{Scheme, UnknownScheme};
 pub use traffic::Traffic;
 

@@ -7,10 +7,12 @@ use std::thread;
 
 use anyhow::{Context, bail};
 use axum::Router;
-use axum::extract::{RawQuery, State};
+use axum::extract::{RawQuery, Request, State};
 use axum::http::{StatusCode, header};
-use axum::response::{Html, IntoResponse};
+use axum::middleware::{Next, from_fn};
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
+use jostle_core::wire::is_local;
 
 use super::module::Module;
 use super::snapshot::Snapshot;
@@ -53,10 +55,22 @@ pub fn serve(
     let routes = Router::new()
         .route("/", get(page))
         .route("/snapshot", get(snapshot))
-        .route("/jostle.js", get(package).with_state(Arc::new(module)));
+        .route("/jostle.js", get(package).with_state(Arc::new(module)))
+        .layer(from_fn(guard));
     let server = async { axum::serve(listener, routes.with_state(stage)).await };
     thread::Builder::new().name("demo-web".into()).spawn(move || runtime.block_on(server))?;
     Ok(address)
+}
+
+/// Keeps other sites' pages from reading the map, by a name of theirs that points here.
+async fn guard(request: Request, next: Next) -> Response {
+    let [host, origin] = [header::HOST, header::ORIGIN]
+        .map(|name| request.headers().get(name).map(|value| value.as_bytes()));
+    match is_local(host, origin) {
+        true => next.run(request).await,
+        false => (StatusCode::FORBIDDEN, "open the demo at localhost, or by its IP address\n")
+            .into_response(),
+    }
 }
 
 /// The policy has the browser hold the page to asking nothing of anyone but the demo.

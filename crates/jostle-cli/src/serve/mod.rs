@@ -60,6 +60,9 @@ pub struct Args {
     /// The IP address and port to which other nodes redirect peers [default: that of --listen]
     #[arg(long, value_name = "ADDRESS", env = "JOSTLE_ADVERTISE")]
     advertise: Option<SocketAddr>,
+    /// The URL of this very node, to which other nodes redirect pages [default: none, and they do not]
+    #[arg(long, value_name = "URL", env = "JOSTLE_PAGE_URL")]
+    page_url: Option<String>,
 
     /// The form of the log, which goes to standard error
     #[arg(long, value_name = "FORM", env = "JOSTLE_LOG", default_value = "text")]
@@ -78,12 +81,12 @@ enum Log {
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
     start_log(args);
-    let mut config = Config::load(args.config.as_deref())?;
+    let mut config = Config::load(args.config.as_deref(), args.nats.as_deref())?;
     config.listen = args.listen.clone().or(config.listen);
     config.view = args.view.or(config.view);
     config.key_file = args.key_file.clone().or(config.key_file);
     config.bans_file = args.bans_file.clone().or(config.bans_file);
-    config.nats.url = args.nats.clone().or(config.nats.url);
+    config.nats.page_url = args.page_url.clone().or(config.nats.page_url);
     config.nats.advertise = args.advertise.or(config.nats.advertise);
     config.nats.credentials_file = args.nats_credentials.clone().or(config.nats.credentials_file);
     let builder = config.builder(args.dev)?;

@@ -1,87 +1,15 @@
 //! Several `jostle serve`, on the real `nats-server`.
 
 use std::net::TcpListener;
-use std::process::Command;
+
 use std::thread;
 use std::time::{Duration, Instant};
 
 use jostle::{Connection, Event, Peer, RefusalKind, Up};
 
+use crate::cluster::{Cluster, all_hear};
 use crate::operating::{admin, meet, refusal};
-use crate::process::{Running, Server, error_of, jostle, json, line_of, scratch, until};
-use crate::studio::Studio;
-
-/// One or more NATS servers that form a cluster.
-struct Cluster {
-    studio: Studio,
-    /// For clients, and for each other.
-    ports: Vec<[u16; 2]>,
-    servers: Vec<Running>,
-}
-
-impl Cluster {
-    fn new(name: &str, size: usize) -> Self {
-        let free: Vec<_> = (0..size)
-            .map(|_| [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap()))
-            .collect();
-        let ports = free
-            .into_iter()
-            .map(|pair| pair.map(|port| port.local_addr().unwrap().port()))
-            .collect();
-        let mut cluster = Self { studio: Studio::new(name), ports, servers: Vec::new() };
-        cluster.start();
-        cluster
-    }
-
-    fn start(&mut self) {
-        let routes: Vec<String> =
-            self.ports.iter().map(|[_, port]| format!("nats://127.0.0.1:{port}")).collect();
-        for ([port, _], route) in self.ports.iter().zip(&routes) {
-            let (mut command, name) = (Command::new("nats-server"), format!("n{port}"));
-            command.args([
-                "-js",
-                "-a",
-                "127.0.0.1",
-                "-p",
-                &port.to_string(),
-                "-n",
-                &name,
-                "-sd",
-                &self.studio.file(&name),
-            ]);
-            command.args(["--user", "node", "--pass", "a/b=c"]);
-            if routes.len() > 1 {
-                command.args([
-                    "--cluster_name",
-                    "test",
-                    "--cluster",
-                    route,
-                    "--routes",
-                    &routes.join(","),
-                ]);
-            }
-            self.servers.push(Running::start(&mut command));
-        }
-        self.servers.iter().for_each(|server| _ = server.prints("Server is ready"));
-    }
-
-    /// The URL of one server, or of the same again if there are too few.
-    fn url(&self, n: usize) -> String {
-        format!("nats://node:a%2Fb=c@127.0.0.1:{}", self.ports[n % self.ports.len()][0])
-    }
-
-    fn nodes(&self, count: usize, flags: &[&str]) -> Vec<Server> {
-        (0..count)
-            .map(|n| Server::start(&[&["serve", "--nats", &self.url(n)], flags].concat()))
-            .collect()
-    }
-}
-
-fn all_hear(nodes: &[Server]) {
-    until("the nodes to find each other", || {
-        nodes.iter().all(|node| node.metric("jostle_nodes") == nodes.len() as f64).then_some(())
-    });
-}
+use crate::process::{Server, error_of, jostle, json, line_of, scratch, until};
 
 fn visits(nodes: &[Server]) -> f64 {
     nodes.iter().map(|node| node.metric("jostle_visits")).sum()
@@ -125,19 +53,7 @@ fn nodes_with_other_keys_or_settings_say_so_and_do_not_mix() {
 fn an_operator_can_ask_any_node() {
     let cluster = Cluster::new("any-node", 1);
     let studio = &cluster.studio;
-    let node = |n: usize| {
-        cluster
-            .nodes(
-                1,
-                &[
-                    "--config",
-                    &studio.config,
-                    "--bans-file",
-                    &studio.file(&format!("bans{n}.json")),
-                ],
-            )
-            .remove(0)
-    };
+    let node = |n: usize| cluster.node(n);
     let nodes = [0, 1, 2].map(node);
     all_hear(&nodes);
     let (ada, troll) = (studio.join(&nodes[0], "ada", 0.0), studio.join(&nodes[1], "troll", 1.0));

@@ -1,5 +1,7 @@
 //! The commands that use real sockets, run as a user would run them.
 
+mod cluster;
+mod defaults;
 mod demo;
 #[cfg(target_os = "linux")]
 mod endurance;
@@ -10,9 +12,11 @@ mod nat;
 mod operating;
 mod players;
 mod process;
+mod providers;
 mod released;
 mod replay;
 mod schemes;
 mod serve;
+mod shared_bans;
 mod station;
 mod studio;

@@ -3,11 +3,15 @@
 //! The samples in `released/0.1` are never edited. A release that adds to them gets a folder of its own.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 
 use jostle::RefusalKind;
 
+use crate::cluster::Cluster;
 use crate::operating::{meet, refusal};
-use crate::process::{jostle, json, line_of};
+use crate::process::{jostle, json, line_of, until};
+use crate::shared_bans::banned;
 use crate::studio::Studio;
 
 const PUBLIC_KEY: &str = "e000008c1589e80c5fef855aa74ef5d7cf27e2d420b9d09171cd65579080d52c";
@@ -37,6 +41,28 @@ fn its_configuration_key_and_bans_open_and_its_metrics_remain() {
     for name in read("metrics.txt").lines() {
         assert!(metrics.contains(&format!("\n{name} ")), "{name} is gone");
     }
+}
+
+#[test]
+#[ignore = "needs NATS"]
+fn its_bucket_opens_whole() {
+    let mut cluster = Cluster::new("released-bucket", 1);
+    cluster.studio.write("backbone.key", &read("backbone.key"));
+    cluster.studio.key = PUBLIC_KEY.into();
+    let mut nats = TcpStream::connect(("127.0.0.1", cluster.port())).unwrap();
+    let login = r#"CONNECT {"user":"node","pass":"a/b=c","verbose":false}"#;
+    write!(nats, "{login}\r\nSUB done 1\r\n").unwrap();
+    let mut answers = BufReader::new(nats.try_clone().unwrap()).lines().map(Result::unwrap);
+    // Each line is a subject, and what the release sent there.
+    for (subject, body) in read("bucket.txt").lines().filter_map(|line| line.split_once(' ')) {
+        write!(nats, "PUB {subject} done {}\r\n{body}\r\n", body.len()).unwrap();
+        let answer = answers.find(|line| line.starts_with('{')).unwrap();
+        assert!(!answer.contains("\"error\""), "{answer}");
+    }
+
+    let node = cluster.node(0);
+    until("the bans", || (banned(&node) == ["troll", "a b.*>", "0123456789ab"]).then_some(()));
+    assert_eq!(refusal(&cluster.studio.join(&node, "troll", 0.0)).to_string(), "banned: rude");
 }
 
 #[test]

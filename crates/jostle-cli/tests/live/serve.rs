@@ -33,9 +33,16 @@ fn a_mistake_in_the_configuration_is_named_with_its_line() {
     for (text, named) in [
         ("view = 35\nlisen = 1", "mistaken.toml:2: unknown field `lisen`"),
         ("\u{feff}[limits]\r\nhandshakes = 0\r\n", "mistaken.toml:2: invalid value"),
-        ("[spaces.plaza]\nview = -1", "the view distance is -1 m"),
+        ("[spaces.plaza]\nview = -1", "toml:2: the view distance is -1 m"),
+        ("\npass_seconds = 5", "toml:2: a pass must last"),
+        ("\n\nscheme = 'srv'", "toml:3: "),
+        ("proxies = ['proxy.example']", "toml:1: the proxy"),
+        ("scheme = 'server'\n[spaces.a]\ncarriers = ['host']", "toml:3: `carriers` has no effect"),
+        ("[nats]\nca_file = 'ca.pem'", "toml:2: `ca_file` has no effect"),
+        ("[nats]\nurl = ''\npage_url = 'node2'", "toml:3: the URL for pages"),
+        ("[tokens]\nid_claim = ''", "toml:2: `id_claim` is empty"),
         ("[tokens]\nsecrett = \"hunter2\"", "unknown field `secrett`"),
-        ("[admin]\ntoken = \"hunter2\"", "at least 16 bytes"),
+        ("[admin]\ntoken = \"hunter2\"", "toml:2: the admin token needs at least 16 bytes"),
         ("[tls]\nkey_file = \"no.pem\"\ncertificates_file = \"no.pem\"", "no.pem"),
     ] {
         let error = error_of(&["serve", "--dev", "--config", &scratch("mistaken.toml", text)]);
@@ -56,4 +63,11 @@ fn the_configuration_in_the_deployment_guide_is_read() {
     // It gets as far as the files that the settings name.
     let error = error_of(&["serve", "--config", &scratch("guide.toml", settings)]);
     assert!(error.contains("cannot read") && error.contains("backbone.key"), "{error}");
+}
+
+#[test]
+fn the_unit_in_the_deployment_guide_never_gives_up() {
+    let guide = include_str!("../../../../docs/deployment.md");
+    let (unit, service) = guide.split_once("[Unit]").unwrap().1.split_once("[Service]").unwrap();
+    assert!(unit.contains("\nStartLimitIntervalSec=0\n") && service.contains("\nRestartSec="));
 }

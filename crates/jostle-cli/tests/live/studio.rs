@@ -60,6 +60,14 @@ impl Studio {
         self.file(name)
     }
 
+    /// Puts more settings at the top of its configuration.
+    pub fn prepend(&self, settings: &str) {
+        self.write(
+            "jostle.toml",
+            &format!("{settings}\n{}", fs::read_to_string(&self.config).unwrap()),
+        );
+    }
+
     pub fn serve(&self, address: &str) -> Server {
         Server::start_at(address, &["serve", "--config", &self.config, "--log", "json"])
     }

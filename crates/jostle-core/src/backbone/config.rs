@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::federation::FederationConfig;
 use crate::base::Time;
 use crate::connectivity::Refusal;
-use crate::crypto::{DEVELOPMENT_SECRET, Roles, Suite, User};
+use crate::crypto::{DEVELOPMENT_SECRET, Suite, User};
 use crate::replication::DEFAULT_VIEW_DISTANCE_M;
 use crate::schemes::Scheme;
 use crate::transport::Limits;
@@ -21,6 +21,11 @@ pub trait AdmissionPolicy: Send + Sync {
 
     /// Whom `token` names, if it lets its holder into `space` at `now`.
     fn user(&self, space: &str, token: Option<&str>, now: Time) -> Result<Option<User>, Refusal>;
+
+    /// Whether `user` may carry for others in `space`.
+    fn may_carry(&self, _space: &str, _user: Option<&User>) -> bool {
+        true
+    }
 }
 
 /// What a space is like.
@@ -32,8 +37,6 @@ pub struct Terms {
     pub capacity: usize,
     /// Its scheme, unless its first visitor is to choose.
     pub scheme: Option<Scheme>,
-    /// The roles that may carry in it.
-    pub carriers: Roles,
 }
 
 /// Admits anyone to any space.
@@ -45,12 +48,7 @@ pub struct AdmitAll {
 
 impl AdmissionPolicy for AdmitAll {
     fn terms(&self, _: &str) -> Result<Terms, Refusal> {
-        Ok(Terms {
-            view_distance_m: self.view_distance_m,
-            capacity: usize::MAX,
-            scheme: None,
-            carriers: Roles::ALL,
-        })
+        Ok(Terms { view_distance_m: self.view_distance_m, capacity: usize::MAX, scheme: None })
     }
 
     fn user(&self, _: &str, _: Option<&str>, _: Time) -> Result<Option<User>, Refusal> {

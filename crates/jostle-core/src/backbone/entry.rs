@@ -27,7 +27,7 @@ const MOST_STRAYED: f64 = 0.4;
 const ENTRY_LEASH: f64 = 0.8;
 /// A carrier is sent one newcomer in this long, since its word that it has room is as old. In a rush
 /// the rest are served.
-const ENTRY_INTERVAL: Duration = Duration::from_millis(1000);
+const ENTRY_INTERVAL: Duration = Duration::from_millis(200);
 /// The search for candidates gives up after so many leaves.
 const MOST_SEARCHED: usize = 64;
 

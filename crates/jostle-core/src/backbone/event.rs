@@ -23,8 +23,8 @@ pub enum Event {
         address: Address,
         resuming: bool,
     },
-    /// A login was turned away.
-    Refused { space: String, address: Address, refusal: Refusal },
+    /// A login was turned away. Its `user` is known if its token was good.
+    Refused { space: String, user: Option<String>, address: Address, refusal: Refusal },
     /// A visit is no longer logged in.
     LoggedOut { visit: VisitId, space: String, user: Option<String>, parting: Parting },
     /// Another node of the federation has been heard from.

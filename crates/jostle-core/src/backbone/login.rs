@@ -11,20 +11,18 @@ use super::config::Terms;
 use super::event::{Event, Parting};
 use super::federation::{SpaceKey, TileSubscriptions};
 use super::member::Login;
+use super::sanctions::replaced;
 use super::space::Space;
 use crate::base::{AT_ONCE, Dropped, Time, VisitId, codec};
 use crate::connectivity::{
     Credential, FromBackbone, Hello, MAX_ADDRESSES, MAX_FALLBACKS, MAX_SPACE_NAME, MeshMessage,
     Refusal, Verdict, Welcome,
 };
-use crate::crypto::{Claims, Pass, PassVerifier, Role, Salt};
+use crate::crypto::{Claims, Pass, PassVerifier, Salt};
 use crate::replication::{Place, Range, Status};
 use crate::schemes::Scheme;
 use crate::transport::{Download, IDLE_TIMEOUT, Incoming, Slot};
 use crate::wire::Address;
-
-/// A newcomer is sent this many of the latest revocations, which leaves room in its link's queue.
-const REVOCATIONS_TOLD: usize = 256;
 
 /// Peers have this long to return after an outage.
 const RECOVERY: Duration = Duration::from_secs(5);
@@ -54,8 +52,11 @@ impl Backbone {
             }
         }
         let scheme = Scheme::from_id(hello.scheme).ok_or(Dropped::Junk)?;
+        let mut user = None;
         let verdict = self.config.admission.terms(&hello.space).and_then(|terms| {
             let claims = self.claims_for(now, &hello)?;
+            user = claims.user.as_ref().map(|user| user.id.clone());
+            self.check_standing(now, &hello, &claims)?;
             self.check_room(from, (&hello, scheme), &claims, terms)?;
             Ok((claims, terms))
         });
@@ -66,9 +67,15 @@ impl Backbone {
                 }
                 None => self.admit(now, (from, incoming), (&hello, scheme), claims, terms),
             },
+            Err(Refusal { code: Refusal::UNDECIDED, .. }) => {}
             Err(refusal) => {
                 self.outlets.links.decline(now, incoming, id, &Verdict::Refusal(refusal.clone()));
-                self.events.push(Event::Refused { space: hello.space, address: from, refusal });
+                self.events.push(Event::Refused {
+                    space: hello.space,
+                    user,
+                    address: from,
+                    refusal,
+                });
             }
         }
         Ok(())
@@ -96,24 +103,29 @@ impl Backbone {
 
     /// What the visit's pass will say. A pass that is shown earns one that ends no later.
     fn claims_for(&self, now: Time, hello: &Hello) -> Result<Claims, Refusal> {
-        let claims = match &hello.credential {
+        Ok(match &hello.credential {
             Credential::Token(token) => Claims {
                 key: hello.key,
                 issued: now,
                 expiry: now + self.config.pass_lifetime,
                 address: Default::default(),
+                may_carry: false,
                 user: self.config.admission.user(&hello.space, token.as_deref(), now)?,
             },
             Credential::Pass(pass) => (self.verifier(&hello.space).check(pass, now))
                 .filter(|claims| claims.key == hello.key)
                 .ok_or_else(|| Refusal::new(Refusal::TOKEN, "the pass has expired"))?,
-        };
-        self.sanctions.check(now, &claims)?;
-        let other = self.other_visit(&claims).and_then(|other| self.spaces.member(other));
+        })
+    }
+
+    /// Fails if the visit has been expelled or replaced.
+    fn check_standing(&self, now: Time, hello: &Hello, claims: &Claims) -> Result<(), Refusal> {
+        self.sanctions.check(now, claims)?;
+        let other = self.other_visit(claims).and_then(|other| self.spaces.member(other));
         let is_newer = |other: &Claims| other.issued > claims.issued || claims.issued == now;
         match other {
             Some(other) if hello.resuming && is_newer(&other.login.claims) => Err(replaced()),
-            _ => Ok(claims),
+            _ => Ok(()),
         }
     }
 
@@ -164,11 +176,13 @@ impl Backbone {
         terms: Terms,
     ) {
         let (id, salt) = (claims.visit(), Salt(self.rng.random()));
-        let claims = Claims { address: salt.conceal(self.config.suite, from.ip()), ..claims };
+        let may_carry = self.config.admission.may_carry(&hello.space, claims.user.as_ref());
+        let claims =
+            Claims { address: salt.conceal(self.config.suite, from.ip()), may_carry, ..claims };
         let can_dial = !hello.resuming
             && !hello.private
             && from.udp().is_some()
-            && claims.user.as_ref().is_none_or(|user| user.role != Role::Speaker);
+            && claims.user.as_ref().is_none_or(|user| !user.is_speaker());
         let arrival =
             self.spaces.named_mut(&hello.space).zip(hello.record.as_ref()).filter(|_| can_dial);
         let entry =
@@ -181,7 +195,7 @@ impl Backbone {
             observed: from,
             salt,
             entry,
-            carriers: terms.carriers,
+
             recovering: self.disturbed.is_none_or(|disturbed| now - disturbed < RECOVERY),
         };
         let Some(slot) = self.outlets.links.accept(now, incoming, id, &Verdict::Welcome(welcome))
@@ -226,11 +240,17 @@ impl Backbone {
     pub(super) fn confirmed(&mut self, now: Time, slot: Slot) {
         let id = self.outlets.links[slot].peer();
         self.outlets.links.at(slot).download.start_afresh(now);
-        for revocation in self.sanctions.revocations(now).take(REVOCATIONS_TOLD) {
+        for revocation in self.sanctions.revocations(now) {
             self.outlets.links.at(slot).send(&MeshMessage::Revocation(revocation.clone()), AT_ONCE);
         }
+        if self.sanctions.has_untold() {
+            self.outlets.links.at(slot).send(&FromBackbone::Vet, AT_ONCE);
+        }
+        let login = self.spaces.member(id).map(|member| &member.login);
         let other_nodes = self
             .other_nodes()
+            .filter(|node| login.is_some_and(|login| !login.browser || node.page_url.is_some()))
+            .cloned()
             .collect::<Vec<_>>()
             .into_iter()
             .choose_multiple(&mut self.rng, MAX_FALLBACKS);
@@ -241,12 +261,25 @@ impl Backbone {
                 .send_lazily(&FromBackbone::Fallbacks(other_nodes), now + IDLE_TIMEOUT);
         }
         self.proclaim(id);
-        let user = self.spaces.member(id).and_then(|member| Some(member.user()?.id.clone()));
-        if let Some(earlier) = user.and_then(|user| self.spaces.by_user.insert(user, id))
-            && earlier != id
+        let member = self.spaces.member(id);
+        if let Some((user, expiry)) =
+            member.and_then(|member| Some((member.user()?.id.clone(), member.login.claims.expiry)))
         {
-            self.dismiss(now, earlier, replaced());
+            let earlier = self.spaces.by_user.insert(user.clone(), id);
+            self.succeed(now, &user, (id, expiry));
+            if let Some(earlier) = earlier.filter(|&earlier| earlier != id) {
+                self.dismiss(now, earlier, replaced());
+            }
         }
+    }
+
+    /// Voids the pass of a user's last visit, whose client may ignore being dismissed.
+    pub(super) fn succeed(&mut self, now: Time, user: &str, visit: (VisitId, Time)) -> Option<()> {
+        let (earlier, revocation) = self.sanctions.succeed(now, user, visit, &self.identity)?;
+        self.has_revoked = true;
+        let space = self.spaces.of(earlier)?.verifier.space().to_owned();
+        self.broadcast(now, Some(&space), &MeshMessage::Revocation(revocation));
+        Some(())
     }
 
     /// The peer's datagrams now come from another address.
@@ -295,8 +328,4 @@ impl Backbone {
         self.events.push(Event::LoggedOut { visit: id, space, user, parting });
         Some(())
     }
-}
-
-pub(super) fn replaced() -> Refusal {
-    Refusal::new(Refusal::REPLACED, "the same user has logged in again")
 }

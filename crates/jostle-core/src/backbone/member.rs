@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::federation::Tile;
 use crate::base::{Clock, Time, VisitId};
-use crate::connectivity::{COVERED_IDLE_TIMEOUT, PeerAddress, Tally};
-use crate::crypto::{Claims, Role, User};
+use crate::connectivity::{COVERED_IDLE_TIMEOUT, NodeAddress, PeerAddress, Tally};
+use crate::crypto::{Claims, User};
 use crate::replication::{Place, Record};
 use crate::transport::IDLE_TIMEOUT;
 use crate::wire::Address;
@@ -134,7 +134,7 @@ impl Member {
     }
 
     pub(super) fn is_speaker(&self) -> bool {
-        self.user().is_some_and(|user| user.role == Role::Speaker)
+        self.user().is_some_and(User::is_speaker)
     }
 
     /// Whether nobody should rely on it.
@@ -173,5 +173,13 @@ impl Member {
     /// How long its link may be silent.
     pub(super) fn idle_timeout(&self) -> Duration {
         COURTESY + if self.reporting { IDLE_TIMEOUT } else { COVERED_IDLE_TIMEOUT }
+    }
+}
+
+impl Login {
+    /// Whether the peer can be expected to get through to `node`. A native one that has no UDP may be
+    /// behind a firewall that lets it reach only the address that it was given.
+    pub(super) fn can_reach(&self, node: &NodeAddress) -> bool {
+        if self.browser { node.page_url.is_some() } else { self.address.udp().is_some() }
     }
 }

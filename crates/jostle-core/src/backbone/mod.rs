@@ -23,6 +23,8 @@ mod spatial_index;
 mod streaming;
 mod tracking;
 
+use std::time::Duration;
+
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 
@@ -45,6 +47,10 @@ use crate::schemes::{HybridMessage, Tracking};
 use crate::transport::{Arrival, Budget, Ending, LinkMessage, Packet, Path, Slot};
 use crate::wire::{Address, Kind, Payload, Transmit, stun};
 
+/// Peers are told at most this often to ask about their links again. In a mass ban, their links' queues
+/// overflow.
+const VETTING_INTERVAL: Duration = Duration::from_secs(30);
+const CENSUS_INTERVAL: Duration = Duration::from_millis(250);
 /// A request for entry peers counts as this many messages, since it sets three walks going.
 const ENTER_WEIGHT: usize = 40;
 
@@ -62,6 +68,11 @@ pub struct Backbone {
     disturbed: Option<Time>,
     rng: ChaCha20Rng,
     tick: Periodic,
+    /// Whether it has revoked a pass since peers were last told to ask about their links.
+    has_revoked: bool,
+    vetting: Periodic,
+    latest_census: Census,
+    counting: Periodic,
 }
 
 impl Backbone {
@@ -94,6 +105,10 @@ impl Backbone {
             disturbed: None,
             rng,
             tick: Periodic::new(TICK),
+            has_revoked: false,
+            vetting: Periodic::new(VETTING_INTERVAL),
+            latest_census: Census::default(),
+            counting: Periodic::new(CENSUS_INTERVAL),
         }
     }
 
@@ -136,7 +151,16 @@ impl Backbone {
             self.outlets.links.expire(now);
             self.settle(now);
             self.call_roll(now);
+            if self.vetting.fires(now)
+                && std::mem::take(&mut self.has_revoked)
+                && self.sanctions.has_untold()
+            {
+                self.broadcast(now, None, &FromBackbone::Vet);
+            }
             self.spaces.tick(now, &mut self.outlets);
+            if self.counting.fires(now) {
+                self.latest_census = self.census();
+            }
             self.outlets.links.flush_all(now, &self.spaces);
             self.outlets.bus.iter_mut().for_each(|bus| bus.flush(now, self.draining));
         }
@@ -213,6 +237,16 @@ impl Backbone {
                 }
                 ToBackbone::AskTime { sent } => {
                     outlets.links.at(slot).send(&FromBackbone::Time { sent, now }, AT_ONCE)
+                }
+                ToBackbone::Vet(parties) => {
+                    for revocation in
+                        parties.iter().filter_map(|party| self.sanctions.revocation_of(now, party))
+                    {
+                        outlets
+                            .links
+                            .at(slot)
+                            .send(&MeshMessage::Revocation(revocation.clone()), AT_ONCE);
+                    }
                 }
                 ToBackbone::Tally(tally) => space.members.get_mut(&from)?.tally = tally,
                 ToBackbone::Account { serial, account } => {

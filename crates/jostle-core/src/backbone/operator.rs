@@ -90,17 +90,29 @@ impl Backbone {
         census
     }
 
+    /// The census of at most a quarter of a second ago. It costs nothing, so anyone may ask.
+    pub fn latest_census(&self) -> Census {
+        self.latest_census
+    }
+
     /// Every visit in `space`, or in every space, but for the first `skipped`.
     pub fn roster<'a>(
         &'a self,
         space: Option<&'a str>,
         skipped: usize,
     ) -> impl Iterator<Item = Presence> + 'a {
-        let members = self
-            .spaces
-            .chosen(space)
-            .flat_map(|space| space.members.values().map(move |member| (space, member)));
-        members.skip(skipped).map(|(space, member)| presence(space, member))
+        // Whole spaces are passed over by their size, and within one no member is looked at.
+        let mut skipped = skipped;
+        self.spaces.chosen(space).flat_map(move |space| {
+            let here = skipped.min(space.members.len());
+            skipped -= here;
+            let members = space.members.values().take(if here < space.members.len() {
+                usize::MAX
+            } else {
+                0
+            });
+            members.skip(here).map(move |member| presence(space, member))
+        })
     }
 
     /// A party's visit, if it is logged in.
@@ -150,6 +162,7 @@ impl Backbone {
         }
         if let Some(revocation) = revocation {
             self.broadcast(now, None, &MeshMessage::Revocation(revocation));
+            self.has_revoked = true;
         }
         self.settle(now);
         Ok(())

@@ -134,13 +134,16 @@ impl Space {
         let (bus, member) = (outlets.bus.as_mut()?, self.members.get_mut(&id)?);
         let point = member.place(now)?.now;
         self.tiles.watch(now, bus, point, farther);
-        // A browser could not follow a redirect to an address, so no WebSocket is given one.
-        if now >= member.next_redirect && member.login.address.udp().is_some() {
-            let owner = self.tiles.owner(now, bus, point);
+        if now >= member.next_redirect {
+            let owner = self.tiles.owner(now, bus, point).and_then(|owner| {
+                bus.nodes
+                    .other_nodes()
+                    .find(|node| node.socket == owner && member.login.can_reach(node))
+            });
             member.next_redirect =
                 now + if owner.is_some() { 2 * SETTLING } else { REDIRECT_REVIEW };
             if let Some(owner) = owner {
-                outlets.links.to(id)?.send(&FromBackbone::Redirect(owner), now);
+                outlets.links.to(id)?.send(&FromBackbone::Redirect(owner.clone()), now);
             }
         }
         self.publish_if_missed(now, outlets, id)

@@ -1,17 +1,22 @@
 //! Who has been kicked or banned, and the revocations that tell peers so.
 
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::base::Time;
+use crate::base::{Time, VisitId};
 use crate::connectivity::Refusal;
-use crate::crypto::{Claims, Identity, MAX_REVOCATIONS, MAX_USER_TEXT, Party, Revocation, Revoked};
+use crate::crypto::{Claims, Identity, MAX_USER_TEXT, Party, Revocation, Revoked};
 
 /// The most bans in force.
 pub const MAX_BANS: usize = 100_000;
+/// A newcomer is sent this many of the latest revocations of bans, and asks about the rest.
+const REVOCATIONS_TOLD: usize = 256;
+/// The most users whose last visit is remembered, and the most replaced visits.
+const MAX_REMEMBERED: usize = 500_000;
+const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 /// The longest reason for a ban, in bytes: a refusal must be no larger than the login that it answers.
 pub const MAX_REASON: usize = 120;
 
@@ -52,8 +57,13 @@ impl Ban {
 #[derive(Debug, Default)]
 pub(super) struct Sanctions {
     bans: FxHashMap<Party, Ban>,
-    /// Oldest first.
-    revocations: IndexMap<Party, (Revoked, Revocation), rustc_hash::FxBuildHasher>,
+    revocations: FxHashMap<Party, (Revoked, Revocation)>,
+    /// The parties of the latest that are not of replaced visits, newest first.
+    latest: VecDeque<Party>,
+    /// Each user's last visit, and when its pass expires.
+    visits: FxHashMap<String, (VisitId, Time)>,
+    /// When what has expired was last dropped.
+    swept: Time,
 }
 
 impl Sanctions {
@@ -83,18 +93,67 @@ impl Sanctions {
             party: ban.party.clone(),
             issued: ban.issued,
             expiry: ban.issued + pass_lifetime,
+            is_replaced: false,
         };
         let held = self.revocations.get(&ban.party);
         if now >= revoked.expiry || held.is_some_and(|(held, _)| held.issued >= ban.issued) {
             return Ok(None);
         }
-        self.revocations.retain(|party, (held, _)| now < held.expiry && *party != ban.party);
-        if self.revocations.len() >= MAX_REVOCATIONS {
-            self.revocations.shift_remove_index(0);
-        }
+        self.latest.truncate(REVOCATIONS_TOLD - 1);
+        self.latest.push_front(ban.party.clone());
+        Ok(Some(self.revoke(now, revoked, backbone)))
+    }
+
+    /// Notes that `user` is now on `visit`. Returns the one before if its pass still holds, with a revocation.
+    pub(super) fn succeed(
+        &mut self,
+        now: Time,
+        user: &str,
+        (visit, expiry): (VisitId, Time),
+        backbone: &Identity,
+    ) -> Option<(VisitId, Revocation)> {
+        self.sweep(now);
+        let before = match self.visits.len() < MAX_REMEMBERED {
+            true => self.visits.insert(user.into(), (visit, expiry)),
+            false => self.visits.remove(user),
+        };
+        let (earlier, expiry) =
+            before.filter(|&(earlier, expiry)| earlier != visit && now < expiry)?;
+        let revoked =
+            Revoked { party: Party::Visit(earlier), issued: now, expiry, is_replaced: true };
+        Some((earlier, self.revoke(now, revoked, backbone)))
+    }
+
+    fn revoke(&mut self, now: Time, revoked: Revoked, backbone: &Identity) -> Revocation {
+        self.sweep(now);
         let revocation = Revocation::issue(backbone, &revoked);
-        self.revocations.insert(ban.party.clone(), (revoked, revocation.clone()));
-        Ok(Some(revocation))
+        // However many visits are replaced, there is room left for every ban.
+        if self.revocations.len() < MAX_REMEMBERED + if revoked.is_replaced { 0 } else { MAX_BANS }
+        {
+            self.revocations.insert(revoked.party.clone(), (revoked, revocation.clone()));
+        }
+        revocation
+    }
+
+    fn sweep(&mut self, now: Time) {
+        if now - self.swept >= SWEEP_INTERVAL {
+            self.revocations.retain(|_, (revoked, _)| now < revoked.expiry);
+            self.visits.retain(|_, &mut (_, expiry)| now < expiry);
+            self.swept = now;
+        }
+    }
+
+    pub(super) fn revocation_of(&self, now: Time, party: &Party) -> Option<&Revocation> {
+        self.revocations
+            .get(party)
+            .filter(|(revoked, _)| now < revoked.expiry)
+            .map(|(_, revocation)| revocation)
+    }
+
+    /// Whether there may be revocations besides those that a newcomer is told.
+    pub(super) fn has_untold(&self) -> bool {
+        self.revocations.len()
+            > self.latest.iter().filter(|party| self.revocations.contains_key(party)).count()
     }
 
     /// Lets a party log in again. Its old passes stay void.
@@ -106,11 +165,9 @@ impl Sanctions {
         self.bans.values().filter(move |ban| now < ban.until)
     }
 
-    /// The revocations in force, newest first.
+    /// The revocations that a newcomer is told.
     pub(super) fn revocations(&self, now: Time) -> impl Iterator<Item = &Revocation> {
-        let standing =
-            self.revocations.values().rev().filter(move |(revoked, _)| now < revoked.expiry);
-        standing.map(|(_, revocation)| revocation)
+        self.latest.iter().filter_map(move |party| self.revocation_of(now, party))
     }
 
     /// Fails if the holder of a pass with these claims is not to be let in.
@@ -119,7 +176,8 @@ impl Sanctions {
             if let Some(ban) = self.bans.get(&party).filter(|ban| now < ban.until) {
                 return Err(ban.refusal());
             }
-            match self.revocations.get(&party) {
+            match self.revocations.get(&party).filter(|(revoked, _)| now < revoked.expiry) {
+                Some((revoked, _)) if revoked.is_replaced => Err(replaced()),
                 Some((revoked, _))
                     if claims.issued <= revoked.issued || matches!(party, Party::Visit(_)) =>
                 {
@@ -129,4 +187,8 @@ impl Sanctions {
             }
         })
     }
+}
+
+pub(super) fn replaced() -> Refusal {
+    Refusal::new(Refusal::REPLACED, "the same user has logged in again")
 }

@@ -12,7 +12,7 @@ use super::outlets::Outlets;
 use super::spatial_index::{KnownBy, SpatialIndexes};
 use crate::base::{IdMap, IdSet, Periodic, Stamp, Time, VisitId};
 use crate::connectivity::{Hello, MAX_PARTNERS, Mode, Seek};
-use crate::crypto::{PassVerifier, Roles};
+use crate::crypto::PassVerifier;
 use crate::replication::{BlobStore, Change, Duty, Range, Record, SURVEY, Status, Subscriptions};
 use crate::schemes::{Scheme, Service, Tracking};
 
@@ -34,8 +34,7 @@ pub(super) struct Space {
     pub(super) orphans: IdSet,
     pub(super) fed: IdMap<Fed>,
     fed_review: Periodic,
-    /// The roles that may carry.
-    carriers: Roles,
+
     pub(super) tiles: TileSubscriptions,
     /// How many members each other node has, and when it said so.
     pub(super) counts: Vec<(NodeId, u32, Time)>,
@@ -61,7 +60,7 @@ impl Space {
             orphans: IdSet::default(),
             fed: IdMap::default(),
             fed_review: Periodic::new(SURVEY),
-            carriers: terms.carriers,
+
             tiles: TileSubscriptions::new(key, range),
             counts: Vec::new(),
             remote_review: Periodic::new(REMOTE_REVIEW),
@@ -215,7 +214,7 @@ impl Space {
     /// Takes a member's own record.
     pub(super) fn report(&mut self, now: Time, outlets: &mut Outlets, mut record: Record) {
         let Some(member) = self.members.get(&record.id) else { return };
-        if !self.carriers.admit(member.user()) || self.service.tracking != Tracking::Hub {
+        if !member.login.claims.may_carry || self.service.tracking != Tracking::Hub {
             record.membership.duty = Duty::Never;
         }
         let record = match &member.report {

@@ -3,16 +3,16 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use super::session::MAX_FALLBACKS;
+use super::session::{MAX_FALLBACKS, NodeAddress};
 use crate::base::Time;
 
 /// A redirect to a node that has failed this lately is not followed. The peer may be unable to
 /// reach it, and any node can serve it.
 const SHUN: Duration = Duration::from_secs(30);
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug)]
 struct Known {
-    socket: SocketAddr,
+    node: NodeAddress,
     given: bool,
     failed: Time,
 }
@@ -23,16 +23,28 @@ pub(crate) struct Addresses(Vec<Known>);
 
 impl Addresses {
     pub(crate) fn new(given: &[SocketAddr]) -> Self {
-        Self(
-            given
-                .iter()
-                .map(|&socket| Known { socket, given: true, failed: Time::LONG_AGO })
-                .collect(),
-        )
+        let mut addresses = Self(Vec::new());
+        addresses.give(given);
+        addresses
     }
 
-    pub(crate) fn current(&self) -> SocketAddr {
-        self.0[0].socket
+    /// Replaces those that the game gave, unless that leaves none. Returns whether the one in use has changed.
+    pub(crate) fn give(&mut self, given: &[SocketAddr]) -> bool {
+        if given.is_empty() {
+            return false;
+        }
+        let before = self.0.first().map(|known| known.node.socket);
+        self.0.retain(|known| !known.given || given.contains(&known.node.socket));
+        for &socket in given {
+            if self.0.iter().all(|known| known.node.socket != socket) {
+                self.0.push(Known { node: socket.into(), given: true, failed: Time::LONG_AGO });
+            }
+        }
+        before != Some(self.current().socket)
+    }
+
+    pub(crate) fn current(&self) -> &NodeAddress {
+        &self.0[0].node
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -47,18 +59,18 @@ impl Addresses {
     }
 
     /// Takes word of nodes that are alive. They are the next to be tried.
-    pub(crate) fn learn(&mut self, nodes: &[SocketAddr]) {
-        for &socket in nodes.iter().take(MAX_FALLBACKS) {
-            let place = self.place_of(socket);
+    pub(crate) fn learn(&mut self, nodes: Vec<NodeAddress>) {
+        for node in nodes.into_iter().take(MAX_FALLBACKS) {
+            let place = self.place_of(node);
             if place > 0 {
                 self.0[1..=place].rotate_right(1);
             }
         }
     }
 
-    /// Turns to `socket`, and returns whether that is a change.
-    pub(crate) fn choose(&mut self, now: Time, socket: SocketAddr) -> bool {
-        let place = self.place_of(socket);
+    /// Turns to `node`, and returns whether that is a change.
+    pub(crate) fn choose(&mut self, now: Time, node: NodeAddress) -> bool {
+        let place = self.place_of(node);
         let changes = place > 0 && now - self.0[place].failed >= SHUN;
         if changes {
             self.0[..=place].rotate_right(1);
@@ -66,14 +78,16 @@ impl Addresses {
         changes
     }
 
-    /// Adds `socket` if it is new, in place of the last that was learned if there are too many.
-    fn place_of(&mut self, socket: SocketAddr) -> usize {
-        self.0.iter().position(|known| known.socket == socket).unwrap_or_else(|| {
+    /// Adds `node` if it is new, in place of the last that was learned if there are too many.
+    fn place_of(&mut self, node: NodeAddress) -> usize {
+        let is_it =
+            |known: &Known| known.node == node || known.given && known.node.socket == node.socket;
+        self.0.iter().position(is_it).unwrap_or_else(|| {
             let mut learned = self.0.iter().enumerate().filter(|(_, known)| !known.given);
             if let Some((last, _)) = learned.nth(2 * MAX_FALLBACKS) {
                 self.0.remove(last);
             }
-            self.0.push(Known { socket, given: false, failed: Time::LONG_AGO });
+            self.0.push(Known { node, given: false, failed: Time::LONG_AGO });
             self.0.len() - 1
         })
     }

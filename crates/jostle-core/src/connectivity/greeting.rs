@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::peer_address::PeerAddress;
 use crate::base::Time;
-use crate::crypto::{Pass, PublicKey, Roles, Salt};
+use crate::crypto::{Pass, PublicKey, Salt};
 use crate::replication::Record;
 use crate::wire::Address;
 
@@ -59,6 +59,7 @@ pub enum Credential {
 
 /// The backbone's answer to a [`Hello`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "none is kept")]
 pub enum Verdict {
     /// The peer is in.
     Welcome(Welcome),
@@ -83,8 +84,7 @@ pub struct Welcome {
     pub salt: Salt,
     /// A carrier for a newcomer to dial.
     pub entry: Option<PeerAddress>,
-    /// The roles that may carry in the space.
-    pub carriers: Roles,
+
     /// Whether the backbone, or a node of it, was down a moment ago, and so has yet to hear from everyone.
     pub recovering: bool,
 }
@@ -110,6 +110,9 @@ impl Refusal {
     pub const REPLACED: u8 = 4;
     /// An operator has kicked or banned the user.
     pub const EXPELLED: u8 = 5;
+
+    /// The token cannot be judged yet. This is never sent: the peer is left to try again.
+    pub const UNDECIDED: u8 = 0;
 
     /// A refusal with one of the codes above.
     pub fn new(code: u8, reason: impl Into<String>) -> Self {

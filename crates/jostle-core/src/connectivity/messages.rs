@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::peer_address::PeerAddress;
+use super::receipt::Receipt;
 use super::signal::Signal;
 use crate::base::{Purpose, Time, VisitId};
 use crate::crypto::{Pass, Revocation};
@@ -66,8 +67,8 @@ pub enum Cargo {
     Invite(PeerAddress),
     /// A signed blob, sealed for the recipient.
     Letter(Vec<u8>),
-    /// The avatar `from` has been handed message `number`.
-    Receipt { from: VisitId, number: u32 },
+    /// The recipient's message has been handed over.
+    Receipt(Receipt),
     /// In the papers' schemes: the holder of the peer address is dialling the recipient, who must open its NAT to it.
     Punch(PeerAddress),
     /// The avatar `from` has had no receipt for message `number`.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::account::{Account, Tally};
 use super::greeting::Refusal;
 use crate::base::{Purpose, Time, VisitId};
+use crate::crypto::Party;
 use crate::replication::Record;
 use crate::wire::{Kind, Message};
 
@@ -34,6 +35,8 @@ pub enum ToBackbone {
     Tally(Tally),
     /// The answer to an `Inquiry`.
     Account { serial: u32, account: Account },
+    /// Asks for the revocation of each of these that has one.
+    Vet(Vec<Party>),
 }
 
 /// What a peer needs of the backbone.
@@ -65,12 +68,14 @@ pub enum FromBackbone {
     Announcement { sent: Time, bytes: Vec<u8> },
     /// An operator asks what the peer makes of an avatar.
     Inquiry { serial: u32, about: VisitId },
-    /// The node at this address should serve the peer from now on.
-    Redirect(SocketAddr),
+    /// This node should serve the peer from now on.
+    Redirect(NodeAddress),
     /// Other nodes, for when this one fails.
-    Fallbacks(Vec<SocketAddr>),
+    Fallbacks(Vec<NodeAddress>),
     /// Whether the backbone passes the peer, or its listeners, on to anyone. The latest `sent` holds.
     Feed { sent: Time, wanted: bool },
+    /// There are revocations that the peer may not have been told, so it should ask about its links.
+    Vet,
 }
 
 impl Message for FromBackbone {
@@ -81,5 +86,25 @@ impl Message for FromBackbone {
             Self::Announcement { .. } => Purpose::Content,
             _ => Purpose::Control,
         }
+    }
+}
+
+/// Where peers reach one node of a federation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct NodeAddress {
+    /// For UDP and WebSocket.
+    pub socket: SocketAddr,
+    /// For pages, which dial no addresses.
+    pub page_url: Option<String>,
+}
+
+impl NodeAddress {
+    /// The longest URL, in bytes. Those of all fallbacks fit one message.
+    pub const MAX_URL: usize = 200;
+}
+
+impl From<SocketAddr> for NodeAddress {
+    fn from(socket: SocketAddr) -> Self {
+        Self { socket, page_url: None }
     }
 }

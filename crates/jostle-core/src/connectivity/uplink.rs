@@ -1,6 +1,7 @@
 //! The peer's link to the backbone: logging in, staying logged in, and reporting.
 
 use std::collections::VecDeque;
+use std::mem::discriminant;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -12,9 +13,9 @@ use super::clock_sync::ClockSync;
 use super::connection::{Connection, Notice};
 use super::greeting::{Credential, Hello, Refusal, SchemeId, Welcome};
 use super::reach::Reach;
-use super::session::{COVERED_IDLE_TIMEOUT, Mode, ToBackbone};
+use super::session::{COVERED_IDLE_TIMEOUT, Mode, NodeAddress, ToBackbone};
 use crate::base::{AT_ONCE, Periodic, Time, VisitId};
-use crate::crypto::{Claims, Pass, PassVerifier, Role, Roles, Salt, User};
+use crate::crypto::{Claims, Pass, PassVerifier, Salt, User};
 use crate::replication::{Links, Own, Status};
 use crate::transport::{Attempt, IDLE_TIMEOUT, Path, Slot};
 use crate::wire::{Address, Complaint, Urgency};
@@ -87,8 +88,7 @@ pub(crate) struct Uplink {
     partner_review: Periodic,
     /// Whether the backbone passes on what the peer sends it, and when it said so.
     feed: (bool, Time),
-    /// The roles that may carry.
-    pub(crate) carriers: Roles,
+
     told_tally: Tally,
     /// Whether the backbone has just stopped, or begun anew, to send the peer records.
     pub(crate) is_interrupted: bool,
@@ -123,7 +123,7 @@ impl Uplink {
             told: Mode { reporting: true, ..Mode::default() },
             partner_review: Periodic::new(PARTNER_INTERVAL),
             feed: (true, Time::LONG_AGO),
-            carriers: Roles::ALL,
+
             told_tally: Tally::default(),
             is_interrupted: false,
             tally_review: Periodic::new(TALLY_INTERVAL),
@@ -179,12 +179,12 @@ impl Uplink {
     }
 
     pub(crate) fn may_carry(&self) -> bool {
-        self.carriers.admit(self.user())
+        self.admission.as_ref().is_some_and(|admission| admission.claims.may_carry)
     }
 
     /// Whether the pass makes this peer a speaker, whose every pose the backbone needs.
     pub(crate) fn is_speaker(&self) -> bool {
-        self.user().is_some_and(|user| user.role == Role::Speaker)
+        self.user().is_some_and(User::is_speaker)
     }
 
     /// Logs in if that is due, and keeps the backbone told whether the peer is `reporting`.
@@ -224,6 +224,7 @@ impl Uplink {
             links.at(slot).send(&ToBackbone::Mode(self.told.clone()), now);
         }
         if has_turned {
+            self.tally_review.hurry();
             links.set_idle_timeout(slot, self.idle_timeout());
             let sender = &mut links.at(slot).feed.sender;
             if self.reporting {
@@ -253,14 +254,18 @@ impl Uplink {
         }
     }
 
-    /// Keeps the backbone's metrics up to date. It never costs a packet of its own.
+    /// Keeps the backbone's metrics up to date. Only a new kind of standing costs a packet of its own.
     pub(crate) fn tell_tally(&mut self, now: Time, links: &mut Links, tally: Tally) {
         if tally != self.told_tally
             && let Some(slot) = links.direct(VisitId::BACKBONE)
             && self.tally_review.fires(now)
         {
-            self.told_tally = tally;
-            links.at(slot).send_lazily(&ToBackbone::Tally(tally), now + 2 * COVERED_IDLE_TIMEOUT);
+            let before = std::mem::replace(&mut self.told_tally, tally).standing;
+            let is_news = discriminant(&before) != discriminant(&tally.standing);
+            links.at(slot).send_lazily(
+                &ToBackbone::Tally(tally),
+                if is_news { now } else { now + 2 * COVERED_IDLE_TIMEOUT },
+            );
         }
     }
 
@@ -291,8 +296,8 @@ impl Uplink {
             resuming: self.admission.is_some(),
             private: reach.is_private(),
             local: reach.local().into(),
-            // Without the avatar's looks, it leaves room for the longest token.
-            record: (self.reporting || arriving).then(|| own.whereabouts(now)),
+
+            record: (self.reporting || arriving).then(|| own.undated(now)),
             reporting: self.reporting,
             arriving,
             browser: reach.is_browser(),
@@ -309,7 +314,7 @@ impl Uplink {
     /// Whichever of UDP and WebSocket last worked goes first, and after a round of failures the other.
     /// The backbone answers only the first that it hears, which may be one that works one way.
     fn attempts(&self, reach: &Reach) -> Vec<Attempt> {
-        let socket = self.addresses.current();
+        let socket = self.addresses.current().socket;
         let [udp, stream] =
             [Address::Udp(socket), Address::Stream(socket)].map(|to| Attempt::on(Path::Direct(to)));
         let was_streaming = matches!(reach.observed(), Some(Address::Stream(_)));
@@ -334,8 +339,7 @@ impl Uplink {
         self.clock.logged_in(dialled, welcome.now, now, welcome.observed.udp().is_none());
         links.set_idle_timeout(links.find(VisitId::BACKBONE)?, self.idle_timeout());
         (self.complaint, self.failures, self.told_tally) = (None, 0, Tally::default());
-        (self.logins, self.feed, self.carriers) =
-            (self.logins + 1, (true, Time::LONG_AGO), welcome.carriers);
+        (self.logins, self.feed) = (self.logins + 1, (true, Time::LONG_AGO));
         self.udp_retry.hurry();
         if self.admission.is_some() && welcome.recovering {
             self.resumed = now;
@@ -384,7 +388,7 @@ impl Uplink {
     }
 
     /// Moves to another node, unless that has lately failed to answer.
-    pub(crate) fn redirect(&mut self, now: Time, node: SocketAddr) {
+    pub(crate) fn redirect(&mut self, now: Time, node: NodeAddress) {
         if self.addresses.choose(now, node) {
             self.refresh();
         }

@@ -5,14 +5,14 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::pass::{Claims, PassVerifier, Role};
+use super::pass::{Claims, PassVerifier, User};
 use super::revocation::{Party, Revocation, Revoked};
 use crate::base::{IdMap, Time, VisitId};
 
 /// The most parties that a player blocks.
 pub const MAX_BLOCKED: usize = 4096;
 /// The most revocations in force, and the most visits that they bar. The oldest make way.
-pub(crate) const MAX_REVOCATIONS: usize = 1024;
+const MAX_REVOCATIONS: usize = 1024;
 /// An avatar whose pass has expired is shown this much longer, while its new one is fetched.
 const GRACE: Duration = Duration::from_secs(10);
 
@@ -32,6 +32,14 @@ pub(crate) enum Regard {
     Blocked,
     /// Its pass no longer holds.
     Expelled,
+    /// The same, since its user has logged in again.
+    Replaced,
+}
+
+impl Regard {
+    pub(crate) fn is_void(self) -> bool {
+        matches!(self, Self::Expelled | Self::Replaced)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -116,10 +124,13 @@ impl Moderation {
         }
         let expired =
             claims.is_some_and(|claims| claims.user.is_some() && now - claims.expiry > GRACE);
-        match user.map(|user| user.role) {
+        let is_replaced =
+            || self.revoked.get(&Party::Visit(id)).is_some_and(|revoked| revoked.is_replaced);
+        match () {
+            _ if self.bars(id) && is_replaced() => Regard::Replaced,
             _ if expired || self.bars(id) => Regard::Expelled,
             _ if blocked => Regard::Blocked,
-            Some(Role::Speaker) => Regard::Speaker,
+            _ if user.is_some_and(User::is_speaker) => Regard::Speaker,
             _ => Regard::Usual,
         }
     }

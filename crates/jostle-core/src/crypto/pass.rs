@@ -1,6 +1,5 @@
 //! The backbone's signed word that a key belongs to a visit in a space.
 
-use std::fmt;
 use std::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
@@ -12,61 +11,8 @@ use crate::base::{Time, VisitId, codec};
 /// The longest id or name of a user, in bytes: a pass must fit a forwarded handshake.
 pub const MAX_USER_TEXT: usize = 128;
 
-/// What a user may do in a space.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "u8", into = "u8")]
-pub enum Role {
-    /// Seen by those in view.
-    #[default]
-    Player,
-    /// Seen by the whole space.
-    Speaker,
-    /// A player whom the operator trusts, and may single out to carry.
-    Trusted,
-}
-
-impl From<u8> for Role {
-    /// A role from a later version grants nothing here.
-    fn from(code: u8) -> Self {
-        match code {
-            1 => Self::Speaker,
-            2 => Self::Trusted,
-            _ => Self::Player,
-        }
-    }
-}
-
-impl From<Role> for u8 {
-    fn from(role: Role) -> Self {
-        role as Self
-    }
-}
-
-/// Some of the roles.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Roles(u8);
-
-impl Roles {
-    /// Every role.
-    pub const ALL: Self = Self(u8::MAX);
-
-    /// Whether the role of `user` is one of them. Someone with no token is a player.
-    pub(crate) fn admit(self, user: Option<&User>) -> bool {
-        self.0 >> u8::from(user.map(|user| user.role).unwrap_or_default()) & 1 == 1
-    }
-}
-
-impl fmt::Display for Roles {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:x}", self.0)
-    }
-}
-
-impl FromIterator<Role> for Roles {
-    fn from_iter<I: IntoIterator<Item = Role>>(roles: I) -> Self {
-        Self(roles.into_iter().fold(0, |bits, role| bits | 1 << u8::from(role)))
-    }
-}
+/// The most bytes that a user's roles have together, counting one more for each.
+pub const MAX_ROLES_TEXT: usize = 192;
 
 /// Someone whom the game's login service vouched for.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,8 +21,15 @@ pub struct User {
     pub id: String,
     /// The name to show, if the service gave one.
     pub name: Option<String>,
-    /// What they may do.
-    pub role: Role,
+    /// What the service calls them.
+    pub roles: Vec<String>,
+}
+
+impl User {
+    /// Whether the whole space sees them.
+    pub fn is_speaker(&self) -> bool {
+        self.roles.iter().any(|role| role == "speaker")
+    }
 }
 
 /// Hides the address in a pass from everyone to whom its holder does not show this.
@@ -105,6 +58,8 @@ pub struct Claims {
     pub address: [u8; 6],
     /// Who is visiting; nobody in particular if the backbone asks for no token.
     pub user: Option<User>,
+    /// Whether the operator lets the visit carry for others.
+    pub may_carry: bool,
 }
 
 impl Claims {

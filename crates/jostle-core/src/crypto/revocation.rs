@@ -32,6 +32,8 @@ pub(crate) struct Revoked {
     pub(crate) issued: Time,
     /// By this time they have all expired anyway.
     pub(crate) expiry: Time,
+    /// Whether its user has only logged in again, and done nothing wrong.
+    pub(crate) is_replaced: bool,
 }
 
 /// Voids one party's passes in every space. It proves itself, so any peer may pass it on.

@@ -44,7 +44,7 @@ pub enum Command {
 
 /// Why a command was refused. It has changed nothing.
 #[derive(Debug, Clone, Copy, PartialEq, thiserror::Error)]
-#[expect(missing_docs, reason = "each wraps the error that describes it")]
+#[expect(missing_docs, reason = "the messages describe the variants")]
 pub enum CommandError {
     #[error(transparent)]
     Pose(#[from] PoseError),
@@ -54,6 +54,8 @@ pub enum CommandError {
     Block(#[from] TooManyBlocked),
     #[error(transparent)]
     Send(#[from] SendError),
+    #[error("the visit is over")]
+    Over,
 }
 
 impl Peer {
@@ -64,6 +66,11 @@ impl Peer {
         command: Command,
     ) -> Result<Option<u32>, CommandError> {
         match command {
+            _ if self.stage != Stage::Visiting
+                && !matches!(command, Command::Leave | Command::LeaveAtOnce) =>
+            {
+                return Err(CommandError::Over);
+            }
             Command::SetPose(pose) => {
                 pose.check()?;
                 self.parts.own.set_pose(now, &pose);
@@ -117,9 +124,6 @@ impl Peer {
     }
 
     fn post(&mut self, now: Time, to: Option<VisitId>, bytes: &[u8]) -> Result<u32, SendError> {
-        if self.stage != Stage::Visiting {
-            return Err(SendError::Over);
-        }
         self.wake(now);
         let number = self.mail.post(&mut self.parts, to, bytes)?;
         self.act(now, Self::publish);

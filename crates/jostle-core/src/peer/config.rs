@@ -29,8 +29,10 @@ pub const LEAST_UPLOAD_KBPS: u32 = 16;
 pub const DEFAULT_UPDATE_RATE: u32 = 10;
 /// The highest such rate: one update a tick.
 pub const MOST_UPDATE_RATE: u32 = 20;
-/// The longest token, in bytes: it must fit the first datagram.
-pub const MAX_TOKEN: usize = 860;
+/// The longest token, in bytes.
+pub const MAX_TOKEN: usize = 8192;
+/// A login must go out within a second.
+const TOKEN_BYTES_PER_KBPS: usize = 100;
 /// The longest profile, in bytes.
 pub const MAX_PROFILE: usize = 2048;
 
@@ -111,6 +113,8 @@ pub enum ConfigError {
     TooFewLinks(usize),
     #[error("an upload budget of {0} kbit/s is too low; the least is {LEAST_UPLOAD_KBPS}")]
     TooLittleUpload(u32),
+    #[error("a token of {0} bytes needs an upload budget of at least {kbps} kbit/s", kbps = .0 / TOKEN_BYTES_PER_KBPS + 1)]
+    TokenOverBudget(usize),
     #[error("an update rate of {0} a second is not from 1 to {MOST_UPDATE_RATE}")]
     UpdateRate(u32),
     #[error("a download of {0} kbit/s is too low; the least is {LEAST_DOWNLOAD_KBPS}")]
@@ -179,6 +183,12 @@ impl PeerConfig {
             Err(ConfigError::TooFewLinks(self.max_links))
         } else if self.upload_kbps < LEAST_UPLOAD_KBPS {
             Err(ConfigError::TooLittleUpload(self.upload_kbps))
+        } else if let Some(token) = self
+            .token
+            .as_ref()
+            .filter(|token| token.len() / TOKEN_BYTES_PER_KBPS >= self.upload_kbps as usize)
+        {
+            Err(ConfigError::TokenOverBudget(token.len()))
         } else if self.download_kbps < LEAST_DOWNLOAD_KBPS {
             Err(ConfigError::TooLittleDownload(self.download_kbps))
         } else if !(0.0..=MOST_TRAIL_M).contains(&self.trail_m) {

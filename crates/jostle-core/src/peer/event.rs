@@ -20,8 +20,8 @@ pub enum Event {
     Left { id: VisitId, reason: Departure },
     /// An avatar in view jumped to somewhere else in view.
     Teleported { id: VisitId },
-    /// An avatar in view has a new profile.
-    ProfileChanged { id: VisitId, profile: Arc<[u8]> },
+    /// An avatar in view has a new profile, or its user a new name or roles.
+    ProfileChanged { id: VisitId, profile: Arc<[u8]>, user: Option<User> },
     /// An avatar said something to those in view or, if `direct`, to this peer alone.
     Message { from: VisitId, user: Option<User>, bytes: Arc<[u8]>, direct: bool },
     /// The message with this number was not confirmed by those in `missed`. That is empty for

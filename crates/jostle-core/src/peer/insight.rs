@@ -1,10 +1,8 @@
 //! A look inside a peer, for maps and for finding out why it does not see someone.
 
-use std::net::SocketAddr;
-
 use super::Peer;
 use crate::base::{Cell, Point, Time, VisitId};
-use crate::connectivity::{Account, Sighting, Way};
+use crate::connectivity::{Account, NodeAddress, Sighting, Way};
 use crate::crypto::Regard;
 use crate::replication::{Known, Status};
 use crate::transport::Path;
@@ -50,7 +48,7 @@ impl Peer {
     }
 
     /// The address of the node that it is logged in at, or is trying.
-    pub fn node(&self) -> SocketAddr {
+    pub fn node(&self) -> &NodeAddress {
         self.parts.uplink.addresses.current()
     }
 
@@ -73,7 +71,7 @@ impl Peer {
             distance_m: known.map(|known| known.place.now.distance(parts.view.centre.now) as f32),
             age_s: known.map(|known| (now - known.dated).as_secs_f32()),
             way: known.map(way),
-            position: parts.own.whereabouts(now).motion.position_after(0.0),
+            position: parts.own.undated(now).motion.position_after(0.0),
             reporting: self.is_reporting(),
             tally: parts.tally(self.standing()),
         }
@@ -85,7 +83,7 @@ impl Peer {
             _ if known.shown.is_some() => Sighting::Shown,
             (Regard::Expelled, _) => Sighting::Expelled,
             (Regard::Blocked, _) => Sighting::Blocked,
-            (_, Status::Left) => Sighting::Left,
+            (Regard::Replaced, _) | (_, Status::Left) => Sighting::Left,
             (_, Status::Lost) => Sighting::TimedOut,
             _ if known.place.now.distance(view.centre.now) > view.range.view => Sighting::OutOfView,
             _ if known.lapsed => Sighting::Unconfirmed,

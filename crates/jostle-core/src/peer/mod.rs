@@ -15,6 +15,7 @@ mod opening;
 mod receiving;
 mod steering;
 mod ticking;
+mod vetting;
 mod visibility;
 
 use std::net::SocketAddr;
@@ -32,6 +33,7 @@ pub use self::event::{Departure, Event, Seen};
 pub use self::insight::{Insight, LinkInsight};
 use self::mail::Mail;
 pub use self::mail::{MESSAGES_PER_SECOND, SendError};
+use self::vetting::Vetting;
 use self::visibility::{Visibility, nearby};
 use crate::base::{Periodic, Pose, TICK, Time, Traffic, VisitId};
 use crate::connectivity::{
@@ -65,6 +67,7 @@ pub struct Peer {
     actions: Actions,
     visibility: Visibility,
     mail: Mail,
+    vetting: Vetting,
     relay_fallback: RelayFallback,
     channels: DataChannels,
     /// Whether the game wants it to be a leaf.
@@ -120,6 +123,7 @@ impl Peer {
             actions: Actions::default(),
             visibility: Visibility::default(),
             mail: Mail::new(now, identity),
+            vetting: Vetting::default(),
             relay_fallback: RelayFallback::default(),
             channels: DataChannels::default(),
             leaf: config.leaf,
@@ -143,6 +147,15 @@ impl Peer {
         if self.parts.reach.set_local(addresses) {
             self.parts.uplink.refresh();
             self.relay_fallback.start_afresh(&mut self.parts);
+        }
+    }
+
+    /// Replaces the backbone's addresses, as when its name has been looked up again.
+    pub fn set_backbones(&mut self, addresses: &[SocketAddr]) {
+        let Parts { links, uplink, .. } = &mut self.parts;
+        if uplink.addresses.give(addresses) {
+            links.find(VisitId::BACKBONE).into_iter().for_each(|slot| _ = links.abandon(slot));
+            uplink.hurry();
         }
     }
 

@@ -7,7 +7,7 @@ use crate::base::{AT_ONCE, Dropped, Time, VisitId, codec};
 use crate::connectivity::{
     Arriving, DialReason, Greeting, MeshMessage, Parts, Refusal, Verdict, Welcome,
 };
-use crate::crypto::{Claims, Regard};
+use crate::crypto::Claims;
 use crate::replication::{Provenance, Range};
 use crate::schemes::SchemeEvent;
 use crate::transport::{Download, Ending, Incoming, Slot};
@@ -26,11 +26,7 @@ impl Peer {
         };
         let (parts, id, by) = (&mut self.parts, claims.visit(), incoming.by);
         let welcome = match parts.links.find(id) {
-            _ if parts.moderation.regard(parts.shared_now(), id, Some(&claims))
-                == Regard::Expelled =>
-            {
-                false
-            }
+            _ if parts.moderation.regard(parts.shared_now(), id, Some(&claims)).is_void() => false,
             // Both dialled at once. The lower id's handshake is the one that goes on, and the
             // other's has shown a path that works.
             Some(slot) if parts.links[slot].is_dialing() && parts.own.id() < id => {
@@ -96,7 +92,7 @@ impl Peer {
                 Some(Verdict::Referral(node)) => {
                     let Parts { now, links, uplink, own, reach, .. } = &mut self.parts;
                     links.abandon(slot);
-                    uplink.addresses.choose(*now, node);
+                    uplink.addresses.choose(*now, node.into());
                     return uplink.log_in(*now, links, own, reach);
                 }
                 Some(Verdict::Refusal(refusal)) => {
@@ -122,11 +118,13 @@ impl Peer {
     fn logged_in(&mut self, welcome: &Welcome, dialled: Time) -> Option<()> {
         let parts = &mut self.parts;
         let is_resuming = parts.uplink.admission.is_some();
+        let before = parts.uplink.admission.as_ref().map(|admission| admission.claims.user.clone());
         let admission = parts.uplink.welcomed((dialled, parts.now), &mut parts.links, welcome)?;
+        let is_changed = before.is_some_and(|before| before != admission.claims.user);
         let has_user = admission.claims.user.is_some();
         parts.view.range = Range::new(f64::from(welcome.view_distance_m));
         parts.reach.observe(welcome.observed);
-        self.mail.admitted(parts, has_user);
+        self.mail.admitted(parts, has_user, is_changed);
         parts.own.reassert();
         if is_resuming {
             parts.own.reassert_at(parts.now + LAST_NOTICE);

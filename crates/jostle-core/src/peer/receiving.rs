@@ -223,11 +223,12 @@ impl Peer {
         match message {
             FromBackbone::Time { sent, now } => self.set_clock(sent, now),
             FromBackbone::Redirect(node) => self.parts.uplink.redirect(self.parts.now, node),
-            FromBackbone::Fallbacks(nodes) => self.parts.uplink.addresses.learn(&nodes),
+            FromBackbone::Fallbacks(nodes) => self.parts.uplink.addresses.learn(nodes),
             FromBackbone::Feed { sent, wanted } => {
                 self.parts.uplink.take_feed(sent, wanted);
                 self.tell_scheme(SchemeEvent::FeedChanged);
             }
+            FromBackbone::Vet => self.vetting.start_afresh(),
             FromBackbone::Dismiss(refusal) => self.refused(refusal),
             FromBackbone::Announcement { sent, bytes } => self.parts.uplink.announced(sent, bytes),
             FromBackbone::Inquiry { serial, about } => {
@@ -241,7 +242,7 @@ impl Peer {
         let (now, parts) = (self.parts.shared_now(), &mut self.parts);
         if let Some(revoked) = parts.moderation.learn(now, &revocation, &parts.uplink.verifier) {
             self.survey.hurry();
-            if now - revoked.issued < REVOCATION_NEWS {
+            if now - revoked.issued < REVOCATION_NEWS && !revoked.is_replaced {
                 parts.tell_everyone(&MeshMessage::Revocation(revocation));
             }
         }
@@ -280,7 +281,7 @@ impl Peer {
             Some(Cargo::Missed) => self.parts.own.reassert_at(self.parts.now + NOTICE_LEAD),
             Some(Cargo::Punch(peer_address)) => self.parts.punch(&peer_address),
             Some(Cargo::Letter(sealed)) => self.mail.letter(&mut self.parts, &sealed),
-            Some(Cargo::Receipt { from, number }) => self.mail.receipt(from, number),
+            Some(Cargo::Receipt(receipt)) => self.mail.receipt(&self.parts, &receipt),
             Some(Cargo::Reminder { from, number }) => {
                 self.mail.reminder(&mut self.parts, from, number)
             }

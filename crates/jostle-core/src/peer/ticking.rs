@@ -6,7 +6,7 @@ use super::event::Departure;
 use super::{Peer, Stage};
 use crate::base::{Time, VisitId};
 use crate::connectivity::Parts;
-use crate::crypto::Regard;
+
 use crate::replication::Entry;
 use crate::schemes::SchemeEvent;
 use crate::transport::Path;
@@ -126,6 +126,7 @@ impl Peer {
             self.reconsider(entry);
         }
         self.mail.tidy(&self.parts);
+        self.vetting.review(&mut self.parts, self.mail.blobs());
         self.tell_scheme(SchemeEvent::Surveyed);
         let tally = self.parts.tally(self.standing());
         self.parts.uplink.tell_tally(now, &mut self.parts.links, tally);
@@ -139,9 +140,12 @@ impl Peer {
         let known = &mut view[entry];
         let id = known.record.id;
         known.regard = moderation.regard(shared_now, id, blobs.claims(id));
-        known.may_carry = uplink.carriers.admit(blobs.user(id));
+        // Without tokens no passes are shown, and the same goes for everyone.
+        known.may_carry = blobs
+            .claims(id)
+            .map_or(!blobs.users_required && uplink.may_carry(), |claims| claims.may_carry);
         self.visibility.review(*now, known, (&centre, &range), blobs);
-        if known.regard == Regard::Expelled
+        if known.regard.is_void()
             && let Some(slot) = links.find(id)
         {
             links.close(*now, slot);

@@ -62,6 +62,7 @@ impl Visibility {
                 match known.record.status() {
                     _ if known.regard == Regard::Blocked => Departure::Blocked,
                     _ if known.regard == Regard::Expelled => Departure::Expelled,
+                    _ if known.regard == Regard::Replaced => Departure::Goodbye,
                     Status::Left => Departure::Goodbye,
                     Status::Lost => Departure::TimedOut,
                     _ if known.lapsed && in_view => Departure::TimedOut,
@@ -141,7 +142,11 @@ impl Visibility {
             }
             Some(told) if told.profile < version => {
                 told.profile = version;
-                Some(Event::ProfileChanged { id, profile: profile() })
+                Some(Event::ProfileChanged {
+                    id,
+                    profile: profile(),
+                    user: blobs.user(id).cloned(),
+                })
             }
             Some(_) => {
                 standing.queued = false;

@@ -173,10 +173,9 @@ impl Own {
         (self.record, self.dated) = (self.record.restated(Status::Left, stamp), now);
     }
 
-    /// Where the avatar is at `now`, and nothing of how it looks.
-    pub(crate) fn whereabouts(&self, now: Time) -> Record {
-        let (draft, _) = self.draft(now, Stamp::default());
-        Record { membership: draft.membership, ..Record::new(draft.id, draft.motion) }
+    /// The avatar as it is at `now`, for a peer that may not yet have the shared clock.
+    pub(crate) fn undated(&self, now: Time) -> Record {
+        self.draft(now, Stamp::default()).0
     }
 
     /// A record of the avatar as it is at `now`, and the latest instant of which that is no guess.

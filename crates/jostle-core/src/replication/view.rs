@@ -78,7 +78,7 @@ pub(crate) struct Known {
 impl Known {
     /// Whether the avatar is there, and where its record says.
     pub(crate) fn is_current(&self) -> bool {
-        !self.lapsed && !self.record.is_ending() && self.regard != Regard::Expelled
+        !self.lapsed && !self.record.is_ending() && !self.regard.is_void()
     }
 
     /// Whether it can be relied on to pass things on.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::arrival::Arrival;
 use super::feed::Feed;
 use super::link::{Ending, Link, Slot, State};
-use super::noise::{Answer, Dialing, Fingerprint, Incoming, write_noise};
+use super::noise::{Answer, Dialing, Fingerprint, Incoming, LEAST_INIT, write_noise};
 use super::path::{Attempt, Path, Trials};
 use super::session::Session;
 use super::table::LinkTable;
@@ -16,8 +16,6 @@ use crate::base::{AT_ONCE, Dropped, Time, VERSION, VisitId};
 use crate::crypto::PublicKey;
 use crate::wire::{Complaint, Datagram};
 
-/// The shortest `Init`: an ephemeral key, a sealed static key and a tag.
-const LEAST_INIT: usize = 32 + 48 + 16;
 /// A copy of an `Init` is answered at most this often, whoever replays it.
 const MOST_REPLIES: u8 = 5;
 /// The round trip of a link that has yet to measure one. The first sample corrects it.
@@ -64,8 +62,13 @@ impl<F: Feed> LinkTable<F> {
         let first = attempts.first().filter(|_| self.has_room() && self.find(peer).is_none())?;
         let mut noise = self.identity.initiate(key, self.rng.random())?;
         let message = write_noise(&mut noise, payload)?;
-        let dialing =
-            Dialing { stamp: self.stamp(key, &message), noise, message, early: Vec::new() };
+        let dialing = Dialing {
+            stamp: self.stamp(key, &message),
+            noise,
+            message,
+            early: Vec::new(),
+            unsent: Default::default(),
+        };
         let slot = self.insert(Link::new(now, peer, first.path, State::Dialing(dialing.into())));
         attempts.iter().for_each(|&attempt| self.try_path(now, slot, attempt));
         Some(slot)
@@ -151,6 +154,7 @@ impl<F: Feed> LinkTable<F> {
             by.address().map(|from| from.ip()),
             &self.limits,
         ) {
+            self.complain(now, by, sender, Complaint::Busy);
             return Err(Dropped::Limited);
         }
         let mut noise = self.identity.respond(self.rng.random()).ok_or(Dropped::Junk)?;

@@ -27,6 +27,8 @@ pub struct Limits {
     pub messages_per_peer: u32,
     /// Bytes a second that one link may have forwarded.
     pub forwarded_bytes_per_peer: u32,
+    /// Handshakes of several datagrams that may be arriving at once.
+    pub long_handshakes: usize,
     /// Whether the limits per address spare loopback.
     pub trust_loopback: bool,
 }
@@ -42,6 +44,7 @@ impl Limits {
         messages_per_peer: 400,
 
         forwarded_bytes_per_peer: 64_000,
+        long_handshakes: 2048,
         trust_loopback: false,
     };
 
@@ -50,6 +53,7 @@ impl Limits {
         handshakes: 200,
         handshakes_per_address: 50,
         forwarded_bytes_per_peer: 12_000,
+        long_handshakes: 0,
         trust_loopback: true,
         ..Self::BACKBONE
     };

@@ -17,6 +17,7 @@ mod handshake;
 mod limits;
 mod link;
 mod liveness;
+mod long_init;
 mod message;
 mod noise;
 mod outbox;

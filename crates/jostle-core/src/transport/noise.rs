@@ -7,16 +7,20 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use snow::HandshakeState;
 
+use super::long_init::MAX_INIT;
 use super::path::Path;
 use crate::base::{Time, VERSION, VisitId, codec};
 use crate::crypto::{PublicKey, Suite};
-use crate::wire::{Datagram, MAX_DATAGRAM};
+use crate::wire::Datagram;
 
 /// A handshake that has not finished by then has failed.
 pub(super) const HANDSHAKE_TIMEOUT: Duration = Duration::from_millis(2200);
 
 /// The longest Noise message that leaves room for the header of its datagram.
-const MAX_NOISE: usize = MAX_DATAGRAM - 13;
+const MAX_NOISE: usize = MAX_INIT - 13;
+
+/// The shortest `Init`: an ephemeral key, a sealed static key and a tag.
+pub(super) const LEAST_INIT: usize = 32 + 48 + 16;
 
 /// Packets that overtake the reply are kept, up to one burst of them.
 const MAX_EARLY: usize = 8;
@@ -26,16 +30,14 @@ pub(super) struct Dialing {
     pub(super) stamp: u32,
     pub(super) message: Vec<u8>,
     pub(super) early: Vec<(Path, Vec<u8>)>,
+    /// The datagrams of the latest attempt that wait for the budget.
+    pub(super) unsent: VecDeque<(Path, Vec<u8>)>,
 }
 
 impl Dialing {
     pub(super) fn init(&self, slot: usize, echo: u32) -> Datagram<'_> {
         let (sender, stamp) = (slot as u32, self.stamp);
         Datagram::Init { version: VERSION, sender, echo, stamp, noise: &self.message }
-    }
-
-    pub(super) fn size(&self) -> usize {
-        MAX_DATAGRAM - MAX_NOISE + self.message.len()
     }
 
     /// Keeps a packet that cannot be read until the reply has come.
@@ -121,7 +123,9 @@ impl SeenInits {
 }
 
 pub(super) fn write_noise(noise: &mut HandshakeState, payload: &impl Serialize) -> Option<Vec<u8>> {
-    let mut message = [0; MAX_NOISE];
-    let length = noise.write_message(&codec::encode(payload), &mut message).ok()?;
-    Some(message[..length].into())
+    let payload = codec::encode(payload);
+    let mut message = vec![0; MAX_NOISE.min(payload.len() + LEAST_INIT)];
+    let length = noise.write_message(&payload, &mut message).ok()?;
+    message.truncate(length);
+    Some(message)
 }

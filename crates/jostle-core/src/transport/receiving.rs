@@ -21,6 +21,19 @@ impl<F: Feed> LinkTable<F> {
             Some(Datagram::Init { version, sender, echo, stamp, noise }) => {
                 self.receive_init(now, by, (version, sender, echo, stamp), noise)
             }
+            Some(Datagram::Part { echo, index, count, bytes }) => {
+                let most = self.limits.long_handshakes;
+                let whole = by.address().and_then(|from| {
+                    self.unfinished.add((from.socket(), echo), (index, count), bytes, most)
+                });
+                match whole.as_deref().map(Datagram::parse) {
+                    Some(Some(Datagram::Init { version, sender, echo, stamp, noise })) => {
+                        self.receive_init(now, by, (version, sender, echo, stamp), noise)
+                    }
+                    Some(_) => Err(Dropped::Junk),
+                    None => Ok(Arrival::Nothing),
+                }
+            }
             Some(Datagram::Reply { slot, sender, echo, noise }) => {
                 self.receive_reply(now, slot as Slot, (sender, echo), noise)
             }

@@ -4,6 +4,7 @@ use super::feed::Feed;
 use super::flight::Queues;
 use super::forwarding::MAX_FORWARDED;
 use super::link::{Link, Slot, State};
+use super::long_init;
 use super::message::LinkMessage;
 use super::path::Path;
 use super::session::PACKET_OVERHEAD;
@@ -28,6 +29,7 @@ impl<F: Feed> Link<F> {
     fn upkeep_due(&self) -> Time {
         let answer = self.answer.as_ref().map_or(Time::NEVER, |answer| answer.due);
         match &self.state {
+            State::Dialing(dialing) if !dialing.unsent.is_empty() => self.since,
             State::Dialing(_) => self.trials.due(),
             State::Answering(_) => answer,
             State::Open(session) => session.upkeep_due().min(self.trials.due()).min(answer),
@@ -110,9 +112,15 @@ impl<F: Feed> LinkTable<F> {
             return affordable.then_some((link.path, reply));
         }
         match &mut link.state {
-            State::Dialing(dialing) if self.budget.affords(dialing.size() + TRIAL_RESERVE) => {
-                let (path, echo) = link.trials.send(now)?;
-                Some((path, dialing.init(slot, echo).to_vec()))
+            State::Dialing(dialing) => {
+                if dialing.unsent.is_empty() {
+                    let (path, echo) = link.trials.send(now)?;
+                    let parts = long_init::split(dialing.init(slot, echo).to_vec(), echo);
+                    dialing.unsent.extend(parts.into_iter().map(|part| (path, part)));
+                }
+                dialing
+                    .unsent
+                    .pop_front_if(|(_, part)| self.budget.affords(part.len() + TRIAL_RESERVE))
             }
             State::Open(session) if self.budget.affords(TRIAL_RESERVE) => {
                 let (path, echo) = link.trials.send(now)?;

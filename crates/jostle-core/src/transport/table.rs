@@ -13,6 +13,7 @@ use super::budget::Budget;
 use super::feed::Feed;
 use super::limits::{Allowance, HandshakeLimiter, Limits};
 use super::link::{Ending, Link, Slot, State};
+use super::long_init::UnfinishedInits;
 use super::message::LinkMessage;
 use super::noise::SeenInits;
 use crate::base::{AT_ONCE, Time, Traffic, VisitId};
@@ -40,6 +41,7 @@ pub(crate) struct LinkTable<F> {
     /// The most slots, those of closing links included.
     capacity: usize,
     pub(super) seen: SeenInits,
+    pub(super) unfinished: UnfinishedInits,
     pub(crate) limits: Limits,
     pub(super) handshake_limiter: HandshakeLimiter,
     pub(super) complaints: Allowance,
@@ -65,6 +67,7 @@ impl<F: Feed> LinkTable<F> {
             slots: Slab::new(),
             by_peer: FxHashMap::default(),
             capacity,
+            unfinished: UnfinishedInits::default(),
             seen: SeenInits::new(4 * capacity),
             limits,
             handshake_limiter: HandshakeLimiter::default(),

@@ -10,6 +10,7 @@ const INIT: u8 = 0xd0;
 const REPLY: u8 = 0xd1;
 const COMPLAINT: u8 = 0xd2;
 const PUNCH: u8 = 0xd3;
+const PART: u8 = 0xd4;
 const DATA: u8 = 0xe0;
 
 /// How soon the sender of a packet wants it acknowledged.
@@ -32,6 +33,8 @@ pub enum Complaint {
     Version(u8),
     /// The handshake was encrypted for another key.
     Key,
+    /// It was over a limit on handshakes.
+    Busy,
 }
 
 /// One UDP payload. A *slot* is the 24-bit number by which one end knows a link.
@@ -47,6 +50,8 @@ pub enum Datagram<'a> {
     Complaint { slot: u32, complaint: Complaint },
     /// Opens the sender's NAT to an `Init` that is on its way, and shows where to send it.
     Punch(VisitId),
+    /// Part `index` of `count` of an `Init` that is too long for one datagram, and has this `echo`.
+    Part { echo: u32, index: u8, count: u8, bytes: &'a [u8] },
     /// A packet on an open link: the low bits of its number, and its encrypted payloads.
     Data { urgency: Urgency, slot: u32, number: u16, sealed: &'a [u8] },
 }
@@ -70,8 +75,16 @@ impl<'a> Datagram<'a> {
             }
             [COMPLAINT, a, b, c, version] => Self::Complaint {
                 slot: slot(a, b, c),
-                complaint: if version == 0 { Complaint::Key } else { Complaint::Version(version) },
+                complaint: match version {
+                    0 => Complaint::Key,
+                    u8::MAX => Complaint::Busy,
+                    _ => Complaint::Version(version),
+                },
             },
+            [PART, index, count, ref rest @ ..] => {
+                let (echo, bytes) = word(rest)?;
+                Self::Part { echo, index, count, bytes }
+            }
             [PUNCH, a, b, c, d, e, f] => Self::Punch([a, b, c, d, e, f].into()),
             [kind, a, b, c, low, high, ref sealed @ ..] => Self::Data {
                 urgency: *[Urgency::Lazy, Urgency::Prompt, Urgency::Probe, Urgency::Distress]
@@ -102,8 +115,13 @@ impl<'a> Datagram<'a> {
                 let version = match complaint {
                     Complaint::Version(version) => version,
                     Complaint::Key => 0,
+                    Complaint::Busy => u8::MAX,
                 };
                 out.extend([COMPLAINT].into_iter().chain(bytes(slot)).chain([version]));
+            }
+            Self::Part { echo, index, count, bytes } => {
+                out.extend([PART, index, count].into_iter().chain(echo.to_le_bytes()));
+                out.extend(bytes);
             }
             Self::Punch(from) => out.extend([PUNCH].into_iter().chain(<[u8; 6]>::from(from))),
             Self::Data { urgency, slot, number, sealed } => {

@@ -4,9 +4,11 @@
 
 mod address;
 mod datagram;
+mod origin;
 mod payload;
 pub mod stun;
 
 pub use self::address::{Address, ChannelId, Transmit};
 pub use self::datagram::{Complaint, Datagram, MAX_DATAGRAM, Urgency};
+pub use self::origin::is_local;
 pub use self::payload::{Kind, Message, Payload};

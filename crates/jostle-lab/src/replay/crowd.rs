@@ -58,8 +58,8 @@ impl Crowd {
                 let Some(player) = self.players.get_mut(&visit) else { return Ok(()) };
                 player.position = pose.position;
                 match action {
-                    Action::Teleport(_) => player.peer.teleport(game_pose(pose))?,
-                    _ => player.peer.set_pose(game_pose(pose))?,
+                    Action::Teleport(_) => unless_over(player.peer.teleport(game_pose(pose)))?,
+                    _ => unless_over(player.peer.set_pose(game_pose(pose)))?,
                 }
             }
             Action::Leave => {
@@ -143,4 +143,9 @@ impl Crowd {
 
 fn game_pose(pose: TracePose) -> Pose {
     Pose::at(pose.position).rotation(pose.rotation()).state(pose.state)
+}
+
+/// A refusal is reported from the peer's connection, which knows why.
+fn unless_over(outcome: Result<(), jostle::PoseError>) -> Result<(), jostle::PoseError> {
+    outcome.or_else(|error| if error == jostle::PoseError::Over { Ok(()) } else { Err(error) })
 }

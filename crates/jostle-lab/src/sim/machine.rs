@@ -147,7 +147,7 @@ impl Machine {
                         peer.set_local_addresses(&[self.router.inside(public)]);
                     }
                     peer.handle_timeout(time);
-                    let node = Address::Udp(peer.node());
+                    let node = Address::Udp(peer.node().socket);
                     for _ in 0..self.webrtc.poll_stun(now) {
                         self.emit(
                             now,

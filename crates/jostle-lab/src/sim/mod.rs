@@ -23,7 +23,7 @@ use std::time::Duration;
 
 use jostle_core::backbone::{AdmitAll, BackboneConfig};
 use jostle_core::crypto::{Standard, Suite};
-use jostle_core::peer::PeerConfig;
+use jostle_core::peer::{CommandError, PeerConfig};
 use serde::Serialize;
 
 use self::conditions::NetworkConditions;
@@ -175,6 +175,7 @@ impl<'a> Run<'a> {
             action => {
                 let outcome =
                     action.command().and_then(|command| self.world.command(host, command));
+                let outcome = outcome.filter(|outcome| *outcome != Err(CommandError::Over));
                 outcome.transpose().map_err(|error| refused(&error))?;
             }
         }

@@ -9,8 +9,7 @@ use std::time::Duration;
 
 use jostle_core::backbone::{BackboneConfig, FederationConfig};
 use jostle_core::base::{Pose, Traffic};
-use jostle_core::connectivity::Connection;
-use jostle_core::connectivity::Willingness;
+use jostle_core::connectivity::{Connection, NodeAddress, Willingness};
 use jostle_core::peer::{Command, CommandError, ConfigError, PeerConfig};
 use jostle_core::{Backbone, Peer, Time};
 use rand::{Rng, SeedableRng};
@@ -313,8 +312,13 @@ impl World {
                 self.stop(node);
                 self.bus.disconnect(node);
             } else if !self.places.contains_key(&node) {
-                let federation = (self.nodes > 1)
-                    .then(|| FederationConfig { address: node.address(), settings: Vec::new() });
+                let federation = (self.nodes > 1).then(|| FederationConfig {
+                    node: NodeAddress {
+                        socket: node.address(),
+                        page_url: Some(format!("ws://{}", node.address())),
+                    },
+                    settings: Vec::new(),
+                });
                 let config =
                     BackboneConfig { seed: self.rng.random(), federation, ..self.backbone.clone() };
                 let process = Process::Backbone(Backbone::new(config).into());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jostle_core::backbone::{AdmissionPolicy, Terms};
 use jostle_core::connectivity::{Refusal, Served, Standing, Willingness};
-use jostle_core::crypto::{Party, Role, User};
+use jostle_core::crypto::{Party, User};
 use jostle_core::peer::{Command, Event, PeerConfig};
 use jostle_core::{Scheme, Time};
 use jostle_lab::sim::{FaultKind, Host, NullSuite, RouterKind, liar};
@@ -251,15 +251,15 @@ struct Strict;
 impl AdmissionPolicy for Strict {
     fn terms(&self, space: &str) -> Result<Terms, Refusal> {
         let usual = Porter { capacity: 100 }.terms(space)?;
-        Ok(Terms {
-            scheme: Some(Scheme::Hybrid),
-            carriers: [Role::Trusted].into_iter().collect(),
-            ..usual
-        })
+        Ok(Terms { scheme: Some(Scheme::Hybrid), ..usual })
     }
 
     fn user(&self, space: &str, token: Option<&str>, now: Time) -> Result<Option<User>, Refusal> {
         Porter { capacity: 100 }.user(space, token, now)
+    }
+
+    fn may_carry(&self, _: &str, user: Option<&User>) -> bool {
+        user.is_some_and(|user| user.roles == ["trusted"])
     }
 }
 
@@ -273,7 +273,7 @@ fn an_operator_limits_carrying_to_a_role_and_fixes_the_scheme() {
     });
     assert_eq!(stage.refusal(stranger), Some(Refusal::SPACE));
     let mut crowd = stage.log_in_all(spots());
-    let trusted = ["+ada", "+bo"].map(|user| stage.log_in(user, (1.0, 1.0)));
+    let trusted = ["ada:trusted", "bo:trusted"].map(|user| stage.log_in(user, (1.0, 1.0)));
     crowd.extend(trusted);
     stage.wait(10.0);
     assert_eq!(stage.carriers(&crowd), trusted);

@@ -28,7 +28,7 @@ impl Stage {
     }
 
     fn nodes_of(&self, hosts: &[Host]) -> BTreeSet<std::net::SocketAddr> {
-        hosts.iter().map(|&host| self.peer(host).node()).collect()
+        hosts.iter().map(|&host| self.peer(host).node().socket).collect()
     }
 }
 
@@ -59,7 +59,7 @@ fn an_even_crowd_is_shared_out_evenly() {
     let hosts: Vec<Host> = grid(4, 290.0).map(|spot| stage.join(spot)).collect();
     stage.wait(4.0);
     for node in (0..4).map(|n| Host::node(n).address()) {
-        assert_eq!(hosts.iter().filter(|&&host| stage.peer(host).node() == node).count(), 4);
+        assert_eq!(hosts.iter().filter(|&&host| stage.peer(host).node().socket == node).count(), 4);
     }
 }
 
@@ -127,7 +127,7 @@ fn leaves_and_forwarded_links_work_across_nodes() {
 #[test]
 fn speakers_second_logins_and_capacity_hold_across_nodes() {
     let mut stage = Stage::guarded_by(2, 3);
-    let speaker = stage.log_in_at(0, RouterKind::UdpBlocked, "*star", (900.0, 0.0));
+    let speaker = stage.log_in_at(0, RouterKind::UdpBlocked, "star:speaker", (900.0, 0.0));
     let first = stage.log_in_at(0, RouterKind::UdpBlocked, "ada", (0.0, 0.0));
     stage.wait(3.0);
     let second = stage.log_in_at(1, RouterKind::UdpBlocked, "ada", (0.0, 0.0));

@@ -110,7 +110,8 @@ fn entered_carries_the_current_profile_for_a_late_joiner_and_for_one_who_comes_b
     let long = [7; 2048];
     stage.command(star, Command::SetProfile(long.to_vec())).unwrap();
     stage.wait(2.0);
-    let changed = Event::ProfileChanged { id: stage.id(star), profile: long.as_slice().into() };
+    let changed =
+        Event::ProfileChanged { id: stage.id(star), profile: long.as_slice().into(), user: None };
     assert_eq!(about_star(&mut stage, fan), [changed]);
 
     stage.teleport(fan, (300.0, 0.0));

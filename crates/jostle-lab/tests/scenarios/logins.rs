@@ -5,40 +5,31 @@ use std::time::Duration;
 
 use jostle_core::Time;
 use jostle_core::backbone::{AdmissionPolicy, BackboneConfig, Terms};
+use jostle_core::base::Pose;
 use jostle_core::connectivity::{Connection, Refusal};
-use jostle_core::crypto::{Role, Roles, User};
-use jostle_core::peer::{Command, Event};
-use jostle_lab::sim::{FaultKind, Host};
+use jostle_core::crypto::User;
+use jostle_core::peer::{Command, CommandError, Event, MAX_TOKEN};
+use jostle_lab::sim::{FaultKind, Host, NullSuite, RouterKind};
 
 use crate::stage::Stage;
 use crate::story::{Spot, grid};
 
-/// A token is its user's id, unless it says that it is stale. A speaker's begins with a star,
-/// and a trusted player's with a plus.
+/// A token is its user's id and then its roles, each after a colon, unless it says that it is stale.
 pub struct Porter {
     pub capacity: usize,
 }
 
 impl AdmissionPolicy for Porter {
     fn terms(&self, _: &str) -> Result<Terms, Refusal> {
-        Ok(Terms {
-            view_distance_m: 35.0,
-            capacity: self.capacity,
-            scheme: None,
-            carriers: Roles::ALL,
-        })
+        Ok(Terms { view_distance_m: 35.0, capacity: self.capacity, scheme: None })
     }
 
     fn user(&self, _: &str, token: Option<&str>, _: Time) -> Result<Option<User>, Refusal> {
-        let id = token
+        let token = token
             .filter(|&token| token != "stale")
             .ok_or(Refusal::new(Refusal::TOKEN, "no good"))?;
-        let role = match id.chars().next() {
-            Some('*') => Role::Speaker,
-            Some('+') => Role::Trusted,
-            _ => Role::Player,
-        };
-        Ok(Some(User { id: id.into(), name: None, role }))
+        let mut words = token.trim_end().split(':').map(String::from);
+        Ok(Some(User { id: words.next().unwrap(), name: None, roles: words.collect() }))
     }
 }
 
@@ -139,4 +130,119 @@ fn after_a_drain_everyone_returns_and_nobody_blinks() {
         stage.all_see_each_other(&crowd);
     }
     assert_eq!(stage.operate(|backbone, _| backbone.census().visits), crowd.len());
+}
+
+#[test]
+fn the_longest_token_logs_in_over_a_lossy_line_and_a_websocket() {
+    let mut stage = Stage::guarded(|_| {});
+    stage.fault(30.0, FaultKind::Loss(0.1));
+    let pair = [("ada", RouterKind::Open), ("bo", RouterKind::UdpBlocked)].map(|(user, router)| {
+        stage.start(router, (0.0, 0.0), |config| config.token = Some(format!("{user:MAX_TOKEN$}")))
+    });
+    stage.wait(6.0);
+    stage.all_see_each_other(&pair);
+}
+
+#[test]
+fn a_new_role_takes_effect_for_everyone_within_three_seconds() {
+    let mut stage = Stage::guarded(|backbone| backbone.suite = &NullSuite);
+    let crowd = stage.log_in_all(grid(7, 3.0));
+    let (host, far) = (crowd[0], stage.log_in("far", (500.0, 0.0)));
+    stage.wait(8.0);
+    for (token, roles) in [("user0:speaker:host", &["speaker", "host"][..]), ("user0", &[])] {
+        stage.events(crowd[48]);
+        stage.command(host, Command::SetToken(token.into())).unwrap();
+        stage.wait(3.0);
+        for &other in &crowd[1..] {
+            let (peer, now) = stage.world.peer(other).unwrap();
+            let seen = peer.nearby(now).find(|seen| seen.id == stage.id(host)).unwrap();
+            assert_eq!(seen.user.unwrap().roles, roles, "{other:?}");
+        }
+        assert_eq!(stage.sees(far, host), !roles.is_empty());
+        let events = stage.events(crowd[48]);
+        assert!(
+            matches!(&events[..], [Event::ProfileChanged { user: Some(user), .. }] if user.roles == roles),
+            "{events:?}"
+        );
+    }
+}
+
+#[test]
+fn a_user_has_one_avatar_even_if_its_clients_ignore_being_dismissed() {
+    let mut stage = Stage::guarded(|_| {});
+    let crowd = stage.log_in_all(grid(4, 5.0));
+    let mut clones: Vec<Host> = Vec::new();
+    for _ in 0..3 {
+        clones.push(stage.log_in("ada", (1.0, 1.0)));
+        for step in 0..150 {
+            stage.wait(0.02);
+            for &host in &crowd {
+                let shown = clones.iter().filter(|&&clone| stage.sees(host, clone));
+                assert!(shown.count() <= 1 || step < 15, "{host:?} at step {step}");
+            }
+        }
+        let newest = *clones.last().unwrap();
+        assert!(crowd.iter().all(|&host| stage.sees(host, newest)));
+        stage.fault(60.0, FaultKind::Blocked(Host::BACKBONE, newest));
+    }
+    assert!(!stage.peer(clones[0]).is_over());
+
+    let late = stage.log_in("late", (2.0, 2.0));
+    stage.wait(2.0);
+    assert!(!stage.sees(late, clones[0]) && !stage.sees(late, clones[1]));
+}
+
+#[test]
+fn two_logins_that_race_leave_exactly_one() {
+    for (nodes, lead) in [1, 2].into_iter().flat_map(|n| [0.0, 0.003, 0.04].map(|lead| (n, lead))) {
+        let mut stage = Stage::federated(nodes, |backbone| {
+            (backbone.suite, backbone.admission) = (&NullSuite, Arc::new(Porter { capacity: 100 }))
+        });
+        stage.wait(3.0);
+        // Of so many pairs, far apart, some fall to different nodes.
+        let mut pairs = Vec::new();
+        for n in 0..8 {
+            pairs.push([-1.0, 1.0].map(|side| {
+                stage.wait(lead);
+                stage.log_in(&format!("user{n}"), (side * 1000.0 * f64::from(n + 1), 0.0))
+            }));
+        }
+        stage.wait(5.0);
+        for pair in pairs {
+            let staying = pair.iter().filter(|&&host| stage.world.peer(host).is_some());
+            assert_eq!(staying.count(), 1, "{nodes} nodes, {lead} s apart");
+        }
+    }
+}
+
+#[test]
+fn a_peer_that_has_left_takes_no_more_commands() {
+    let mut stage = Stage::new();
+    let host = stage.join((0.0, 0.0));
+    stage.wait(1.0);
+    stage.command(host, Command::Leave).unwrap();
+    for command in [
+        Command::SetPose(Pose::at([1.0; 3])),
+        Command::SetProfile(vec![1]),
+        Command::SetToken("new".into()),
+        Command::Say(vec![1]),
+    ] {
+        assert_eq!(stage.command(host, command), Err(CommandError::Over));
+    }
+}
+
+#[test]
+fn a_peer_that_wakes_logs_in_again_and_shows_the_present() {
+    let mut stage = Stage::guarded(|backbone| backbone.pass_lifetime = Duration::from_secs(60));
+    let [sleeper, walker, leaver] = ["ada", "bo", "cy"].map(|user| stage.log_in(user, (0.0, 0.0)));
+    stage.wait(3.0);
+    stage.fault(300.0, FaultKind::Stall(sleeper));
+    stage.wait(20.0);
+    stage.teleport(walker, (20.0, 0.0));
+    stage.command(leaver, Command::Leave).unwrap();
+    stage.wait(280.1);
+    assert!(!stage.sees(sleeper, leaver));
+    stage.wait(2.0);
+    assert_eq!(stage.sight(sleeper, walker).map(|(x, _)| x.round()), Some(20.0));
+    assert!(stage.sees(walker, sleeper));
 }

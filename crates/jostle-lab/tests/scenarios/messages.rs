@@ -102,7 +102,7 @@ fn what_is_said_just_before_leaving_is_heard() {
     stage.events(listener);
     post(&mut stage, leaver, None, b"bye").unwrap();
     stage.command(leaver, Command::Leave).unwrap();
-    assert_eq!(post(&mut stage, leaver, None, b"again"), Err(SendError::Over));
+    assert_eq!(stage.command(leaver, Command::Say(b"again".into())), Err(CommandError::Over));
     stage.wait(2.0);
     assert!(matches!(stage.events(listener)[..], [Event::Message { .. }, Event::Left { .. }]));
 }

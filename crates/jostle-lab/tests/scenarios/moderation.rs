@@ -81,7 +81,7 @@ fn a_blocked_user_is_hidden_and_silent_to_that_player_alone() {
 fn a_speaker_is_seen_by_the_whole_space() {
     let mut stage = Stage::guarded(|_| {});
     let crowd = stage.log_in_all(grid(7, 12.0));
-    let speaker = stage.log_in("*star", (500.0, 0.0));
+    let speaker = stage.log_in("star:speaker", (500.0, 0.0));
     stage.wait(4.0);
     for y in [0.0, 20.0] {
         stage.teleport(speaker, (500.0, y));
@@ -117,4 +117,45 @@ fn an_operator_reaches_the_covered_too() {
     assert!(
         matches!(events.last(), Some(backbone::Event::Account { serial: 7, account, .. }) if account.sighting == Sighting::Shown)
     );
+}
+
+#[test]
+fn every_ban_of_a_mass_ban_holds_for_a_newcomer() {
+    let mut stage = Stage::guarded(|_| {});
+    let mut crowd = stage.log_in_all(grid(3, 5.0));
+    stage.wait(3.0);
+    let troll = crowd.remove(4);
+    stage.fault(60.0, FaultKind::Blocked(Host::BACKBONE, troll));
+    let late = stage.log_in("late", (1.0, 1.0));
+    stage.wait(2.0);
+    assert!(stage.sees(late, troll));
+
+    // It is away for the bans, and comes back with the troll's address in mind.
+    stage.fault(4.0, FaultKind::Blocked(Host::BACKBONE, late));
+    stage.wait(3.0);
+    ban(&mut stage, "user4", |_| Time::NEVER);
+    (0..600).for_each(|n| ban(&mut stage, &format!("spammer{n}"), |_| Time::NEVER));
+    stage.wait(8.0);
+    crowd.push(late);
+    stage.all_see_each_other(&crowd);
+    assert!(crowd.iter().all(|&host| !stage.sees(host, troll)));
+    assert!(!stage.peer(troll).is_over());
+}
+
+#[test]
+fn a_blocked_player_cannot_tell_and_is_not_held_up() {
+    let mut stage = Stage::guarded(|_| {});
+    let [ada, bo, cy] = ["ada", "bo", "cy"].map(|user| stage.log_in(user, (0.0, 0.0)));
+    stage.wait(3.0);
+    stage.command(ada, Command::Block(Party::User("bo".into()))).unwrap();
+    [bo, cy].into_iter().for_each(|host| _ = stage.events(host));
+    let to = stage.id(ada);
+    for command in [Command::Say(vec![1]), Command::Send(to, vec![2]), Command::Say(vec![3])] {
+        stage.command(bo, command).unwrap();
+    }
+    stage.wait(1.0);
+    assert_eq!(stage.events(cy).len(), 2);
+    stage.wait(15.0);
+    assert_eq!(stage.events(bo), []);
+    assert!(stage.sees(bo, ada));
 }

@@ -26,10 +26,12 @@ impl OverlayPeer {
 
     pub fn copy(&mut self, now: Instant, own: Motion) -> Result<(), PoseError> {
         let (before, then) = std::mem::replace(&mut self.copied, (own, now));
-        match before.after(now - then).ground().distance(own.ground()) > JUMP_M {
+        let outcome = match before.after(now - then).ground().distance(own.ground()) > JUMP_M {
             true => self.peer.teleport(pose(own)),
             false => self.peer.set_pose(pose(own)),
-        }
+        };
+        // A peer that the backbone has turned away shows nobody, and is scored so.
+        outcome.or_else(|error| if error == PoseError::Over { Ok(()) } else { Err(error) })
     }
 
     /// The P2P-AoI table.

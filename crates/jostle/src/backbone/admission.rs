@@ -6,22 +6,22 @@ use std::fmt;
 use jostle_core::backbone::{self as core, Terms};
 use jostle_core::base::MAX_COORDINATE_M;
 use jostle_core::connectivity::{MAX_SPACE_NAME, Refusal};
-use jostle_core::crypto::{Roles, User};
+use jostle_core::crypto::User;
 use jostle_core::replication::DEFAULT_VIEW_DISTANCE_M;
 use jostle_core::{Scheme, Time};
 
-use super::{StartError, Tokens};
+use super::{StartError, Tokens, pattern};
 
 /// Positions are rounded to the centimetre, so a view needs to be well above that.
 const LEAST_VIEW_DISTANCE_M: f64 = 0.1;
 
-/// What one space has of its own.
-#[derive(Debug, Clone, Copy, Default)]
+/// What one space, or those that match a pattern, have of their own.
+#[derive(Debug, Clone, Default)]
 pub(super) struct Overrides {
     pub(super) view_distance_m: Option<f64>,
     pub(super) capacity: Option<usize>,
     pub(super) scheme: Option<Scheme>,
-    pub(super) carriers: Option<Roles>,
+    pub(super) carriers: Option<Vec<String>>,
 }
 
 /// The policy that the operator has configured.
@@ -30,28 +30,38 @@ pub(super) struct Admission {
     /// Without them, anyone is admitted.
     pub(super) tokens: Option<Tokens>,
     pub(super) usual: Terms,
+    /// The roles that may carry; any, if none are given.
+    pub(super) carriers: Option<Vec<String>>,
     pub(super) spaces: BTreeMap<String, Overrides>,
 }
 
 impl Admission {
     pub(super) fn new(tokens: Option<Tokens>) -> Self {
-        let usual = Terms {
-            view_distance_m: DEFAULT_VIEW_DISTANCE_M,
-            capacity: usize::MAX,
-            scheme: None,
-            carriers: Roles::ALL,
-        };
-        Self { tokens, usual, spaces: BTreeMap::new() }
+        let usual =
+            Terms { view_distance_m: DEFAULT_VIEW_DISTANCE_M, capacity: usize::MAX, scheme: None };
+        Self { tokens, usual, carriers: None, spaces: BTreeMap::new() }
+    }
+
+    /// A setting of `space`: from its own entry, or else from the longest pattern that has it.
+    fn setting<'a, T>(&'a self, space: &str, of: impl Fn(&'a Overrides) -> Option<T>) -> Option<T> {
+        let matching = self.spaces.iter().filter(|(name, _)| pattern::matches(name, space));
+        let given = matching
+            .filter_map(|(name, overrides)| Some(((name == space, name.len()), of(overrides)?)));
+        given.max_by_key(|(fit, _)| *fit).map(|(_, setting)| setting)
     }
 
     fn terms_of(&self, space: &str) -> Terms {
-        let own = self.spaces.get(space).copied().unwrap_or_default();
         Terms {
-            view_distance_m: own.view_distance_m.unwrap_or(self.usual.view_distance_m),
-            capacity: own.capacity.unwrap_or(self.usual.capacity),
-            scheme: own.scheme.or(self.usual.scheme),
-            carriers: own.carriers.unwrap_or(self.usual.carriers),
+            view_distance_m: self
+                .setting(space, |own| own.view_distance_m)
+                .unwrap_or(self.usual.view_distance_m),
+            capacity: self.setting(space, |own| own.capacity).unwrap_or(self.usual.capacity),
+            scheme: self.setting(space, |own| own.scheme).or(self.usual.scheme),
         }
+    }
+
+    fn carriers_of(&self, space: &str) -> Option<&Vec<String>> {
+        self.setting(space, |own| own.carriers.as_ref()).or(self.carriers.as_ref())
     }
 
     pub(super) fn check(&self) -> Result<(), StartError> {
@@ -77,17 +87,22 @@ impl Admission {
 /// The terms of every space, in the form by which the nodes of a federation compare them.
 impl fmt::Display for Admission {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spaces = self.spaces.keys().map(|name| (Some(name), self.terms_of(name)));
-        [(None, self.usual)].into_iter().chain(spaces).try_for_each(|(name, terms)| {
-            let name = name.map(hex::encode).unwrap_or_default();
-            let Terms { view_distance_m, capacity, scheme, carriers } = terms;
-            let scheme = scheme.map(|scheme| scheme.to_string()).unwrap_or_default();
-            write!(
-                f,
-                "{name}:{view_distance_m}:{}:{scheme}:{carriers};",
-                capacity.min(u32::MAX as usize)
-            )
-        })
+        let spaces = self
+            .spaces
+            .keys()
+            .map(|name| (Some(name), self.terms_of(name), self.carriers_of(name)));
+        [(None, self.usual, self.carriers.as_ref())].into_iter().chain(spaces).try_for_each(
+            |(name, terms, carriers)| {
+                let name = name.map(hex::encode).unwrap_or_default();
+                let Terms { view_distance_m, capacity, scheme } = terms;
+                let scheme = scheme.map(|scheme| scheme.to_string()).unwrap_or_default();
+                write!(
+                    f,
+                    "{name}:{view_distance_m}:{}:{scheme}:{carriers:?};",
+                    capacity.min(u32::MAX as usize)
+                )
+            },
+        )
     }
 }
 
@@ -97,9 +112,12 @@ impl core::AdmissionPolicy for Admission {
     }
 
     fn user(&self, space: &str, token: Option<&str>, _: Time) -> Result<Option<User>, Refusal> {
-        let Some(tokens) = &self.tokens else { return Ok(None) };
-        let user =
-            token.ok_or_else(|| "is missing".into()).and_then(|token| tokens.check(space, token));
-        user.map(Some).map_err(|fault| Refusal::new(Refusal::TOKEN, format!("the token {fault}")))
+        self.tokens.as_ref().map(|tokens| tokens.check(space, token)).transpose()
+    }
+
+    fn may_carry(&self, space: &str, user: Option<&User>) -> bool {
+        let roles = user.map_or(&[][..], |user| &user.roles);
+        let has = |role: &String| roles.contains(role) || roles.is_empty() && role == "player";
+        self.carriers_of(space).is_none_or(|allowed| allowed.iter().any(has))
     }
 }

@@ -39,8 +39,8 @@ fn log(state: &AppState, event: Event) {
         Event::LoggedIn { visit, space, user, address, resuming } => {
             info!(%visit, space, user, %address, resuming, "logged in");
         }
-        Event::Refused { space, address, refusal } => {
-            info!(space, %address, reason = refusal.reason, "refused");
+        Event::Refused { space, user, address, refusal } => {
+            info!(space, user, %address, reason = refusal.reason, "refused");
         }
         Event::LoggedOut { visit, space, user, parting } => {
             let reason = match &parting {

@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 
 /// The version of the file's format.
 const VERSION: u32 = 1;
+/// A node that has been away for less than this does not bring a lifted ban back.
+const PARDON_KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// A user or a visit, as the file and the admin API name one.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -131,9 +133,13 @@ impl BanList {
         self.bans.contains_key(party)
     }
 
-    /// Whether a ban still keeps its party out, or its passes void.
+    /// Whether a ban still keeps its party out, or its passes void; or is a pardon that some node may have missed.
     pub(super) fn matters(&self, now: Time, ban: &Ban) -> bool {
-        now < ban.until.max(ban.issued + self.pass_lifetime)
+        let is_pardon = ban.until < ban.issued;
+        now < ban.until.max(
+            ban.issued
+                + if is_pardon { PARDON_KEPT.max(self.pass_lifetime) } else { self.pass_lifetime },
+        )
     }
 
     /// Notes a new ban. A kick does not cut short one that is in force.
@@ -174,7 +180,18 @@ impl BanList {
     }
 }
 
-/// The later of two decisions holds. A pardon is the same ban, cut short.
+/// Lifts the `ban`: a later one, which ends before it begins.
+pub(super) fn pardon(now: Time, ban: &Ban) -> Ban {
+    let issued = now.max(ban.issued + Duration::from_millis(1));
+    Ban { party: ban.party.clone(), issued, until: ban.issued, reason: String::new() }
+}
+
+/// What is to be enforced of an entry. Of a pardon, that is that the passes from before the ban stay void.
+pub(super) fn in_effect(ban: &Ban) -> Ban {
+    Ban { issued: ban.issued.min(ban.until), ..ban.clone() }
+}
+
+/// The later of two decisions holds, and of two at one instant the milder.
 pub(super) fn overrides(ban: &Ban, other: &Ban) -> bool {
     (millis(ban.issued), millis(other.until)) > (millis(other.issued), millis(ban.until))
 }

@@ -8,19 +8,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jostle_core::backbone::{BackboneConfig, FederationConfig};
+use jostle_core::connectivity::NodeAddress;
 use jostle_core::crypto::Standard;
-use rustls::ServerConfig;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
 use super::admission::Admission;
-use super::ban_list::BanList;
-use super::http::HttpServer;
+use super::ban_list::{self, BanList};
+use super::http::{HttpServer, Port, Proxies};
 use super::node::Node;
 use super::state::{Access, AppState};
+use super::tls::{Certificate, Tls};
 use super::{Backbone, Limits, Nats, SecretKey, StartError, Tokens};
+use crate::Scheme;
 use crate::net::{self, Clock, Endpoint, Reactor, Socket};
-use crate::{Role, Scheme};
 
 /// Holds the logins of a few thousand peers that arrive together. Linux caps it at `rmem_max`.
 const SOCKET_BUFFER_BYTES: usize = 4 * 1024 * 1024;
@@ -43,8 +42,8 @@ pub struct BackboneBuilder {
     admin_token: Option<String>,
     bans_file: Option<PathBuf>,
     nats: Option<Nats>,
-    /// The certificates and their key, in PEM.
-    tls: Option<(Vec<u8>, Vec<u8>)>,
+    tls: Option<Certificate>,
+    proxies: Vec<String>,
 }
 
 impl Backbone {
@@ -64,7 +63,7 @@ impl Backbone {
 impl BackboneBuilder {
     fn new(address: String, key: SecretKey, tokens: Option<Tokens>) -> Self {
         let pass_lifetime = BackboneConfig::development(&Standard, [0; 32]).pass_lifetime;
-        let (limits, admin_token, bans_file, nats, tls) = Default::default();
+        let (limits, admin_token, bans_file, nats, tls, proxies) = Default::default();
         Self {
             address,
             key,
@@ -75,6 +74,7 @@ impl BackboneBuilder {
             bans_file,
             nats,
             tls,
+            proxies,
         }
     }
 
@@ -91,6 +91,9 @@ impl BackboneBuilder {
     }
 
     /// How far avatars see in one space, in metres.
+    ///
+    /// Here and in the other settings for one space, `*` in its name stands for any text. A space's own
+    /// name goes before a pattern, and a longer pattern before a shorter.
     pub fn view_distance_of(mut self, space: impl Into<String>, metres: f64) -> Self {
         self.admission.spaces.entry(space.into()).or_default().view_distance_m = Some(metres);
         self
@@ -115,8 +118,9 @@ impl BackboneBuilder {
     }
 
     /// The roles that may carry for others, unless their space has its own; every role unless set.
-    pub fn carriers(mut self, roles: impl IntoIterator<Item = Role>) -> Self {
-        self.admission.usual.carriers = roles.into_iter().map(Role::to_core).collect();
+    /// Someone with no role counts as a `player`.
+    pub fn carriers(mut self, roles: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.admission.carriers = Some(roles.into_iter().map(Into::into).collect());
         self
     }
 
@@ -124,9 +128,9 @@ impl BackboneBuilder {
     pub fn carriers_of(
         mut self,
         space: impl Into<String>,
-        roles: impl IntoIterator<Item = Role>,
+        roles: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
-        let roles = roles.into_iter().map(Role::to_core).collect();
+        let roles = roles.into_iter().map(Into::into).collect();
         self.admission.spaces.entry(space.into()).or_default().carriers = Some(roles);
         self
     }
@@ -163,7 +167,19 @@ impl BackboneBuilder {
         certificates_pem: impl Into<Vec<u8>>,
         key_pem: impl Into<Vec<u8>>,
     ) -> Self {
-        self.tls = Some((certificates_pem.into(), key_pem.into()));
+        self.tls = Some(Certificate::Given([certificates_pem.into(), key_pem.into()]));
+        self
+    }
+
+    /// The same from files, which are read again when they change.
+    pub fn tls_files(mut self, certificates: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
+        self.tls = Some(Certificate::Files([certificates.into(), key.into()]));
+        self
+    }
+
+    /// The reverse proxies whose `X-Forwarded-For` is believed: IP addresses, or networks such as `10.0.0.0/8`.
+    pub fn proxies(mut self, proxies: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.proxies = proxies.into_iter().map(Into::into).collect();
         self
     }
 
@@ -177,11 +193,8 @@ impl BackboneBuilder {
     /// Binds the address and starts serving.
     pub fn start(self) -> Result<Backbone, StartError> {
         self.check()?;
-        let tls = self
-            .tls
-            .as_ref()
-            .map(|(certificates, key)| tls_config(certificates, key))
-            .transpose()?;
+        let (tls, proxies) =
+            (self.tls.clone().map(Tls::new).transpose()?, Proxies::parse(&self.proxies)?);
         let unusable = |source| StartError::Address { address: self.address.clone(), source };
         let address = net::resolve(&self.address).map_err(unusable)?[0];
         let (socket, listener) = bind(address).map_err(|error| match error.kind() {
@@ -203,7 +216,7 @@ impl BackboneBuilder {
             limits,
             federation: self.federation(address)?,
         });
-        let ban_list = self.restore_bans(&mut core, clock)?;
+        let ban_list = self.restore_bans(&mut core, &clock)?;
         // The first tick sets the schedule by which `/healthz` judges.
         core.handle_timeout(clock.now());
         let access = match self.admin_token {
@@ -218,7 +231,8 @@ impl BackboneBuilder {
         let state =
             AppState::new(node.clone(), (address, self.key.public()), ban_list, access, limits);
         let (http, state) =
-            HttpServer::start(listener, tls, self.nats, state).inspect_err(|_| node.close())?;
+            HttpServer::start(Port { listener, tls, proxies, limits }, self.nats, state)
+                .inspect_err(|_| node.close())?;
         Ok(Backbone { state, _http: http })
     }
 
@@ -230,10 +244,19 @@ impl BackboneBuilder {
             return Err(StartError::Setting(complaint));
         }
         let settings = format!("{} {}", self.pass_lifetime.as_secs(), self.admission).into_bytes();
-        Ok(self.nats.is_some().then_some(FederationConfig { address, settings }))
+        let config = |nats: &Nats| {
+            Ok(FederationConfig {
+                node: NodeAddress { socket: address, page_url: nats.checked_page_url()? },
+                settings,
+            })
+        };
+        self.nats.as_ref().map(config).transpose()
     }
 
-    fn check(&self) -> Result<(), StartError> {
+    /// Fails if a setting is out of range, as [`start`](Self::start) would. It opens no port and no file.
+    pub fn check(&self) -> Result<(), StartError> {
+        Proxies::parse(&self.proxies)?;
+        self.nats.as_ref().map(Nats::checked_page_url).transpose()?;
         let complaint = if self.pass_lifetime < SHORTEST_PASS {
             format!("a pass must last at least {} s", SHORTEST_PASS.as_secs())
         } else if self.admin_token.as_ref().is_some_and(|token| token.len() < LEAST_ADMIN_TOKEN) {
@@ -247,14 +270,17 @@ impl BackboneBuilder {
     fn restore_bans(
         &self,
         core: &mut jostle_core::Backbone,
-        clock: Clock,
+        clock: &Clock,
     ) -> Result<BanList, StartError> {
         let unusable =
             |source| StartError::Bans { file: self.bans_file.clone().unwrap_or_default(), source };
         let ban_list = BanList::open(clock.now(), self.bans_file.clone(), self.pass_lifetime)
             .map_err(unusable)?;
-        let enforced =
-            ban_list.bans().into_iter().try_for_each(|ban| core.enforce(clock.now(), ban));
+        let enforced = ban_list
+            .bans()
+            .into_iter()
+            .map(ban_list::in_effect)
+            .try_for_each(|ban| core.enforce(clock.now(), &ban));
         enforced.map_err(|error| unusable(io::Error::other(error)))?;
         Ok(ban_list)
     }
@@ -267,26 +293,11 @@ impl fmt::Debug for BackboneBuilder {
     }
 }
 
-#[allow(deprecated, reason = "the other provider takes minutes to build")]
-fn tls_config(certificates: &[u8], key: &[u8]) -> Result<ServerConfig, StartError> {
-    let unusable = |what: &str, cause: &dyn fmt::Display| {
-        StartError::Setting(format!("cannot use the TLS {what}: {cause}"))
-    };
-    let chain: Result<_, _> = CertificateDer::pem_slice_iter(certificates).collect();
-    let chain = chain.map_err(|cause| unusable("certificates", &cause))?;
-    let key = PrivateKeyDer::from_pem_slice(key)
-        .map_err(|cause| unusable("key, which must be a private key in PEM", &cause))?;
-    ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-        .with_safe_default_protocol_versions()
-        .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key))
-        .map_err(|cause| unusable("certificates with that key", &cause))
-}
-
 /// Binds one port for both UDP and TCP.
 fn bind(address: SocketAddr) -> io::Result<(Socket, TcpListener)> {
     let attempt = || {
-        let socket = Socket::bind(address, SOCKET_BUFFER_BYTES)?;
-        TcpListener::bind(socket.address()).map(|listener| (socket, listener))
+        let socket = Socket::bind(address, SOCKET_BUFFER_BYTES)?.answering();
+        net::listen(socket.address()).map(|listener| (socket, listener))
     };
     let tries = if address.port() == 0 { PORT_TRIES } else { 1 };
     (1..tries).fold(attempt(), |outcome, _| outcome.or_else(|_| attempt()))

@@ -71,6 +71,7 @@ impl Limits {
             messages_per_peer,
             forwarded_bytes_per_peer,
             trust_loopback,
+            ..Core::BACKBONE
         }
     }
 }

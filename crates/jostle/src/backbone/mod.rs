@@ -10,9 +10,12 @@ mod http;
 mod limits;
 mod nats;
 mod node;
+mod pattern;
 mod questions;
 mod secret;
 mod state;
+mod text_file;
+mod tls;
 mod tokens;
 
 use std::net::SocketAddr;
@@ -35,7 +38,7 @@ use crate::{BackboneKey, Traffic};
 /// Links give up on a peer sooner than this, so the limit only guards against a bug.
 const LONGEST_DRAIN: Duration = Duration::from_secs(3);
 
-/// The server that logs peers in, and tracks those whom their neighbours do not cover.
+/// The server that logs peers in, and serves those whom no other peer carries.
 ///
 /// It speaks to peers over UDP, and serves WebSockets and its HTTP routes on the same address, from
 /// threads of its own. It logs through the `tracing` crate. Dropping it frees the port.

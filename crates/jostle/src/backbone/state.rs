@@ -9,17 +9,15 @@ use jostle_core::VisitId;
 use jostle_core::backbone::Ban;
 use jostle_core::connectivity::Account;
 use jostle_core::transport::Limits;
-use tokio::sync::{Mutex, broadcast};
+use tokio::sync::{Mutex, broadcast, watch};
 
-use super::ban_list::BanList;
+use super::ban_list::{self, BanList};
 use super::connection_limit::ConnectionLimit;
 use super::nats::NatsConnection;
 use super::node::Node;
 use crate::net::Endpoint;
 use crate::{BackboneKey, Traffic};
 
-/// Requests in progress: in all, and from one address.
-const MAX_REQUESTS: (usize, usize) = (2048, 256);
 /// WebSockets in all. Each takes a descriptor.
 const MAX_STREAMS: usize = 20_000;
 /// Accounts that may wait for whoever asked for them.
@@ -30,6 +28,13 @@ pub(super) enum Access {
     Closed,
     Loopback,
     Bearer(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Sharing {
+    Failing,
+    /// JetStream has this version of the ban list, if any yet.
+    UpTo(Option<u64>),
 }
 
 pub(super) struct AppState {
@@ -43,7 +48,8 @@ pub(super) struct AppState {
     pub(super) inquiries: AtomicU32,
     pub(super) ban_list: Arc<Mutex<BanList>>,
     pub(super) access: Access,
-    pub(super) requests: Arc<ConnectionLimit>,
+    /// How far the other nodes have been told of the bans.
+    pub(super) shared_bans: watch::Sender<Sharing>,
     pub(super) streams: Arc<ConnectionLimit>,
 }
 
@@ -64,7 +70,7 @@ impl AppState {
             inquiries: AtomicU32::new(0),
             ban_list: Arc::new(Mutex::new(ban_list)),
             access,
-            requests: ConnectionLimit::new(MAX_REQUESTS, limits),
+            shared_bans: watch::Sender::new(Sharing::UpTo(None)),
             streams: ConnectionLimit::new(
                 (MAX_STREAMS, limits.visits_per_address as usize),
                 limits,
@@ -87,7 +93,7 @@ impl AppState {
             self.node.act(|node, now| {
                 node.core.pardon(&ban.party);
                 // The node that took it has held it to the same limits.
-                let _ = node.core.enforce(now, ban);
+                let _ = node.core.enforce(now, &ban_list::in_effect(ban));
             });
         }
     }

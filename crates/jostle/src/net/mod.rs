@@ -19,6 +19,8 @@ use std::io;
 pub(crate) use self::clock::Clock;
 pub(crate) use self::endpoint::{Endpoint, Machine};
 pub(crate) use self::reactor::Reactor;
+#[cfg(feature = "backbone")]
+pub(crate) use self::socket::listen;
 pub(crate) use self::socket::{Socket, local_addresses, resolve};
 pub(crate) use self::stream::{Stream, StreamEnd};
 pub(crate) use self::url::Url;

@@ -1,14 +1,19 @@
 //! A UDP socket that never blocks, and shows IPv4 addresses as such even when it is dual-stack.
 
-use std::io::{self, ErrorKind};
+use std::collections::HashMap;
+use std::io::{self, ErrorKind, IoSliceMut};
+use std::mem;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::slice::Chunks;
 
 use mio::{Interest, Registry, Token};
+use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
 use socket2::{Domain, Type};
 
 /// What one attempt to receive gave.
 pub(super) enum Received<'a> {
-    Datagram(SocketAddr, &'a [u8]),
+    /// The system may hand over several from one sender at once.
+    Datagrams(SocketAddr, Chunks<'a, u8>),
     /// Some systems report here that an earlier datagram bounced. Links time out by themselves.
     Bounce,
     Nothing,
@@ -16,7 +21,9 @@ pub(super) enum Received<'a> {
 
 pub(crate) struct Socket {
     udp: mio::net::UdpSocket,
+    state: UdpSocketState,
     address: SocketAddr,
+    dialled: Option<Dialled>,
 }
 
 impl Socket {
@@ -32,7 +39,15 @@ impl Socket {
         }
         socket.bind(&address.into())?;
         let udp = mio::net::UdpSocket::from_std(socket.into());
-        Ok(Self { address: udp.local_addr()?, udp })
+        let state = UdpSocketState::new((&udp).into())?;
+        Ok(Self { address: udp.local_addr()?, udp, state, dialled: None })
+    }
+
+    /// Has it answer each sender from the address that the sender dialled. On a host with several the
+    /// system may choose another, whose datagrams no NAT lets in.
+    #[cfg(feature = "backbone")]
+    pub(crate) fn answering(self) -> Self {
+        Self { dialled: self.address.ip().is_unspecified().then(Dialled::default), ..self }
     }
 
     pub(crate) fn address(&self) -> SocketAddr {
@@ -45,18 +60,30 @@ impl Socket {
 
     /// A datagram that the system will not take is lost, like one that the network drops.
     pub(super) fn send(&self, to: SocketAddr, bytes: &[u8]) {
-        let to = match to {
+        let src_ip = self.dialled.as_ref().and_then(|dialled| dialled.by(to));
+        let destination = match to {
             SocketAddr::V4(v4) if self.address.is_ipv6() => {
                 SocketAddr::from((v4.ip().to_ipv6_mapped(), v4.port()))
             }
             _ => to,
         };
-        let _ = self.udp.send_to(bytes, to);
+        let transmit =
+            Transmit { destination, ecn: None, contents: bytes, segment_size: None, src_ip };
+        let _ = self.state.try_send((&self.udp).into(), &transmit);
     }
 
-    pub(super) fn receive<'a>(&self, buffer: &'a mut [u8]) -> Received<'a> {
-        match self.udp.recv_from(buffer).map_err(|error| error.kind()) {
-            Ok((length, from)) => Received::Datagram(canonical(from), &buffer[..length]),
+    pub(super) fn receive<'a>(&mut self, buffer: &'a mut [u8]) -> Received<'a> {
+        let mut meta = [RecvMeta::default()];
+        let receive =
+            || self.state.recv((&self.udp).into(), &mut [IoSliceMut::new(buffer)], &mut meta);
+        match self.udp.try_io(receive).map_err(|error| error.kind()) {
+            Ok(_) => {
+                let [RecvMeta { addr, len, stride, dst_ip, .. }] = meta;
+                if let Some((dialled, ip)) = self.dialled.as_mut().zip(dst_ip) {
+                    dialled.note(canonical(addr), ip);
+                }
+                Received::Datagrams(canonical(addr), buffer[..len].chunks(stride.max(1)))
+            }
             Err(
                 ErrorKind::ConnectionRefused
                 | ErrorKind::ConnectionReset
@@ -69,8 +96,28 @@ impl Socket {
     }
 }
 
+/// The address that each recent sender dialled, in two generations, so that it stays bounded.
+#[derive(Default)]
+struct Dialled([HashMap<SocketAddr, IpAddr>; 2]);
+
+impl Dialled {
+    /// More than a backbone has visits.
+    const GENERATION: usize = 1 << 18;
+
+    fn note(&mut self, sender: SocketAddr, ip: IpAddr) {
+        if self.0[0].len() >= Self::GENERATION {
+            self.0[1] = mem::take(&mut self.0[0]);
+        }
+        self.0[0].insert(sender, ip);
+    }
+
+    fn by(&self, sender: SocketAddr) -> Option<IpAddr> {
+        self.0.iter().find_map(|generation| generation.get(&sender).copied())
+    }
+}
+
 /// The address with an IPv4-mapped IP made plain, so that one host has one name.
-fn canonical(mut address: SocketAddr) -> SocketAddr {
+pub(super) fn canonical(mut address: SocketAddr) -> SocketAddr {
     address.set_ip(address.ip().to_canonical());
     address
 }
@@ -96,8 +143,12 @@ pub(crate) fn local_addresses(bound: SocketAddr, others: &[SocketAddr]) -> Vec<S
         probe.connect(other).ok()?;
         Some(SocketAddr::new(probe.local_addr().ok()?.ip(), bound.port()))
     };
-    let of_family =
-        |is_ipv4: bool| others.iter().filter(|other| other.is_ipv4() == is_ipv4).find_map(towards);
+    let of_family = |is_ipv4: bool| {
+        others
+            .iter()
+            .filter(|other| other.is_ipv4() == is_ipv4 && other.port() != 0)
+            .find_map(towards)
+    };
     match bound.ip().is_unspecified() {
         true => [true, false]
             .into_iter()
@@ -106,4 +157,19 @@ pub(crate) fn local_addresses(bound: SocketAddr, others: &[SocketAddr]) -> Vec<S
             .collect(),
         false => vec![bound],
     }
+}
+
+/// Listens for TCP. On `[::]` that is for IPv4 too, which Windows and the BSDs must be told.
+#[cfg(feature = "backbone")]
+pub(crate) fn listen(address: SocketAddr) -> io::Result<std::net::TcpListener> {
+    const BACKLOG: i32 = 4096;
+    let socket = socket2::Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+    // On Windows this would let another program take the port.
+    socket.set_reuse_address(cfg!(unix))?;
+    if address.is_ipv6() {
+        let _ = socket.set_only_v6(false);
+    }
+    socket.bind(&address.into())?;
+    socket.listen(BACKLOG)?;
+    Ok(socket.into())
 }

@@ -46,9 +46,14 @@ impl User {
         self.0.name.as_deref()
     }
 
+    /// The roles that the service gave them.
+    pub fn roles(&self) -> &[String] {
+        &self.0.roles
+    }
+
     /// Whether the token made them a speaker, whom the whole space sees.
     pub fn is_speaker(&self) -> bool {
-        self.0.role == crypto::Role::Speaker
+        self.0.is_speaker()
     }
 }
 

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use jostle_core::crypto::Standard;
+use jostle_core::crypto::{DEVELOPMENT_SECRET, Standard, Suite};
 use jostle_core::peer::PeerConfig;
 
+use super::error::NO_KEY;
 use super::routes::Routes;
 use super::{JoinError, Peer, Visit, VisitId};
 use crate::net::{self, Clock, Endpoint, Reactor, Socket, Url};
@@ -123,7 +124,7 @@ impl PeerBuilder {
     }
 
     /// The backbone's public key, as `jostle keygen` printed it. Unless set, it is the key of every development
-    /// backbone, which is no secret and so proves nothing.
+    /// backbone, which is no secret and so proves nothing. A token is then sent only to loopback.
     pub fn backbone_key(mut self, key: BackboneKey) -> Self {
         self.config.backbone_key = key.0;
         self
@@ -158,12 +159,18 @@ impl PeerBuilder {
     /// Starts the visit at `pose`, without waiting for the backbone: its consent, refusal or
     /// silence arrives as an [`Event::Connection`](crate::Event::Connection).
     ///
-    /// A host name is looked up here, by the system's resolver, which can take a while. An IP
-    /// address takes no time.
+    /// A host name is looked up in the background, and again whenever the backbone is out of reach.
     pub fn join(self, pose: impl Into<Pose>) -> Result<Peer, JoinError> {
-        let found = self.resolve_backbones()?;
-        let backbones: Vec<SocketAddr> = found.iter().map(|(socket, _)| *socket).collect();
-        let socket = bind(self.local_address, &backbones)?;
+        let urls = self.urls()?;
+        let guards_tokens = self.config.backbone_key != Standard.public_key(&DEVELOPMENT_SECRET)
+            || urls.iter().all(Url::is_loopback);
+        if self.config.token.is_some() && !guards_tokens {
+            return Err(JoinError::Setting(NO_KEY.into()));
+        }
+        let socket = bind(self.local_address, &urls)?;
+        let (clock, up) = (Clock::start().counting_sleep(), self.up);
+        let routes = Routes::new(clock.now(), socket.address(), urls);
+        let backbones = routes.backbones();
         let config = PeerConfig {
             seed: net::secret_seed().map_err(JoinError::System)?,
             local_addresses: net::local_addresses(socket.address(), &backbones),
@@ -172,49 +179,29 @@ impl PeerBuilder {
             backbones,
             ..self.config
         };
-        let (clock, up) = (Clock::start(), self.up);
         let core = jostle_core::Peer::new(clock.now(), &config, pose.into().into_core(up))
             .map_err(JoinError::from_core)?;
 
-        let (id, visit) = (
-            VisitId(core.id()),
-            Visit::new(core, Routes::new(clock.now(), socket.address(), found)),
-        );
+        let (id, visit) = (VisitId(core.id()), Visit::new(core, routes));
         let endpoint = Reactor::shared()
             .and_then(|reactor| Endpoint::start(&reactor, visit, socket, clock))
             .map_err(JoinError::System)?;
         Visit::receive_streams(&endpoint);
-        Ok(Peer { endpoint, id, up })
+        Ok(Peer { endpoint, id, up, guards_tokens })
     }
 
-    /// Fails only if none can be used: a fallback is there for the day that a name does not resolve.
-    fn resolve_backbones(&self) -> Result<Vec<(SocketAddr, Url)>, JoinError> {
-        let (mut found, mut failure) = (Vec::new(), None);
-        for address in &self.backbones {
-            match address.parse().and_then(|url: Url| Ok((net::resolve(url.authority())?, url))) {
-                Ok((sockets, url)) => {
-                    found.extend(sockets.into_iter().map(|socket| (dialable(socket), url.clone())))
-                }
-                Err(source) => {
-                    failure.get_or_insert(JoinError::Address { address: address.clone(), source });
-                }
-            }
-        }
-        failure.filter(|_| found.is_empty()).map_or(Ok(found), Err)
-    }
-}
-
-/// A backbone that listens on all interfaces is dialled on loopback, since it answers from there.
-fn dialable(address: SocketAddr) -> SocketAddr {
-    match address {
-        _ if !address.ip().is_unspecified() => address,
-        SocketAddr::V4(_) => (Ipv4Addr::LOCALHOST, address.port()).into(),
-        SocketAddr::V6(_) => (Ipv6Addr::LOCALHOST, address.port()).into(),
+    fn urls(&self) -> Result<Vec<Url>, JoinError> {
+        let parse = |address: &String| {
+            address
+                .parse()
+                .map_err(|source| JoinError::Address { address: address.clone(), source })
+        };
+        self.backbones.iter().map(parse).collect()
     }
 }
 
 /// Binds the address `asked` for, or else one from which all of `backbones` can be reached.
-fn bind(asked: Option<SocketAddr>, backbones: &[SocketAddr]) -> Result<Socket, JoinError> {
+fn bind(asked: Option<SocketAddr>, backbones: &[Url]) -> Result<Socket, JoinError> {
     let bind = |address| {
         Socket::bind(address, SOCKET_BUFFER_BYTES)
             .map_err(|source| JoinError::Socket { address, source })
@@ -222,7 +209,7 @@ fn bind(asked: Option<SocketAddr>, backbones: &[SocketAddr]) -> Result<Socket, J
     let ipv4 = || bind((Ipv4Addr::UNSPECIFIED, 0).into());
     match asked {
         Some(address) => bind(address),
-        None if backbones.iter().all(SocketAddr::is_ipv4) => ipv4(),
+        None if backbones.iter().all(|url| url.literal().is_some_and(|at| at.is_ipv4())) => ipv4(),
         // A name may have IPv6 addresses although this machine has IPv6 turned off.
         None => bind((Ipv6Addr::UNSPECIFIED, 0).into()).or_else(|_| ipv4()),
     }

@@ -29,6 +29,7 @@ impl Connection {
             core::Connection::Connected => Self::Connected,
             core::Connection::Unreachable(complaint) => Self::Unreachable(match complaint {
                 None => Unreachable::NoAnswer,
+                Some(Complaint::Busy) => Unreachable::RateLimited,
                 Some(Complaint::Key) => Unreachable::WrongKey,
                 Some(Complaint::Version(version)) => Unreachable::OtherVersion(version),
             }),
@@ -57,6 +58,9 @@ pub enum Unreachable {
     /// Nothing came back.
     #[error("nothing answers, by UDP or WebSocket; check the address, and that it is running")]
     NoAnswer,
+    /// The system's resolver finds no address for the host name.
+    #[error("its name cannot be looked up; check the name, and the network")]
+    NoAddress,
     /// UDP gets no answer, and what answers on the TCP port gives no WebSocket.
     /// [`Diagnostics::websocket_error`](crate::Diagnostics::websocket_error) has the cause.
     #[error(
@@ -71,6 +75,9 @@ pub enum Unreachable {
     /// The backbone speaks this version of the wire format.
     #[error("it speaks version {0} of the protocol, and this peer {VERSION}; update the older")]
     OtherVersion(u8),
+    /// The login is over the backbone's limit on handshakes.
+    #[error("it is taking too many logins, from this address or from all; still trying")]
+    RateLimited,
 }
 
 /// Why the backbone turned a peer away. Its `Display` is the backbone's own explanation.

@@ -7,12 +7,16 @@ use jostle_core::peer::{self as core, ConfigError};
 
 use crate::PoseError;
 
+pub(super) const NO_KEY: &str = "a token needs `backbone_key`, unless the backbone is on loopback; without it, anyone on the path could read the token";
+
 /// Why a visit could not start. A backbone's refusal or silence comes later, as an event.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum JoinError {
-    /// The backbone's address is malformed, or its name was not found.
-    #[error("cannot find the backbone {address:?}; give it as host:port, or wss://host:port")]
+    /// The backbone's address is malformed.
+    #[error(
+        "cannot read the backbone's address {address:?}; give it as host:port, or wss://host:port"
+    )]
     #[non_exhaustive]
     Address {
         /// As it was given.
@@ -56,15 +60,24 @@ pub enum ProfileError {
     /// It has this many bytes, which is more than [`Peer::MAX_PROFILE`](crate::Peer::MAX_PROFILE).
     #[error("the profile has {0} bytes; the limit is {limit}", limit = core::MAX_PROFILE)]
     TooLong(usize),
+    /// The peer has left, or was refused.
+    #[error("the visit is over; the peer's connection says why")]
+    Over,
 }
 
 /// Why a token was not accepted. The peer keeps the one that it had.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TokenError {
-    /// It has this many bytes, which is too many for the first datagram of a login.
+    /// It has this many bytes, which is more than 8,192.
     #[error("the token has {0} bytes; the limit is {limit}", limit = core::MAX_TOKEN)]
     TooLong(usize),
+    /// The peer was given no key, and its backbone is not on loopback.
+    #[error("{NO_KEY}")]
+    NoBackboneKey,
+    /// The peer has left, or was refused.
+    #[error("the visit is over; the peer's connection says why")]
+    Over,
 }
 
 /// Why someone was not blocked.
@@ -77,6 +90,9 @@ pub enum BlockError {
         jostle_core::crypto::MAX_BLOCKED
     )]
     TooMany,
+    /// The peer has left, or was refused.
+    #[error("the visit is over; the peer's connection says why")]
+    Over,
 }
 
 /// Why a message was not accepted.
@@ -103,7 +119,6 @@ impl SendError {
             core::SendError::TooLong(length) => Self::TooLong(length),
             core::SendError::TooFast => Self::TooFast,
             core::SendError::Backlog => Self::Backlog,
-            core::SendError::Over => Self::Over,
         }
     }
 }

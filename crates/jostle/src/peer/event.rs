@@ -34,13 +34,15 @@ pub enum Event {
         /// Its visit.
         id: VisitId,
     },
-    /// An avatar in view has a new profile.
+    /// An avatar in view has a new profile, or its user a new name or roles.
     #[non_exhaustive]
     ProfileChanged {
         /// Its visit.
         id: VisitId,
         /// The new profile.
         profile: Vec<u8>,
+        /// Who it now is, if it logged in with a token.
+        user: Option<User>,
     },
     /// An avatar said or sent something.
     #[non_exhaustive]
@@ -85,9 +87,11 @@ impl Event {
                 Self::Left { id: VisitId(id), reason: Departure::from_core(reason) }
             }
             core::Event::Teleported { id } => Self::Teleported { id: VisitId(id) },
-            core::Event::ProfileChanged { id, profile } => {
-                Self::ProfileChanged { id: VisitId(id), profile: profile.to_vec() }
-            }
+            core::Event::ProfileChanged { id, profile, user } => Self::ProfileChanged {
+                id: VisitId(id),
+                profile: profile.to_vec(),
+                user: user.map(User),
+            },
             core::Event::Message { from, user, bytes, direct } => Self::Message {
                 from: VisitId(from),
                 user: user.map(User),

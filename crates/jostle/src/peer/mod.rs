@@ -7,6 +7,7 @@ mod connection;
 mod diagnostics;
 mod error;
 mod event;
+mod names;
 mod routes;
 mod standing;
 mod visit;
@@ -43,6 +44,8 @@ pub struct Peer {
     endpoint: Arc<Endpoint<Visit>>,
     id: VisitId,
     up: Up,
+    /// Whether nobody but the backbone can read a token.
+    guards_tokens: bool,
 }
 
 impl Peer {
@@ -74,7 +77,10 @@ impl Peer {
     pub fn set_profile(&self, profile: impl AsRef<[u8]>) -> Result<(), ProfileError> {
         let profile = profile.as_ref();
         let outcome = self.command(Command::SetProfile(profile.into()));
-        outcome.map(drop).map_err(|_| ProfileError::TooLong(profile.len()))
+        outcome.map(drop).map_err(|error| match error {
+            CommandError::Over => ProfileError::Over,
+            _ => ProfileError::TooLong(profile.len()),
+        })
     }
 
     /// Replaces the token in mid-visit. A pass is renewed at half of its life, and that needs a token
@@ -82,7 +88,13 @@ impl Peer {
     pub fn set_token(&self, token: impl Into<String>) -> Result<(), TokenError> {
         let token = token.into();
         let length = token.len();
-        self.command(Command::SetToken(token)).map(drop).map_err(|_| TokenError::TooLong(length))
+        if !self.guards_tokens {
+            return Err(TokenError::NoBackboneKey);
+        }
+        self.command(Command::SetToken(token)).map(drop).map_err(|error| match error {
+            CommandError::Over => TokenError::Over,
+            _ => TokenError::TooLong(length),
+        })
     }
 
     /// Says whether nobody should rely on this peer, as when the game goes into the background.
@@ -100,7 +112,10 @@ impl Peer {
     /// Stops showing a user or a visit to this player, and drops their messages. They are not told,
     /// and still see this player.
     pub fn block(&self, party: impl Into<Party>) -> Result<(), BlockError> {
-        self.command(Command::Block(party.into().0)).map(drop).map_err(|_| BlockError::TooMany)
+        self.command(Command::Block(party.into().0)).map(drop).map_err(|error| match error {
+            CommandError::Over => BlockError::Over,
+            _ => BlockError::TooMany,
+        })
     }
 
     /// Undoes [`block`](Self::block).
@@ -240,7 +255,7 @@ impl Peer {
         self.endpoint.act(|visit, now| visit.core.handle_command(now, command))
     }
 
-    /// For a command that is never refused.
+    /// For a command that is refused only when the visit is over, and so no longer matters.
     fn tell(&self, command: Command) {
         let _ = self.command(command);
     }
@@ -248,7 +263,8 @@ impl Peer {
     fn move_by(&self, command: Command) -> Result<(), PoseError> {
         match self.command(command) {
             Err(CommandError::Pose(error)) => Err(PoseError::from_core(error)),
-            _ => Ok(()),
+            Err(_) => Err(PoseError::Over),
+            Ok(_) => Ok(()),
         }
     }
 

@@ -1,11 +1,12 @@
 //! A peer's routes to the backbone: which networks its socket is on, and a WebSocket if it needs one.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use jostle_core::Time;
 
+use super::names::{Found, Names};
 use super::{Connection, Unreachable};
 use crate::net::{self, Stream, StreamEnd, Url};
 
@@ -13,12 +14,16 @@ use crate::net::{self, Stream, StreamEnd, Url};
 /// anyway; this only lets them become direct again.
 const ADDRESS_CHECK: Duration = Duration::from_secs(3);
 
+/// Stands for the backbone until its name has been looked up. Nothing is sent there.
+pub(super) const NOT_YET_KNOWN: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
+
 /// Takes a datagram that has come by WebSocket from this address.
 type Receiver = Arc<dyn Fn(SocketAddr, &[u8]) + Send + Sync>;
 
 pub(super) struct Routes {
     bound: SocketAddr,
-    backbones: Vec<(SocketAddr, Url)>,
+    names: Names,
+    backbones: Found,
     next_check: Time,
     stream: Option<(SocketAddr, Stream)>,
     failure: Option<StreamEnd>,
@@ -26,15 +31,36 @@ pub(super) struct Routes {
 }
 
 impl Routes {
-    pub(super) fn new(now: Time, bound: SocketAddr, backbones: Vec<(SocketAddr, Url)>) -> Self {
+    pub(super) fn new(now: Time, bound: SocketAddr, urls: Vec<Url>) -> Self {
+        let names = Names::new(urls);
         Self {
             bound,
-            backbones,
+            backbones: names.literals(),
+            names,
             next_check: now + ADDRESS_CHECK,
             stream: None,
             failure: None,
             receiver: Arc::new(|_, _| {}),
         }
+    }
+
+    /// The addresses to try.
+    pub(super) fn backbones(&self) -> Vec<SocketAddr> {
+        match self.backbones.is_empty() {
+            true => vec![NOT_YET_KNOWN],
+            false => self.backbones.iter().map(|(socket, _)| *socket).collect(),
+        }
+    }
+
+    /// The addresses to try, if a lookup has just ended. None begins while the peer `is_connected`.
+    pub(super) fn poll_backbones(
+        &mut self,
+        now: Time,
+        is_connected: bool,
+    ) -> Option<Vec<SocketAddr>> {
+        self.backbones = self.names.poll(now, !is_connected)?;
+        self.next_check = now;
+        Some(self.backbones())
     }
 
     /// Says who gets what a WebSocket brings.
@@ -51,12 +77,14 @@ impl Routes {
         self.failure.as_ref().map(|failure| failure.cause.clone())
     }
 
-    /// Adds to the core's word on the connection what only the WebSocket knows.
+    /// Adds to the core's word on the connection what only the resolver and the WebSocket know.
     pub(super) fn explain(&self, connection: &mut Connection) {
-        if let Connection::Unreachable(cause @ Unreachable::NoAnswer) = connection
-            && self.failure.as_ref().is_some_and(|failure| failure.was_rejected)
-        {
-            *cause = Unreachable::NoWebSocket;
+        if let Connection::Unreachable(cause @ Unreachable::NoAnswer) = connection {
+            if self.names.has_failed() {
+                *cause = Unreachable::NoAddress;
+            } else if self.failure.as_ref().is_some_and(|failure| failure.was_rejected) {
+                *cause = Unreachable::NoWebSocket;
+            }
         }
     }
 
@@ -67,8 +95,8 @@ impl Routes {
         }
         self.next_check = now + ADDRESS_CHECK;
         self.notice_failure();
-        let backbones: Vec<SocketAddr> = self.backbones.iter().map(|(socket, _)| *socket).collect();
-        Some(net::local_addresses(self.bound, &backbones)).filter(|addresses| !addresses.is_empty())
+        Some(net::local_addresses(self.bound, &self.backbones()))
+            .filter(|addresses| !addresses.is_empty())
     }
 
     /// Sends a datagram by WebSocket, opening one if need be.

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
 use jostle_core::Time;
+use jostle_core::connectivity::Connection;
 use jostle_core::peer::Event;
 use jostle_core::wire::{Address, Transmit};
 
-use super::routes::Routes;
+use super::routes::{NOT_YET_KNOWN, Routes};
 use crate::Traffic;
 #[cfg(feature = "webrtc")]
 use crate::net::webrtc::{Outcome, WebRtc};
@@ -102,7 +103,8 @@ impl Visit {
     fn backbone_share(&self, other_end: Address, payload: &[u8]) -> u64 {
         let size = payload.len() + other_end.overhead();
 
-        if other_end.socket() == self.core.node() || self.routes.lead_to(other_end.socket()) {
+        if other_end.socket() == self.core.node().socket || self.routes.lead_to(other_end.socket())
+        {
             size as u64
         } else {
             0
@@ -122,6 +124,10 @@ impl Machine for Visit {
 
     fn handle_timeout(&mut self, now: Time) {
         self.overcrowded = self.waiting.len() > MAX_WAITING;
+        let is_connected = *self.core.connection() == Connection::Connected;
+        if let Some(addresses) = self.routes.poll_backbones(now, is_connected) {
+            self.core.set_backbones(&addresses);
+        }
         if let Some(addresses) = self.routes.poll_local_addresses(now) {
             self.core.set_local_addresses(&addresses);
         }
@@ -140,6 +146,9 @@ impl Machine for Visit {
                 return Some(datagram);
             }
             let Transmit { to, bytes } = self.core.poll_transmit()?;
+            if to.socket() == NOT_YET_KNOWN && !matches!(to, Address::Channel(_)) {
+                continue;
+            }
             self.to_backbone += self.backbone_share(to, &bytes);
             match to {
                 Address::Udp(to) => return Some((to, bytes)),

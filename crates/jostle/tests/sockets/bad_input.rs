@@ -46,7 +46,7 @@ fn a_bad_setting_is_named() {
         (good().max_links(1), "links"),
         (good().upload_kbps(1), "upload budget"),
         (good().space("x".repeat(100)), "space's name"),
-        (good().token("x".repeat(5000)), "token"),
+        (good().token("x".repeat(9000)), "token"),
         (good().local_address(backbone.address()), "UDP socket"),
     ];
     for (builder, named) in bad_settings {

@@ -75,6 +75,7 @@ class Visitor {
       this.goal ? this.goal[axis] - this.at[axis] : [...this.keys].reduce((sum, key) => sum + HEADINGS[key][axis], 0));
     const share = Math.min(1, reach / Math.hypot(dx, dy)) || 0;
     this.at = [this.at[0] + dx * share, this.at[1] + dy * share];
+    if (this.peer.connection.state === "refused") return;
     this.peer.setPose({ position: { x: this.at[0], y: this.at[1], z: 0 } });
   }
 

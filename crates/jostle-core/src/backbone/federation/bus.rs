@@ -56,7 +56,7 @@ impl Bus {
             id: NodeId(id),
             realm: u64::from_le_bytes(fingerprint(suite, &[&key, &settings])) as u32,
             nodes: Nodes::new(Heartbeat {
-                address: config.address,
+                node: config.node.clone(),
                 key,
                 settings,
                 draining: false,

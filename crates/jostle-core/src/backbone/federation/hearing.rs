@@ -5,12 +5,12 @@ use std::net::SocketAddr;
 
 use super::bus::BusCommand;
 use super::nodes::Mismatch;
-use super::note::{Heartbeat, NodeId, Note, SpaceKey, SpaceNote, Topic};
+use super::note::{NodeId, Note, SpaceKey, SpaceNote, Topic};
 use crate::backbone::Backbone;
 use crate::backbone::event::{Event, Parting};
-use crate::backbone::login::replaced;
+use crate::backbone::sanctions::replaced;
 use crate::base::{Time, VisitId, codec};
-use crate::connectivity::MeshMessage;
+use crate::connectivity::{MeshMessage, NodeAddress};
 use crate::replication::Update;
 
 impl Backbone {
@@ -39,7 +39,7 @@ impl Backbone {
     }
 
     /// The addresses of the other nodes that are alive.
-    pub fn other_nodes(&self) -> impl Iterator<Item = SocketAddr> {
+    pub fn other_nodes(&self) -> impl Iterator<Item = &NodeAddress> {
         self.outlets.bus.iter().flat_map(|bus| bus.nodes.other_nodes())
     }
 
@@ -51,7 +51,8 @@ impl Backbone {
     fn hear(&mut self, now: Time, from: NodeId, note: Note) -> Option<()> {
         let bus = self.outlets.bus.as_mut().filter(|bus| bus.id != from)?;
         match note {
-            Note::Heartbeat(heartbeat @ Heartbeat { address, .. }) => {
+            Note::Heartbeat(heartbeat) => {
+                let address = heartbeat.node.socket;
                 match bus.nodes.hear(now, from, heartbeat)? {
                     Ok(()) => {
                         // It may have missed anything, if it was the bus that was gone.
@@ -92,7 +93,14 @@ impl Backbone {
         };
         // Each node decides alike: the later token wins, and the loser's own node dismisses it.
         match (claims.issued, claims.visit()) < (issued, visit) {
-            true => self.dismiss(now, claims.visit(), replaced()),
+            true => {
+                let (earlier, user) =
+                    (claims.visit(), claims.user.as_ref().map(|user| user.id.clone()));
+                user.and_then(|user| {
+                    self.succeed(now, &user, (visit, issued + self.config.pass_lifetime))
+                });
+                self.dismiss(now, earlier, replaced());
+            }
             false => self.proclaim(claims.visit()),
         }
     }

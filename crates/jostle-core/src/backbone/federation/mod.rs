@@ -16,20 +16,19 @@ mod note;
 mod ownership;
 mod tiles;
 
-use std::net::SocketAddr;
-
 pub(super) use self::bus::Bus;
 pub use self::bus::BusCommand;
 pub use self::nodes::Mismatch;
 pub use self::note::NodeId;
 pub(super) use self::note::{Note, Relayed, SpaceKey, SpaceNote, Tile, Topic};
 pub(super) use self::tiles::TileSubscriptions;
+use crate::connectivity::NodeAddress;
 
 /// What makes a backbone one node of a federation.
 #[derive(Debug, Clone)]
 pub struct FederationConfig {
     /// Where peers reach this node.
-    pub address: SocketAddr,
+    pub node: NodeAddress,
     /// Whatever else the nodes must agree on than their key, in any form that is the same on each.
     pub settings: Vec<u8>,
 }

@@ -10,6 +10,7 @@ use super::note::{Heartbeat, NodeId, SpaceKey};
 use super::ownership;
 use super::ownership::Block;
 use crate::base::Time;
+use crate::connectivity::NodeAddress;
 
 pub(super) const HEARTBEAT: Duration = Duration::from_millis(400);
 /// A node that has not been heard for this long is gone: about when its peers give it up.
@@ -77,7 +78,7 @@ impl Nodes {
         let silent = self.others.extract_if(.., |_, other| now - other.heard > SILENCE);
         silent
             .filter(|(_, other)| other.mismatch.is_none())
-            .map(|(_, other)| other.heartbeat.address)
+            .map(|(_, other)| other.heartbeat.node.socket)
             .collect()
     }
 
@@ -86,16 +87,18 @@ impl Nodes {
     }
 
     /// The addresses of the other nodes of this federation.
-    pub(in crate::backbone) fn other_nodes(&self) -> impl Iterator<Item = SocketAddr> {
+    pub(in crate::backbone) fn other_nodes(&self) -> impl Iterator<Item = &NodeAddress> {
         self.others
             .values()
             .filter(|other| other.mismatch.is_none())
-            .map(|other| other.heartbeat.address)
+            .map(|other| &other.heartbeat.node)
     }
 
     /// The nodes that are on the same bus, but not of this federation.
     pub(in crate::backbone) fn strangers(&self) -> impl Iterator<Item = (SocketAddr, Mismatch)> {
-        self.others.values().filter_map(|other| Some((other.heartbeat.address, other.mismatch?)))
+        self.others
+            .values()
+            .filter_map(|other| Some((other.heartbeat.node.socket, other.mismatch?)))
     }
 
     /// The address of the node that owns a block, unless that is this one.
@@ -103,8 +106,9 @@ impl Nodes {
         let is_ready = |other: &&Other| {
             other.mismatch.is_none() && !other.heartbeat.draining && now - other.since >= PROBATION
         };
-        let addresses = self.others.values().filter(is_ready).map(|other| other.heartbeat.address);
-        let nodes: SmallVec<[_; 8]> = addresses.chain([self.own.address]).collect();
-        ownership::owner(&nodes, space, block).filter(|&owner| owner != self.own.address)
+        let addresses =
+            self.others.values().filter(is_ready).map(|other| other.heartbeat.node.socket);
+        let nodes: SmallVec<[_; 8]> = addresses.chain([self.own.node.socket]).collect();
+        ownership::owner(&nodes, space, block).filter(|&owner| owner != self.own.node.socket)
     }
 }

@@ -1,12 +1,11 @@
 //! What nodes tell each other, and on which subjects.
 
 use std::fmt;
-use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::{Time, VERSION, VisitId};
-use crate::connectivity::{MeshMessage, Seek};
+use crate::connectivity::{MeshMessage, NodeAddress, Seek};
 use crate::crypto::Suite;
 use crate::replication::{BlobMessage, Record};
 use crate::schemes::Scheme;
@@ -90,7 +89,7 @@ pub(in crate::backbone) enum Note {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(in crate::backbone) struct Heartbeat {
-    pub(super) address: SocketAddr,
+    pub(super) node: NodeAddress,
     /// Fingerprints.
     pub(super) key: [u8; 8],
     pub(super) settings: [u8; 8],

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::desk::Desk;
 use crate::base::{IdMap, IdSet, Time, VisitId, codec};
-use crate::connectivity::{Cargo, Parts};
+use crate::connectivity::{Cargo, Parts, Receipt};
 use crate::crypto::{Regard, User};
 use crate::peer::event::Event;
 use crate::replication::{Content, Item, Known, MAX_KNOWN, MAX_SPEECH, SignedBlob, Utterance};
@@ -53,9 +53,11 @@ impl Inbox {
         let known = parts.view.get(id)?;
         let said = known.record.membership.speech.clone();
         // What was said just before a teleport comes with the record that takes its speaker away.
-        let shown = known.shown.map(|since| since..parts.now).or(known.last_shown.clone())?;
+        let is_blocked = known.regard == Regard::Blocked;
+        let since = known.shown.or(is_blocked.then_some(Time::LONG_AGO));
+        let shown = since.map(|since| since..parts.now).or(known.last_shown.clone())?;
         let [from, until] = [shown.start, shown.end].map(|time| parts.uplink.clock.shared(time));
-        let until = if known.shown.is_some() { Time::NEVER } else { until };
+        let until = if since.is_some() { Time::NEVER } else { until };
         if parts.shared_now() - until > EARSHOT * 2 {
             return None;
         }
@@ -67,7 +69,7 @@ impl Inbox {
                     sender.next_speech = index + 1;
                     if message.sent + EARSHOT >= from && message.sent <= until {
                         let user = desk.blobs.user(id).cloned();
-                        sender.deliver(parts, desk, (id, user), message, false);
+                        sender.deliver(parts, desk, (id, user, is_blocked), message, false);
                     }
                 }
                 Some(_) => {}
@@ -93,13 +95,13 @@ impl Inbox {
             {
                 let from = claims.visit();
                 let regard = parts.moderation.regard(parts.shared_now(), from, Some(&claims));
-                if matches!(regard, Regard::Blocked | Regard::Expelled) {
+                if regard.is_void() {
                     return None;
                 }
                 self.sender(parts.now, from)?.deliver(
                     parts,
                     desk,
-                    (from, claims.user),
+                    (from, claims.user, regard == Regard::Blocked),
                     message,
                     true,
                 );
@@ -118,7 +120,7 @@ impl Inbox {
     ) -> Option<()> {
         let sender = self.senders.get(&from)?;
         let was_given = sender.given.unbounded_shr(sender.delivered.checked_sub(number)?) & 1 == 1;
-        was_given.then(|| parts.route(from, &Cargo::Receipt { from: parts.own.id(), number }))
+        was_given.then(|| confirm(parts, from, number))
     }
 
     fn sender(&mut self, now: Time, id: VisitId) -> Option<&mut Sender> {
@@ -142,24 +144,34 @@ impl Inbox {
 
 impl Sender {
     /// Gives the game a message that it has not had, and confirms one that it has now or just had.
+    /// One from a blocked player is only confirmed, so that they cannot tell.
     fn deliver(
         &mut self,
         parts: &mut Parts,
         desk: &mut Desk,
-        (from, user): (VisitId, Option<User>),
+        (from, user, is_blocked): (VisitId, Option<User>, bool),
         Utterance { number, sent, bytes }: Utterance,
         direct: bool,
     ) {
         if number > self.delivered && parts.shared_now() - sent < MOST_AGE {
             self.given = self.given.unbounded_shl(number - self.delivered) | 1;
             self.delivered = number;
-            desk.events.push_back(Event::Message { from, user, bytes, direct });
+            desk.events.extend((!is_blocked).then_some(Event::Message {
+                from,
+                user,
+                bytes,
+                direct,
+            }));
         }
         // A speaker awaits only those around it, and could not take everyone's receipts.
         let afar =
             |known: &Known| !known.place.is_within(parts.view.range.update, &parts.view.centre);
         if number == self.delivered && (direct || !parts.view.get(from).is_some_and(afar)) {
-            parts.route(from, &Cargo::Receipt { from: parts.own.id(), number });
+            confirm(parts, from, number);
         }
     }
+}
+
+fn confirm(parts: &mut Parts, sender: VisitId, number: u32) {
+    parts.route(sender, &Cargo::Receipt(Receipt::new(&parts.identity, sender, number)));
 }

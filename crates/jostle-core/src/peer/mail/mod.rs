@@ -13,7 +13,7 @@ use self::outbox::Outbox;
 pub use self::outbox::{MESSAGES_PER_SECOND, SendError};
 use super::event::Event;
 use crate::base::{AT_ONCE, Dropped, Time, VisitId};
-use crate::connectivity::{Parts, next_hop};
+use crate::connectivity::{Parts, Receipt, next_hop};
 use crate::crypto::{Identity, Regard};
 use crate::replication::{BlobStore, Content, Item, Known, Profile, SignedBlob};
 
@@ -60,10 +60,12 @@ impl Mail {
         }
     }
 
-    /// The peer has a new pass, which its profile must carry.
-    pub(super) fn admitted(&mut self, parts: &mut Parts, has_user: bool) {
+    /// The peer has a new pass, which its profile must carry. If its user `is_changed`, the others
+    /// must fetch that.
+    pub(super) fn admitted(&mut self, parts: &mut Parts, has_user: bool, is_changed: bool) {
         self.desk.blobs.users_required = has_user;
-        parts.own.membership.profile = parts.own.membership.profile.max(has_user.into());
+        parts.own.membership.profile =
+            parts.own.membership.profile.max(has_user.into()) + u32::from(is_changed);
         self.sign_profile(parts);
     }
 
@@ -101,7 +103,7 @@ impl Mail {
                 None,
             );
         }
-        if (known.shown.is_some() || known.last_shown.is_some() && known.regard != Regard::Blocked)
+        if (known.shown.is_some() || known.last_shown.is_some() || known.regard == Regard::Blocked)
             && !record.membership.speech.is_empty()
         {
             self.inbox.listen_to(record.id);
@@ -136,8 +138,10 @@ impl Mail {
         self.inbox.open_letter(parts, &mut self.desk, sealed);
     }
 
-    pub(super) fn receipt(&mut self, from: VisitId, number: u32) {
-        self.outbox.confirm(from, number);
+    pub(super) fn receipt(&mut self, parts: &Parts, receipt: &Receipt) {
+        self.outbox.confirm(receipt.key.visit(), receipt.number, || {
+            receipt.is_genuine(parts.identity.suite(), parts.own.id())
+        });
     }
 
     pub(super) fn reminder(&self, parts: &mut Parts, from: VisitId, number: u32) {

@@ -34,8 +34,6 @@ pub enum SendError {
     TooFast,
     #[error("too many messages are unconfirmed, or too many events unread")]
     Backlog,
-    #[error("the visit is over")]
-    Over,
 }
 
 struct Outgoing {
@@ -95,8 +93,16 @@ impl Outbox {
         Ok(number)
     }
 
-    pub(super) fn confirm(&mut self, from: VisitId, number: u32) {
-        if let Some(outgoing) = self.queue.iter_mut().find(|outgoing| outgoing.number == number) {
+    pub(super) fn confirm(
+        &mut self,
+        from: VisitId,
+        number: u32,
+        is_genuine: impl FnOnce() -> bool,
+    ) {
+        if let Some(outgoing) = self.queue.iter_mut().find(|outgoing| outgoing.number == number)
+            && outgoing.awaited.contains(&from)
+            && is_genuine()
+        {
             outgoing.awaited.swap_remove(&from);
         }
     }

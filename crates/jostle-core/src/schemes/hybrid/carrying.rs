@@ -60,7 +60,7 @@ impl Carrying {
     pub(super) fn new(parts: &Parts, crowd: &Crowd, line: &Line) -> Self {
         Self {
             usable: usable(parts, line),
-            view_cost: crowd.view_cost(),
+            view_cost: crowd.view_cost,
             has_room: !parts.reach.is_untried(),
             since: parts.now,
             ..Self::default()
@@ -95,7 +95,7 @@ impl Carrying {
     ) {
         let now = parts.now;
         self.load += (parts.links.budget.sending() - self.load) * SMOOTHING;
-        (self.usable, self.view_cost) = (usable(parts, line), crowd.view_cost());
+        (self.usable, self.view_cost) = (usable(parts, line), crowd.view_cost);
         // Every change of duty is news to the whole crowd, so a full carrier waits for two places.
         self.has_room = (!parts.reach.is_untried() || now - self.since >= TRIAL)
             && self.affords(parts, if self.has_room { 1.0 } else { 2.0 });

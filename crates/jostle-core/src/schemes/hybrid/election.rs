@@ -19,7 +19,7 @@ const WARD: f64 = 0.75;
 /// A ward needs this many peers to be worth carrying.
 const LEAST_WARD: usize = 5;
 /// It should have a carrier for so many of them, and this many that have room: a carrier and a standby.
-const PEERS_PER_CARRIER: usize = 16;
+const PEERS_PER_CARRIER: usize = 24;
 const LEAST_OPEN: usize = 2;
 /// The next in rank steps up after this long, in case those before it see no need.
 const TURN: Duration = Duration::from_millis(1000);
@@ -57,7 +57,7 @@ impl Election {
         actions: &mut Actions,
     ) {
         let (now, was) = (parts.now, parts.own.membership.duty);
-        let needed = AMPLE_RATE.min(LEAST_VIEWS * crowd.view_cost());
+        let needed = AMPLE_RATE.min(LEAST_VIEWS * crowd.view_cost);
         let duty = if was.is_carrying() {
             if !may_carry(parts) || self.is_spare(parts, crowd, carrying) {
                 carrying.resign();

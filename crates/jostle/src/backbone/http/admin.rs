@@ -15,6 +15,7 @@ use jostle_core::Time;
 use jostle_core::backbone::Ban;
 use jostle_core::crypto::Party;
 use jostle_core::replication::MAX_MESSAGE;
+use jostle_core::wire::is_local;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
@@ -22,9 +23,12 @@ use tracing::info;
 
 use super::error::{ApiError, ApiResult};
 use super::inquiries;
-use crate::backbone::ban_list::{Entry, Named};
+use crate::backbone::ban_list::{self, Entry, Named};
 use crate::backbone::questions::Question;
-use crate::backbone::state::{Access, AppState};
+use crate::backbone::state::{Access, AppState, Sharing};
+
+/// How long a ban has to reach JetStream, before the operator is told that it has not.
+const SHARING: Duration = Duration::from_secs(4);
 
 pub(super) fn routes(state: Arc<AppState>) -> Router<Arc<AppState>> {
     Router::new()
@@ -51,6 +55,8 @@ async fn guard(
         .headers()
         .get(header::AUTHORIZATION)
         .and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
+    let [host, origin] = [header::HOST, header::ORIGIN]
+        .map(|name| request.headers().get(name).map(|value| value.as_bytes()));
     match &state.access {
         Access::Bearer(token)
             if shown.is_some_and(|shown| shown.ct_eq(token.as_bytes()).into()) => {}
@@ -59,6 +65,10 @@ async fn guard(
                 StatusCode::UNAUTHORIZED,
                 "the admin token is missing or wrong".into(),
             ));
+        }
+        Access::Loopback if from.ip().is_loopback() && !is_local(host, origin) => {
+            let cause = "without an admin token, `Host` must be localhost or an IP address, and `Origin` the same";
+            return Err(ApiError(StatusCode::FORBIDDEN, cause.into()));
         }
         Access::Loopback if from.ip().is_loopback() => {}
         _ => {
@@ -175,7 +185,7 @@ async fn pardon(
         lifted.ok_or_else(|| ApiError(StatusCode::NOT_FOUND, "there is no such ban".into()))?;
     let (user, visit) = names(&party);
     info!(user, visit, "pardoned");
-    state.ban_list.lock().await.merge(&Ban { until: lifted.issued, ..lifted.clone() });
+    state.ban_list.lock().await.merge(&ban_list::pardon(state.node.look(|_, now| now), &lifted));
     save(&state).await?;
     Ok(Json(json!({ "ban": Entry::from(&lifted) })))
 }
@@ -200,5 +210,14 @@ async fn save(state: &AppState) -> Result<(), ApiError> {
     state
         .save_bans()
         .await
-        .map_err(|cause| ApiError(StatusCode::INTERNAL_SERVER_ERROR, unsaved(cause)))
+        .map_err(|cause| ApiError(StatusCode::INTERNAL_SERVER_ERROR, unsaved(cause)))?;
+    let (version, mut sharing) =
+        (state.ban_list.lock().await.version(), state.shared_bans.subscribe());
+    let shared = sharing
+        .wait_for(|sharing| matches!(sharing, Sharing::UpTo(shared) if *shared >= Some(version)));
+    if state.nats.is_some() && tokio::time::timeout(SHARING, shared).await.is_err() {
+        let cause = "done at this node, but the others have not been told, since NATS or its JetStream does not answer; they will be when it does";
+        return Err(ApiError(StatusCode::SERVICE_UNAVAILABLE, cause.into()));
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use axum::http::StatusCode;
 use jostle_core::VisitId;
 use jostle_core::backbone::Presence;
 use jostle_core::connectivity::{Account, Served, Sighting, Tally};
-use jostle_core::crypto::{Party, Role};
+use jostle_core::crypto::{Party, User};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -172,7 +172,8 @@ fn describe(node: Option<SocketAddr>, presence: &Presence) -> Value {
         "space": presence.space,
         "user": user.map(|user| &user.id),
         "name": user.and_then(|user| user.name.as_ref()),
-        "speaker": user.is_some_and(|user| user.role == Role::Speaker),
+        "speaker": user.is_some_and(User::is_speaker),
+        "roles": user.map_or(&[][..], |user| &user.roles),
         "node": node,
         "address": presence.address.socket(),
         "transport": if presence.address.udp().is_some() { "udp" } else { "websocket" },

@@ -4,6 +4,8 @@ mod admin;
 mod error;
 mod inquiries;
 mod metrics;
+mod proxies;
+mod requests;
 mod websocket;
 
 use std::io;
@@ -12,23 +14,25 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use axum::extract::{ConnectInfo, State};
+use axum::Router;
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
-use axum::middleware::map_response;
+use axum::middleware::{map_request, map_response};
 use axum::response::Response;
 use axum::routing::get;
-use axum::{Extension, Router};
 use hyper::server::conn::http1;
 use hyper_util::rt::TokioIo;
 use hyper_util::service::TowerToHyperService;
-use rustls::ServerConfig;
+use jostle_core::transport::Limits;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 use tokio::time::{sleep, timeout};
-use tokio_rustls::TlsAcceptor;
 
-use super::state::AppState;
+pub(super) use self::proxies::Proxies;
+use self::requests::Requests;
+use super::state::{AppState, Sharing};
+use super::tls::Tls;
 use super::{Nats, StartError, background, nats};
 
 /// A connection carries one small request, so a longer one only holds a place.
@@ -38,18 +42,27 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// A backbone whose tick is this late is losing its peers.
 const STALLED: Duration = Duration::from_secs(2);
 
+/// The most that a request's line and headers take.
+const MAX_HEAD: usize = 32 * 1024;
+
+/// The TCP port, and how to take connections on it.
+pub(super) struct Port<L = std::net::TcpListener> {
+    pub(super) listener: L,
+    pub(super) tls: Option<Tls>,
+    pub(super) proxies: Proxies,
+    pub(super) limits: Limits,
+}
+
 /// Serves until it is dropped.
 pub(super) struct HttpServer(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
 
 impl HttpServer {
     /// Connects to `nats` first, and returns the state with that connection in it.
     pub(super) fn start(
-        listener: std::net::TcpListener,
-        tls: Option<ServerConfig>,
+        Port { listener, tls, proxies, limits }: Port,
         nats: Option<Nats>,
         mut state: AppState,
     ) -> Result<(Self, Arc<AppState>), StartError> {
-        let tls = tls.map(|config| TlsAcceptor::from(Arc::new(config)));
         let open = async move {
             let listener = listener
                 .set_nonblocking(true)
@@ -62,7 +75,7 @@ impl HttpServer {
             state.nats.iter().for_each(|client| nats::spawn_tasks(client, &state));
             tokio::spawn(background::log_events(state.clone()));
             tokio::spawn(background::save_bans(state.clone()));
-            tokio::spawn(accept(listener, tls, state.clone()));
+            tokio::spawn(accept(Port { listener, tls, proxies, limits }, state.clone()));
             Ok(state)
         };
         let (stop, stopped) = oneshot::channel();
@@ -94,7 +107,11 @@ impl Drop for HttpServer {
     }
 }
 
-async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, state: Arc<AppState>) {
+async fn accept(
+    Port { listener, mut tls, proxies, limits }: Port<TcpListener>,
+    state: Arc<AppState>,
+) {
+    let (proxies, mut requests) = (Arc::new(proxies), Requests::default());
     let routes = Router::new()
         .route("/healthz", get(health))
         .route("/metrics", get(metrics::scrape))
@@ -108,17 +125,24 @@ async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, state: Arc<AppS
             continue;
         };
         let from = SocketAddr::new(from.ip().to_canonical(), from.port());
-        let Some(permit) = state.requests.try_acquire(from.ip()) else { continue };
-        let (routes, tls) = (routes.clone().layer(Extension(ConnectInfo(from))), tls.clone());
+        let (address, proxies) =
+            (limits.rationed(from.ip()).filter(|_| !proxies.contains(from.ip())), proxies.clone());
+        let name_client = move |mut request: Request| {
+            let client = proxies.client(from, request.headers());
+            request.extensions_mut().insert(ConnectInfo(client));
+            std::future::ready(request)
+        };
+        let (routes, tls) =
+            (routes.clone().layer(map_request(name_client)), tls.as_mut().map(Tls::acceptor));
         // A client that fails or dawdles harms only itself.
-        tokio::spawn(timeout(REQUEST_LIFETIME, async move {
-            let _permit = permit;
+        let task = tokio::spawn(timeout(REQUEST_LIFETIME, async move {
             stream.set_nodelay(true)?;
             match tls {
                 Some(tls) => serve(tls.accept(stream).await?, routes).await,
                 None => serve(stream, routes).await,
             }
         }));
+        requests.add(address, task.abort_handle());
     }
 }
 
@@ -127,6 +151,7 @@ async fn serve(
     routes: Router,
 ) -> io::Result<()> {
     let connection = http1::Builder::new()
+        .max_buf_size(MAX_HEAD)
         .serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes));
     connection.with_upgrades().await.map_err(io::Error::other)
 }
@@ -140,6 +165,7 @@ async fn close_afterwards(mut response: Response) -> Response {
 /// A node without NATS, or with strangers on it, still serves its peers, and so stays in rotation.
 async fn health(State(state): State<Arc<AppState>>) -> (StatusCode, String) {
     let is_alone = state.nats.as_ref().is_some_and(|nats| !nats.is_connected());
+    let keeps_bans_alone = state.nats.is_some() && *state.shared_bans.borrow() == Sharing::Failing;
     state.node.look(|node, now| match node.core.strangers().next() {
         _ if node.core.is_draining() => (StatusCode::SERVICE_UNAVAILABLE, "draining\n".into()),
         _ if now - node.core.poll_timeout() >= STALLED => {
@@ -149,6 +175,9 @@ async fn health(State(state): State<Arc<AppState>>) -> (StatusCode, String) {
             StatusCode::OK,
             "degraded: NATS is unreachable, so this node serves its own peers alone\n".into(),
         ),
+        _ if keeps_bans_alone => {
+            (StatusCode::OK, "degraded: JetStream does not answer, so bans are not shared\n".into())
+        }
         Some((node, mismatch)) => {
             (StatusCode::OK, format!("degraded: not mixing with the node at {node}: {mismatch}\n"))
         }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use async_nats::jetstream::context::CreateStreamErrorKind;
 use async_nats::jetstream::{self, kv, stream};
 use futures_util::StreamExt;
 use jostle_core::backbone::Ban;
@@ -18,7 +19,7 @@ use tracing::warn;
 
 use super::NatsConnection;
 use crate::backbone::ban_list::{Entry, overrides};
-use crate::backbone::state::AppState;
+use crate::backbone::state::{AppState, Sharing};
 
 /// How often the ban list is looked over, and a store that has failed is tried again.
 const REVIEW: Duration = Duration::from_millis(250);
@@ -37,6 +38,7 @@ pub(super) async fn share(nats: NatsConnection, state: Arc<AppState>) {
         if nats.is_connected() {
             match keep_in_step(&nats, &state).await {
                 Err(cause) if !has_warned => {
+                    state.shared_bans.send_replace(Sharing::Failing);
                     has_warned = true;
                     warn!(%cause, "cannot share bans through JetStream; trying again");
                 }
@@ -68,6 +70,7 @@ async fn keep_in_step(nats: &NatsConnection, state: &AppState) -> Result<(), Fai
                 let version = state.ban_list.lock().await.version();
                 if reviewed.replace(version) != Some(version) {
                     review(state, &store, &mut stored).await?;
+                    state.shared_bans.send_replace(Sharing::UpTo(Some(version)));
                 }
             }
         }
@@ -114,10 +117,20 @@ async fn open(nats: &NatsConnection, state: &AppState) -> Result<kv::Store, Fail
         allow_rollup: true,
         deny_delete: true,
         discard: stream::DiscardPolicy::New,
-        num_replicas: nats.client.server_info().connect_urls.len().clamp(1, REPLICAS),
         ..Default::default()
     };
-    context.create_stream(stream).await?;
+    // A server does not tell how large its cluster is. One of two cannot hold three replicas, and says so.
+    let is_clustered = nats.client.server_info().cluster.is_some();
+    let create =
+        |num_replicas| context.create_stream(stream::Config { num_replicas, ..stream.clone() });
+    match create(if is_clustered { REPLICAS } else { 1 }).await {
+        Err(error)
+            if is_clustered && matches!(error.kind(), CreateStreamErrorKind::JetStream(_)) =>
+        {
+            create(REPLICAS - 1).await?
+        }
+        made => made?,
+    };
     Ok(context.get_key_value(bucket).await?)
 }
 

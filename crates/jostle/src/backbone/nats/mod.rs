@@ -12,6 +12,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_nats::{ConnectOptions, Event, ServerAddr};
+use axum::http::Uri;
+use jostle_core::connectivity::NodeAddress;
 use percent_encoding::percent_decode_str;
 use tracing::{info, warn};
 
@@ -43,6 +45,7 @@ pub struct Nats {
     root_certificates: Option<PathBuf>,
     client_certificate: Option<(PathBuf, PathBuf)>,
     pub(super) advertised: Option<SocketAddr>,
+    page_url: Option<String>,
 }
 
 impl Nats {
@@ -55,6 +58,7 @@ impl Nats {
             root_certificates: None,
             client_certificate: None,
             advertised: None,
+            page_url: None,
         }
     }
 
@@ -84,6 +88,29 @@ impl Nats {
     pub fn advertise(mut self, address: SocketAddr) -> Self {
         self.advertised = Some(address);
         self
+    }
+
+    /// The URL of this very node, such as `wss://node2.example.org`, to which other nodes redirect pages.
+    /// Without one, no page is sent here.
+    pub fn page_url(mut self, url: impl Into<String>) -> Self {
+        self.page_url = Some(url.into());
+        self
+    }
+
+    pub(super) fn checked_page_url(&self) -> Result<Option<String>, StartError> {
+        let is_good = |url: &str| {
+            url.len() <= NodeAddress::MAX_URL
+                && url.parse::<Uri>().is_ok_and(|uri| {
+                    matches!(uri.scheme_str(), Some("ws" | "wss" | "http" | "https"))
+                })
+        };
+        match self.page_url.as_deref() {
+            Some(url) if !is_good(url) => Err(StartError::Setting(format!(
+                "the URL for pages must begin with ws:// or wss://, and have at most {} bytes",
+                NodeAddress::MAX_URL
+            ))),
+            url => Ok(url.map(String::from)),
+        }
     }
 
     pub(super) async fn connect(&self) -> Result<NatsConnection, StartError> {

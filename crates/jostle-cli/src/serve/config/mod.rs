@@ -1,20 +1,19 @@
 //! The backbone's configuration file, and the secrets that the environment adds to it.
 
+mod mistakes;
+
 use std::collections::BTreeMap;
-use std::env;
 use std::fs::File;
-use std::io;
 use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{env, io};
 
 use anyhow::{Context, bail};
 use encoding_rs_io::DecodeReaderBytes;
 use jostle::{Backbone, BackboneBuilder, SecretKey};
 use serde::Deserialize;
-
-use crate::role::Role;
 
 pub const DEFAULT_LISTEN: &str = "127.0.0.1:7400";
 /// Far more than any configuration, key or chain of certificates.
@@ -29,7 +28,8 @@ pub struct Config {
     pub view: Option<f64>,
     capacity: Option<usize>,
     scheme: Option<String>,
-    carriers: Option<Vec<Role>>,
+    carriers: Option<Vec<String>>,
+    proxies: Vec<String>,
     pass_seconds: Option<u32>,
     pub tokens: Tokens,
     pub admin: Admin,
@@ -40,12 +40,20 @@ pub struct Config {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(default, deny_unknown_fields)]
 pub struct Tokens {
     pub secret: Option<String>,
     public_key_file: Option<PathBuf>,
+    public_key_files: Vec<PathBuf>,
+    jwks_file: Option<PathBuf>,
+    jwks_url: Option<String>,
     pub issuer: Option<String>,
     pub audience: Option<String>,
+    id_claim: Option<String>,
+    name_claim: Option<String>,
+    roles_claim: Option<String>,
+    spaces_claim: Option<String>,
+    open_spaces: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -66,6 +74,7 @@ pub struct Tls {
 pub struct Nats {
     pub url: Option<String>,
     pub advertise: Option<SocketAddr>,
+    pub page_url: Option<String>,
     pub credentials_file: Option<PathBuf>,
     ca_file: Option<PathBuf>,
     certificate_file: Option<PathBuf>,
@@ -78,7 +87,7 @@ struct Space {
     view: Option<f64>,
     capacity: Option<usize>,
     scheme: Option<String>,
-    carriers: Option<Vec<Role>>,
+    carriers: Option<Vec<String>>,
 }
 
 /// Zero is refused, since some would mean "none" by it and others "no limit".
@@ -95,36 +104,42 @@ struct Limits {
 }
 
 impl Config {
-    /// The settings in `file`, if one is given, under those of the environment.
-    pub fn load(file: Option<&Path>) -> anyhow::Result<Self> {
-        let mut config = file.map(Self::read).transpose()?.unwrap_or_default();
+    /// The settings in `file`, if one is given, under those of the environment and a `nats_url`.
+    pub fn load(file: Option<&Path>, nats_url: Option<&str>) -> anyhow::Result<Self> {
+        let mut config =
+            file.map(|file| Self::read(file, nats_url)).transpose()?.unwrap_or_default();
+        config.nats.url = nats_url.map(String::from).or(config.nats.url);
         config.tokens.secret = env::var("JOSTLE_TOKEN_SECRET").ok().or(config.tokens.secret);
         config.admin.token = env::var("JOSTLE_ADMIN_TOKEN").ok().or(config.admin.token);
         Ok(config)
     }
 
-    fn read(file: &Path) -> anyhow::Result<Self> {
+    fn read(file: &Path, nats_url: Option<&str>) -> anyhow::Result<Self> {
         let text = read_text(file)?;
-        let mut config: Self = toml::from_str(&text).map_err(|error| {
-            // The parser's own message would quote the line, which may hold a secret.
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            anyhow::anyhow!(
-                "{}:{}: {}",
-                file.display(),
-                before.split('\n').count(),
-                error.message()
-            )
-        })?;
+        let at = |offset: Option<usize>, cause: &str| {
+            let before = offset.and_then(|offset| text.get(..offset)).unwrap_or_default();
+            anyhow::anyhow!("{}:{}: {cause}", file.display(), before.split('\n').count())
+        };
+        // The parser's own message would quote the line, which may hold a secret.
+        let mut config: Self = toml::from_str(&text)
+            .map_err(|error| at(error.span().map(|span| span.start), error.message()))?;
+        config.nats.url = config.nats.url.or(nats_url.map(String::from));
+        config.check().map_err(|mistake| at(mistake.offset(&text), &mistake.cause))?;
         let tls =
             config.tls.iter_mut().flat_map(|tls| [&mut tls.certificates_file, &mut tls.key_file]);
-        let others =
-            [&mut config.key_file, &mut config.bans_file, &mut config.tokens.public_key_file];
+        let others = [
+            &mut config.key_file,
+            &mut config.bans_file,
+            &mut config.tokens.public_key_file,
+            &mut config.tokens.jwks_file,
+        ];
         let Nats { credentials_file, ca_file, certificate_file, key_file, .. } = &mut config.nats;
         for path in others
             .into_iter()
             .chain([credentials_file, ca_file, certificate_file, key_file])
             .flatten()
             .chain(tls)
+            .chain(&mut config.tokens.public_key_files)
         {
             *path = file.with_file_name("").join(&path);
         }
@@ -146,7 +161,7 @@ impl Config {
         builder = set(builder, self.view, BackboneBuilder::view_distance);
         builder = set(builder, self.capacity, BackboneBuilder::capacity);
         builder = set(builder, scheme(self.scheme.as_deref())?, BackboneBuilder::scheme);
-        builder = set(builder, self.carriers.as_deref().map(roles), BackboneBuilder::carriers);
+        builder = set(builder, self.carriers.as_ref(), BackboneBuilder::carriers);
         builder = set(builder, self.bans_file.as_ref(), BackboneBuilder::bans_file);
         builder = set(builder, self.admin.token.as_ref(), BackboneBuilder::admin_token);
         builder = set(
@@ -162,34 +177,41 @@ impl Config {
             builder = set(builder, scheme(space.scheme.as_deref())?, |builder, scheme| {
                 builder.scheme_of(name, scheme)
             });
-            builder = set(builder, space.carriers.as_deref().map(roles), |builder, roles| {
+            builder = set(builder, space.carriers.as_ref(), |builder, roles| {
                 builder.carriers_of(name, roles)
             });
         }
         if let Some(tls) = &self.tls {
-            builder = builder.tls(read_text(&tls.certificates_file)?, read_text(&tls.key_file)?);
+            builder = builder.tls_files(&tls.certificates_file, &tls.key_file);
         }
         builder = set(builder, self.nats.load()?, BackboneBuilder::nats);
-        Ok(builder.limits(self.limits.over_defaults()))
+        Ok(builder.proxies(&self.proxies).limits(self.limits.over_defaults()))
     }
 }
 
 impl Tokens {
     fn load(&self) -> anyhow::Result<jostle::Tokens> {
-        let tokens = match (&self.secret, &self.public_key_file) {
-            (Some(secret), None) => jostle::Tokens::with_secret(secret)?,
-            (None, Some(file)) => jostle::Tokens::with_public_key_pem(read_text(file)?)
-                .with_context(|| file.display().to_string())?,
-            (Some(_), Some(_)) => {
-                bail!("tokens are checked by a secret or by a public key; both are given")
-            }
-            (None, None) => bail!(
-                "nothing says how to check tokens: set JOSTLE_TOKEN_SECRET, or `secret` or \
-                 `public_key_file` under [tokens] in --config"
+        let files: Vec<_> = self.public_key_file.iter().chain(&self.public_key_files).collect();
+        let tokens = match (&self.secret, &files[..], &self.jwks_file, &self.jwks_url) {
+            (Some(secret), [], None, None) => jostle::Tokens::with_secret(secret)?,
+            (None, [_, ..], None, None) => jostle::Tokens::with_public_key_files(files)?,
+            (None, [], Some(file), None) => jostle::Tokens::with_jwks_file(file)?,
+            (None, [], None, Some(url)) => jostle::Tokens::with_jwks_url(url)?,
+            (None, [], None, None) => bail!(
+                "nothing says how to check tokens: set JOSTLE_TOKEN_SECRET, or `secret`, \
+                 `public_key_file` or `jwks_url` under [tokens] in --config"
+            ),
+            _ => bail!(
+                "tokens are checked by a secret, by public keys or by one JWKS; more than one is given"
             ),
         };
         let tokens = set(tokens, self.issuer.as_deref(), jostle::Tokens::issuer);
-        Ok(set(tokens, self.audience.as_deref(), jostle::Tokens::audience))
+        let tokens = set(tokens, self.audience.as_deref(), jostle::Tokens::audience);
+        let tokens = set(tokens, self.id_claim.as_deref(), jostle::Tokens::id_claim);
+        let tokens = set(tokens, self.name_claim.as_deref(), jostle::Tokens::name_claim);
+        let tokens = set(tokens, self.roles_claim.as_deref(), jostle::Tokens::roles_claim);
+        let tokens = set(tokens, self.spaces_claim.as_deref(), jostle::Tokens::spaces_claim);
+        Ok(tokens.open_spaces(&self.open_spaces))
     }
 }
 
@@ -203,6 +225,7 @@ impl Nats {
         let credentials = self.credentials_file.as_deref().map(read_text).transpose()?;
         let nats = set(jostle::Nats::new(url), credentials, jostle::Nats::credentials);
         let nats = set(nats, self.advertise, jostle::Nats::advertise);
+        let nats = set(nats, self.page_url.as_ref(), jostle::Nats::page_url);
         let nats = set(nats, self.ca_file.as_ref(), jostle::Nats::root_certificates);
         match (&self.certificate_file, &self.key_file) {
             (Some(certificate), Some(key)) => Ok(Some(nats.client_certificate(certificate, key))),
@@ -254,8 +277,4 @@ fn read_text(file: &Path) -> anyhow::Result<String> {
 
 fn scheme(name: Option<&str>) -> anyhow::Result<Option<jostle::Scheme>> {
     name.map(str::parse).transpose().context("the setting `scheme` is wrong")
-}
-
-fn roles(roles: &[Role]) -> impl Iterator<Item = jostle::Role> {
-    roles.iter().map(Into::into)
 }
