@@ -68,18 +68,14 @@ fn idle_connections_and_long_headers_keep_nobody_out() {
 }
 
 #[test]
+#[allow(deprecated, reason = "the other provider takes minutes to build")]
 fn a_new_certificate_is_taken_without_a_restart() {
     let studio = Studio::with_tls("renewal", &["localhost"]);
     let server = studio.serve("127.0.0.1:0");
     let is_shown = |certificate: &CertificateDer<'static>| {
         let mut roots = RootCertStore::empty();
         roots.add(certificate.clone()).unwrap();
-        let config =
-            ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-                .with_safe_default_protocol_versions()
-                .unwrap()
-                .with_root_certificates(roots)
-                .with_no_client_auth();
+        let config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
         let mut tls =
             ClientConnection::new(Arc::new(config), "localhost".try_into().unwrap()).unwrap();
         tls.complete_io(&mut TcpStream::connect(&server.address).unwrap()).is_ok()

@@ -9,6 +9,8 @@ use std::time::SystemTime;
 use jostle::{Connection, Event, Peer};
 use jsonwebtoken::jwk::Jwk;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
+use p256::elliptic_curve::Generate;
+use p256::pkcs8::EncodePrivateKey;
 use rsa::PrivateKey;
 use rsa::pkcs1::EncodeRsaPrivateKey;
 use serde_json::{Value, json};
@@ -22,12 +24,14 @@ struct Signer {
     key: EncodingKey,
 }
 
+fn ec_key(key: &p256::SecretKey) -> EncodingKey {
+    EncodingKey::from_ec_der(key.to_pkcs8_der().unwrap().as_bytes())
+}
+
 impl Signer {
     fn new(algorithm: Algorithm, kid: &str) -> Self {
         let key = match algorithm {
-            Algorithm::ES256 => {
-                EncodingKey::from_ec_der(&rcgen::KeyPair::generate().unwrap().serialize_der())
-            }
+            Algorithm::ES256 => ec_key(&p256::SecretKey::generate_from_rng(&mut rand::rng())),
             _ => {
                 let key = PrivateKey::new(&mut rand::rng(), 2048).unwrap();
                 EncodingKey::from_rsa_der(key.to_pkcs1_der().unwrap().as_bytes())
@@ -186,16 +190,17 @@ fn auth0() {
 
 #[test]
 fn several_pem_keys_serve_at_once_and_are_replaced_without_a_restart() {
-    let pairs = [(); 3].map(|()| rcgen::KeyPair::generate().unwrap());
+    let keys = [(); 3].map(|()| p256::SecretKey::generate_from_rng(&mut rand::rng()));
+    let pem = |n: usize| keys[n].public_key().to_string();
     let studio = Studio::new("pem-keys");
     studio.write(
         "jostle.toml",
         "key_file = 'backbone.key'\n[tokens]\npublic_key_files = ['0.pem', '1.pem']",
     );
-    (0..2).for_each(|n| _ = studio.write(&format!("{n}.pem"), &pairs[n].public_key_pem()));
+    (0..2).for_each(|n| _ = studio.write(&format!("{n}.pem"), &pem(n)));
     let server = studio.serve("127.0.0.1:0");
     let join = |n: usize| {
-        let key = EncodingKey::from_ec_der(&pairs[n].serialize_der());
+        let key = ec_key(&keys[n]);
         let signer = Signer { header: Header::new(Algorithm::ES256), key };
         let token = signer.token(&json!({ "space": "default" }), json!({ "sub": n.to_string() }));
         studio.builder(&server).token(token).join([0.0; 3]).unwrap()
@@ -203,7 +208,7 @@ fn several_pem_keys_serve_at_once_and_are_replaced_without_a_restart() {
     meet(&join(0), &join(1));
     refusal(&join(2));
 
-    studio.write("0.pem", &pairs[2].public_key_pem());
+    studio.write("0.pem", &pem(2));
     until("the old key to go", || {
         let peer = join(0);
         until("a verdict", || {

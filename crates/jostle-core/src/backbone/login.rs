@@ -246,10 +246,8 @@ impl Backbone {
         if self.sanctions.has_untold() {
             self.outlets.links.at(slot).send(&FromBackbone::Vet, AT_ONCE);
         }
-        let login = self.spaces.member(id).map(|member| &member.login);
         let other_nodes = self
             .other_nodes()
-            .filter(|node| login.is_some_and(|login| !login.browser || node.page_url.is_some()))
             .cloned()
             .collect::<Vec<_>>()
             .into_iter()

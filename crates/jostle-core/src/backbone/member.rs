@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::federation::Tile;
 use crate::base::{Clock, Time, VisitId};
-use crate::connectivity::{COVERED_IDLE_TIMEOUT, NodeAddress, PeerAddress, Tally};
+use crate::connectivity::{COVERED_IDLE_TIMEOUT, PeerAddress, Tally};
 use crate::crypto::{Claims, User};
 use crate::replication::{Place, Record};
 use crate::transport::IDLE_TIMEOUT;
@@ -173,13 +173,5 @@ impl Member {
     /// How long its link may be silent.
     pub(super) fn idle_timeout(&self) -> Duration {
         COURTESY + if self.reporting { IDLE_TIMEOUT } else { COVERED_IDLE_TIMEOUT }
-    }
-}
-
-impl Login {
-    /// Whether the peer can be expected to get through to `node`. A native one that has no UDP may be
-    /// behind a firewall that lets it reach only the address that it was given.
-    pub(super) fn can_reach(&self, node: &NodeAddress) -> bool {
-        if self.browser { node.page_url.is_some() } else { self.address.udp().is_some() }
     }
 }

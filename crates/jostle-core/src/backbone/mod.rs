@@ -3,6 +3,7 @@
 //! The backbone keeps nothing that peers cannot tell it again, so a restart needs only its key and
 //! its bans. This file takes packets apart; `login` lets peers in, and each `space` serves its own.
 
+mod census;
 mod config;
 mod entry;
 mod event;
@@ -28,13 +29,14 @@ use std::time::Duration;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 
+pub use self::census::Census;
 pub use self::config::{AdmissionPolicy, AdmitAll, BackboneConfig, DEFAULT_CAPACITY, Terms};
 use self::event::Events;
 pub use self::event::{Event, Parting};
 use self::fed::MAX_FED;
 use self::federation::{Bus, Relayed};
 pub use self::federation::{BusCommand, FederationConfig, Mismatch, NodeId};
-pub use self::operator::{Census, LongAnnouncement, Presence};
+pub use self::operator::{LongAnnouncement, Presence};
 use self::outlets::Outlets;
 use self::sanctions::Sanctions;
 pub use self::sanctions::{Ban, BanError, MAX_BANS, MAX_REASON};
@@ -159,7 +161,7 @@ impl Backbone {
             }
             self.spaces.tick(now, &mut self.outlets);
             if self.counting.fires(now) {
-                self.latest_census = self.census();
+                self.latest_census = Census::of(&self.spaces);
             }
             self.outlets.links.flush_all(now, &self.spaces);
             self.outlets.bus.iter_mut().for_each(|bus| bus.flush(now, self.draining));

@@ -3,39 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::Backbone;
+use super::census::Census;
 use super::member::Member;
 use super::sanctions::{Ban, BanError};
 use super::space::Space;
 use crate::base::{AT_ONCE, Time, VisitId};
-use crate::connectivity::{FromBackbone, MeshMessage, Served, Standing, Tally};
+use crate::connectivity::{FromBackbone, MeshMessage, Tally};
 use crate::crypto::{Party, User};
 use crate::replication::MAX_MESSAGE;
 use crate::wire::{Address, Message};
-
-/// How many spaces, visits and links a backbone knows of.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Census {
-    /// Spaces with someone in them.
-    pub spaces: usize,
-    /// Visits in all of them.
-    pub visits: usize,
-    /// Visits that are reporting.
-    pub reporting: usize,
-    /// Visits that nobody relies on.
-    pub leaves: usize,
-    /// Visits that reach the backbone by WebSocket.
-    pub streams: usize,
-    /// The ends of direct links between peers, as they last told.
-    pub direct_links: usize,
-    /// The ends of forwarded ones.
-    pub forwarded_links: usize,
-    /// Visits that are carriers.
-    pub carriers: usize,
-    /// Visits that listen to one.
-    pub listeners: usize,
-    /// Visits that the backbone serves, for each reason in [`Served::ALL`].
-    pub served: [usize; Served::ALL.len()],
-}
 
 /// What the backbone knows of one visit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -68,26 +44,7 @@ pub struct LongAnnouncement(usize);
 impl Backbone {
     /// How many spaces, visits and links it knows of. O(visits).
     pub fn census(&self) -> Census {
-        let mut census = Census::default();
-        for space in self.spaces.iter() {
-            census.spaces += usize::from(!space.members.is_empty());
-            for member in space.members.values() {
-                let tally = member.tally();
-                census.visits += 1;
-                match tally.standing {
-                    Standing::Carrying(_) => census.carriers += 1,
-                    Standing::Listening(_) => census.listeners += 1,
-                    Standing::Served(why) => census.served[why as usize] += 1,
-                    Standing::Linked => {}
-                }
-                census.reporting += usize::from(member.reporting);
-                census.leaves += usize::from(tally.leaf);
-                census.streams += usize::from(member.login.address.udp().is_none());
-                census.direct_links += usize::from(tally.direct);
-                census.forwarded_links += usize::from(tally.forwarded);
-            }
-        }
-        census
+        Census::of(&self.spaces)
     }
 
     /// The census of at most a quarter of a second ago. It costs nothing, so anyone may ask.

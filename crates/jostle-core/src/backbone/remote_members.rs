@@ -136,9 +136,11 @@ impl Space {
         self.tiles.watch(now, bus, point, farther);
         if now >= member.next_redirect {
             let owner = self.tiles.owner(now, bus, point).and_then(|owner| {
+                // Whoever comes by WebSocket may be a page, which dials no addresses.
+                let is_udp = member.login.address.udp().is_some();
                 bus.nodes
                     .other_nodes()
-                    .find(|node| node.socket == owner && member.login.can_reach(node))
+                    .find(|node| node.socket == owner && (is_udp || node.page_url.is_some()))
             });
             member.next_redirect =
                 now + if owner.is_some() { 2 * SETTLING } else { REDIRECT_REVIEW };

@@ -75,6 +75,7 @@ impl ClockSync {
             // A rush that delays one reading delays the next too, and on a path that is simply slow
             // every reading is doubtful. So the wait grows with the doubt's age.
             self.next_check = now + CHECK.min((now - since) / 4);
+            self.wait = FIRST_CHECK;
         }
     }
 }

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::peer_address::{MAX_ADDRESSES, PeerAddress};
+use super::session::NodeAddress;
 use crate::base::{Time, VisitId};
 use crate::crypto::PublicKey;
 use crate::replication::Links;
@@ -93,6 +94,15 @@ impl Reach {
     /// Whether it may open data channels.
     pub(crate) fn has_channels(&self) -> bool {
         self.has_channels && !self.is_hidden()
+    }
+
+    /// Whether to leave a node that works for this one. A page needs its URL. A native peer that has had to
+    /// use a WebSocket may be behind a firewall that lets it reach no other.
+    pub(crate) fn may_move_to(&self, node: &NodeAddress) -> bool {
+        match self.has_udp {
+            true => matches!(self.observed(), Some(Address::Udp(_))),
+            false => node.page_url.is_some(),
+        }
     }
 
     /// Whether data channels are its only direct paths.

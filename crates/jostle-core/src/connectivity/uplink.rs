@@ -262,7 +262,7 @@ impl Uplink {
         {
             let before = std::mem::replace(&mut self.told_tally, tally).standing;
             let is_news = discriminant(&before) != discriminant(&tally.standing);
-            links.at(slot).send_lazily(
+            links.at(slot).send(
                 &ToBackbone::Tally(tally),
                 if is_news { now } else { now + 2 * COVERED_IDLE_TIMEOUT },
             );

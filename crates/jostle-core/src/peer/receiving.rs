@@ -86,11 +86,13 @@ impl Peer {
             self.learn(record, Provenance::link(from));
         }
         if supply == Supply::Promised {
-            self.parts.view.take_promise(id, from);
+            let regained = self.parts.view.take_promise(id, from);
             match withdrawn {
                 true if id == from => self.unlink(id),
                 true => self.parts.view.take_withdrawal(now, id, from),
-                false => {}
+                false => regained
+                    .into_iter()
+                    .for_each(|entry| self.tell_scheme(SchemeEvent::Promised(entry))),
             }
         }
     }
@@ -222,8 +224,14 @@ impl Peer {
     fn obey(&mut self, slot: Slot, message: FromBackbone) {
         match message {
             FromBackbone::Time { sent, now } => self.set_clock(sent, now),
-            FromBackbone::Redirect(node) => self.parts.uplink.redirect(self.parts.now, node),
-            FromBackbone::Fallbacks(nodes) => self.parts.uplink.addresses.learn(nodes),
+            FromBackbone::Redirect(node) if self.parts.reach.may_move_to(&node) => {
+                self.parts.uplink.redirect(self.parts.now, node)
+            }
+            FromBackbone::Redirect(_) => {}
+            FromBackbone::Fallbacks(mut nodes) => {
+                nodes.retain(|node| self.parts.reach.has_udp() || node.page_url.is_some());
+                self.parts.uplink.addresses.learn(nodes)
+            }
             FromBackbone::Feed { sent, wanted } => {
                 self.parts.uplink.take_feed(sent, wanted);
                 self.tell_scheme(SchemeEvent::FeedChanged);

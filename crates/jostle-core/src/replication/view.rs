@@ -28,6 +28,9 @@ const BENEFIT_OF_DOUBT: Duration = Duration::from_millis(600);
 /// An avatar in view that has lost its last source is kept this long, for another to take over. It is
 /// not passed on meanwhile, so that the waits of several hops do not add up.
 const GRACE: Duration = Duration::from_millis(600);
+/// The same for all that a carrier brought, when the peer leaves it. The next may be taking over the same
+/// avatars from it, and a packet may be lost on the way.
+const HANDOVER: Duration = Duration::from_millis(1000);
 /// After a new login, the backbone has this long to hear from the others, and say again who is in view.
 const RESTREAMING: Duration = Duration::from_secs(2);
 
@@ -315,12 +318,14 @@ impl View {
         self.entries.get_mut(*self.by_id.get(&id)?)
     }
 
-    /// Notes that the link `from` keeps `id` up to date.
-    pub(crate) fn take_promise(&mut self, id: VisitId, from: VisitId) {
-        if let Some(known) = self.get_mut(id).filter(|known| !known.record.is_ending()) {
-            known.sources.extend(Some(from).filter(|from| !known.sources.contains(from)));
-            (known.deadline, known.lapsed) = (Time::NEVER, false);
-        }
+    /// Notes that the link `from` keeps `id` up to date. Returns its entry if no other link did.
+    pub(crate) fn take_promise(&mut self, id: VisitId, from: VisitId) -> Option<Entry> {
+        let entry = self.find(id).filter(|&entry| !self[entry].record.is_ending())?;
+        let known = &mut self[entry];
+        let was_promised = known.is_promised();
+        known.sources.extend(Some(from).filter(|from| !known.sources.contains(from)));
+        (known.deadline, known.lapsed) = (Time::NEVER, false);
+        (!was_promised).then_some(entry)
     }
 
     /// Notes that it no longer does. Out of view, nobody would say so if the avatar stopped, and its
@@ -337,8 +342,9 @@ impl View {
 
     /// Stops relying on the link to `source` for others than itself.
     pub(crate) fn forsake(&mut self, now: Time, source: VisitId) {
+        let deadline = now + if source == VisitId::BACKBONE { GRACE } else { HANDOVER };
         let others = self.iter_mut().filter(|known| known.record.id != source);
-        others.for_each(|known| known.lose_source(source, now + GRACE));
+        others.for_each(|known| known.lose_source(source, deadline));
     }
 
     /// The same for the backbone, when the link to it has ended or is new.

@@ -84,6 +84,8 @@ pub(crate) enum SchemeEvent {
     Probed(Time),
     /// The backbone has begun or ceased to want the peer's listeners.
     FeedChanged,
+    /// A link has begun to keep up an avatar that none did.
+    Promised(Entry),
     /// A link has sent one of the scheme's own messages.
     Message(Slot, Payload),
 }

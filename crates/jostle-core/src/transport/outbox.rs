@@ -72,7 +72,9 @@ impl Outbox {
 
     /// Queues a lost packet's messages again.
     pub(super) fn take_back(&mut self, now: Time, messages: Vec<Queued>) {
-        for message in messages.into_iter().rev() {
+        for mut message in messages.into_iter().rev() {
+            // On a quiet link a lazy one has no packet for its acknowledgement, and would go again and again.
+            message.urgency = message.urgency.max(Some(Urgency::Prompt));
             self.queue.push_front(message);
             self.due = self.due.min(now);
         }

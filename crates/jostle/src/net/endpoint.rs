@@ -113,7 +113,9 @@ impl<M: Machine> State<M> {
     /// Takes in one datagram, and says whether more may be waiting.
     fn receive(&mut self, now: Time, buffer: &mut [u8]) -> bool {
         match self.socket.as_mut().map(|socket| socket.receive(buffer)) {
-            Some(Received::Datagrams(from, datagrams)) => datagrams
+            Some(Received::Datagrams(from, bytes, stride)) => bytes
+                .chunks(stride)
+                .chain(bytes.is_empty().then_some(bytes))
                 .for_each(|bytes| self.machine.handle_datagram(now, Address::Udp(from), bytes)),
             Some(Received::Bounce) => {}
             Some(Received::Nothing) | None => return false,

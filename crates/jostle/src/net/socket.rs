@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::io::{self, ErrorKind, IoSliceMut};
 use std::mem;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
-use std::slice::Chunks;
 
 use mio::{Interest, Registry, Token};
 use quinn_udp::{RecvMeta, Transmit, UdpSocketState};
@@ -12,8 +11,8 @@ use socket2::{Domain, Type};
 
 /// What one attempt to receive gave.
 pub(super) enum Received<'a> {
-    /// The system may hand over several from one sender at once.
-    Datagrams(SocketAddr, Chunks<'a, u8>),
+    /// The system may hand over several from one sender at once. All but the last have this many bytes.
+    Datagrams(SocketAddr, &'a [u8], usize),
     /// Some systems report here that an earlier datagram bounced. Links time out by themselves.
     Bounce,
     Nothing,
@@ -82,7 +81,7 @@ impl Socket {
                 if let Some((dialled, ip)) = self.dialled.as_mut().zip(dst_ip) {
                     dialled.note(canonical(addr), ip);
                 }
-                Received::Datagrams(canonical(addr), buffer[..len].chunks(stride.max(1)))
+                Received::Datagrams(canonical(addr), &buffer[..len], stride.max(1))
             }
             Err(
                 ErrorKind::ConnectionRefused

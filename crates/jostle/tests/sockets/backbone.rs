@@ -117,6 +117,7 @@ fn health_and_metrics_are_served_on_the_same_address() {
     assert!(get(&backbone, "/healthz").starts_with("HTTP/1.1 200"));
     assert!(get(&backbone, "/other").starts_with("HTTP/1.1 404"));
 
+    until("a census", || get(&backbone, "/metrics").contains("jostle_visits 2").then_some(()));
     let (before, metrics, after) =
         (backbone.traffic(), get(&backbone, "/metrics"), backbone.traffic());
     let value = |name: &str| -> u64 {

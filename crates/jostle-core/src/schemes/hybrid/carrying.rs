@@ -207,8 +207,10 @@ impl Carrying {
         wanted.truncate((PARTNER_LINKS * parts.max_links as f64) as usize);
         let since = |id: VisitId| self.partners.get(&id).copied().unwrap_or(parts.now);
         self.partners = wanted.into_iter().map(|(_, id)| (id, since(id))).collect();
+        // Without the backbone nobody has heard of a new carrier, and its own view depends on these links.
+        let is_unknown = !parts.uplink.is_steady(parts.now) && parts.now - self.since < PRECEDENCE;
         for (&id, &since) in &self.partners {
-            if parts.own.id() < id || parts.now - since >= PRECEDENCE {
+            if parts.own.id() < id || is_unknown || parts.now - since >= PRECEDENCE {
                 calls.call(parts, id, false, actions);
             }
         }

@@ -189,7 +189,7 @@ impl Delivery {
     }
 
     /// Sends an avatar that has just arrived to those around it, without waiting for a survey.
-    pub(super) fn offer(&mut self, parts: &Parts, known: &Known, actions: &mut Actions) {
+    pub(super) fn offer(&mut self, parts: &Parts, known: &Known, due: Time, actions: &mut Actions) {
         let about = known.record.id;
         if let Some(receiver) = self.receivers.get_mut(&about) {
             receiver.place = Some(known.place);
@@ -197,7 +197,7 @@ impl Delivery {
         }
         for (&to, receiver) in &self.receivers {
             if self.is_owed(parts, (to, receiver), known) && self.subscriptions.insert(to, about) {
-                actions.enqueue(to, about, urgently(parts));
+                actions.enqueue(to, about, due);
             }
         }
     }
@@ -230,6 +230,6 @@ impl Delivery {
 }
 
 /// When news of a login, a goodbye or a teleport goes. In a rush, a packet for each would crowd out the rest.
-fn urgently(parts: &Parts) -> Time {
+pub(super) fn urgently(parts: &Parts) -> Time {
     if parts.links.budget.pressure() > RUSHED { parts.now } else { AT_ONCE }
 }

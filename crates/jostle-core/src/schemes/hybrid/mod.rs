@@ -26,7 +26,7 @@ mod ties;
 use self::calls::Calls;
 use self::carrying::Carrying;
 use self::crowd::Crowd;
-use self::delivery::Delivery;
+use self::delivery::{Delivery, urgently};
 use self::election::Election;
 use self::listening::Listening;
 pub use self::messages::{HybridMessage, Request, Samples, Wants};
@@ -149,9 +149,12 @@ impl Strategy for Hybrid {
             }
             SchemeEvent::Learned(Learned::News(entry, change), _) => {
                 if change == Change::Event {
-                    self.delivery.offer(parts, &parts.view[entry], actions);
+                    self.delivery.offer(parts, &parts.view[entry], urgently(parts), actions);
                 }
                 self.delivery.pass_on(parts, parts.view[entry].record.id, change, actions);
+            }
+            SchemeEvent::Promised(entry) if parts.own.membership.duty.is_carrying() => {
+                self.delivery.offer(parts, &parts.view[entry], parts.now, actions)
             }
             SchemeEvent::Entry(carrier) => {
                 self.listening.enter(parts.now, carrier);

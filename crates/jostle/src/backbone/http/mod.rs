@@ -152,6 +152,7 @@ async fn serve(
 ) -> io::Result<()> {
     let connection = http1::Builder::new()
         .max_buf_size(MAX_HEAD)
+        .max_header_size(MAX_HEAD)
         .serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes));
     connection.with_upgrades().await.map_err(io::Error::other)
 }

@@ -106,7 +106,7 @@ impl Nats {
         };
         match self.page_url.as_deref() {
             Some(url) if !is_good(url) => Err(StartError::Setting(format!(
-                "the URL for pages must begin with ws:// or wss://, and have at most {} bytes",
+                "the URL for pages must be ws, wss, http or https, and have at most {} bytes",
                 NodeAddress::MAX_URL
             ))),
             url => Ok(url.map(String::from)),
