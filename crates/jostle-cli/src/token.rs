@@ -61,12 +61,17 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
 
     let expiry =
         jsonwebtoken::get_current_timestamp().saturating_add_signed(args.expires_in.into());
-    let mut claims =
-        json!({ "sub": args.user, "exp": expiry, "space": args.space, "role": args.role });
-    if let [only] = &args.role[..] {
-        claims["role"] = only.as_str().into();
-    }
-    for (claim, value) in [("name", &args.name), ("iss", &tokens.issuer), ("aud", &tokens.audience)]
+    // A claim with dots in its name is found under that whole name too.
+    let mut claims = json!({ "exp": expiry });
+    claims[tokens.id_claim.as_deref().unwrap_or("sub")] = json!(args.user);
+    claims[tokens.spaces_claim.as_deref().unwrap_or("space")] = json!(args.space);
+    claims[tokens.roles_claim.as_deref().unwrap_or("role")] = match &args.role[..] {
+        [only] => json!(only),
+        roles => json!(roles),
+    };
+    let name_claim = tokens.name_claim.as_deref().unwrap_or("name");
+    for (claim, value) in
+        [(name_claim, &args.name), ("iss", &tokens.issuer), ("aud", &tokens.audience)]
     {
         value.iter().for_each(|value| claims[claim] = value.as_str().into());
     }

@@ -89,6 +89,12 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     config.nats.page_url = args.page_url.clone().or(config.nats.page_url);
     config.nats.advertise = args.advertise.or(config.nats.advertise);
     config.nats.credentials_file = args.nats_credentials.clone().or(config.nats.credentials_file);
+    let is_node =
+        args.advertise.is_some() || args.page_url.is_some() || args.nats_credentials.is_some();
+    anyhow::ensure!(
+        !is_node || config.nats.url.is_some(),
+        "--advertise, --page-url and --nats-credentials have no effect without --nats"
+    );
     let builder = config.builder(args.dev)?;
 
     if args.dev && config.key_file.is_some() {

@@ -210,3 +210,22 @@ fn a_ban_that_could_not_be_saved_is_saved_when_it_can_be() {
     std::fs::create_dir(&folder).unwrap();
     until("the file", || std::fs::read_to_string(&file).ok().filter(|text| text.contains("troll")));
 }
+
+#[test]
+fn a_token_is_signed_with_the_claims_that_the_settings_name() {
+    let studio = Studio::new("claims");
+    let claims =
+        "id_claim = 'user.id'\nname_claim = 'nick'\nroles_claim = 'groups'\nspaces_claim = 'rooms'";
+    let secret = "secret = 'a secret that is only for these tests'";
+    studio
+        .write("jostle.toml", &format!("key_file = 'backbone.key'\n[tokens]\n{secret}\n{claims}"));
+    let server = studio.serve(ANY_PORT);
+    let token = studio.token(&["ada", "--name", "Ada", "--role", "host"]);
+    let (ada, bo) = (
+        studio.builder(&server).token(token).join([0.0; 3]).unwrap(),
+        studio.join(&server, "bo", 1.0),
+    );
+    meet(&ada, &bo);
+    let user = bo.nearby()[0].user().cloned().unwrap();
+    assert_eq!((user.id(), user.name(), user.roles()), ("ada", Some("Ada"), &["host".into()][..]));
+}

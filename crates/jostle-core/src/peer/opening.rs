@@ -116,6 +116,8 @@ impl Peer {
     }
 
     fn logged_in(&mut self, welcome: &Welcome, dialled: Time) -> Option<()> {
+        // A peer that changes node of its own accord waits for nobody to return.
+        let is_moving = self.parts.uplink.is_connected();
         let parts = &mut self.parts;
         let is_resuming = parts.uplink.admission.is_some();
         let before = parts.uplink.admission.as_ref().map(|admission| admission.claims.user.clone());
@@ -130,7 +132,7 @@ impl Peer {
             parts.own.reassert_at(parts.now + LAST_NOTICE);
         }
         self.settle_interruption();
-        if !welcome.recovering {
+        if !welcome.recovering || is_moving {
             self.parts.view.expect_restreaming(self.parts.now);
         }
         self.publish();

@@ -49,10 +49,10 @@ pub struct Tokens {
     jwks_url: Option<String>,
     pub issuer: Option<String>,
     pub audience: Option<String>,
-    id_claim: Option<String>,
-    name_claim: Option<String>,
-    roles_claim: Option<String>,
-    spaces_claim: Option<String>,
+    pub id_claim: Option<String>,
+    pub name_claim: Option<String>,
+    pub roles_claim: Option<String>,
+    pub spaces_claim: Option<String>,
     open_spaces: Vec<String>,
 }
 

@@ -65,6 +65,10 @@ impl Calls {
         *held = until.max(*held);
     }
 
+    pub(super) fn forgive(&mut self, id: VisitId) {
+        self.avoided.shift_remove(&id);
+    }
+
     /// Asks for a link to `id`, as a `near` one or as to a carrier. Returns whether there is one, or
     /// one is on its way.
     pub(super) fn call(

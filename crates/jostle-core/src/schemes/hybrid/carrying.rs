@@ -185,10 +185,11 @@ impl Carrying {
     pub(super) fn seek_partners(
         &mut self,
         parts: &Parts,
+        duty: Duty,
         calls: &mut Calls,
         actions: &mut Actions,
     ) {
-        if !parts.own.membership.duty.is_carrying() {
+        if !duty.is_carrying() {
             return self.partners.clear();
         }
         let view = &parts.view;

@@ -21,6 +21,8 @@ const MANY_PARTNERS: usize = 32;
 /// For this long the end of a visit is worth telling.
 const ENDING_NEWS: Duration = Duration::from_secs(2);
 
+/// A listener that becomes a carrier is passed on for this much longer, while its own links open.
+const PROMOTION: Duration = Duration::from_millis(1200);
 /// Beyond this pressure on the budget, even a login waits for the tick.
 const RUSHED: f64 = 0.5;
 
@@ -49,6 +51,8 @@ pub(super) struct Delivery {
     receivers: IdMap<Receiver>,
     subscriptions: Subscriptions,
     listeners: IdSet,
+    /// Listeners that have just become carriers, and since when.
+    promoted: IdMap<Time>,
 }
 
 impl Delivery {
@@ -66,7 +70,15 @@ impl Delivery {
 
     /// The same for the links whose terms have changed.
     pub(super) fn review(&mut self, parts: &Parts, ties: &Ties, actions: &mut Actions) {
-        let listeners: IdSet = ties.listeners().collect();
+        let mut listeners: IdSet = ties.listeners().collect();
+        let is_partner = |id: VisitId| {
+            ties.get(id).is_some_and(|tie| tie.theirs.request == Some(Request::Exchange))
+        };
+        for &id in self.listeners.iter().filter(|&&id| is_partner(id)) {
+            self.promoted.entry(id).or_insert(parts.now);
+        }
+        self.promoted.retain(|&id, since| is_partner(id) && parts.now - *since < PROMOTION);
+        listeners.extend(self.promoted.keys());
         let has_new_listeners = listeners != self.listeners;
         self.listeners = listeners;
         let is_carrying = parts.own.membership.duty.is_carrying();

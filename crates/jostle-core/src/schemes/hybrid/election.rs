@@ -48,6 +48,7 @@ impl Election {
         self.line.take_echo(arrival);
     }
 
+    /// Returns the duty that the peer is to have.
     pub(super) fn review(
         &mut self,
         parts: &Parts,
@@ -55,7 +56,7 @@ impl Election {
         carrying: &mut Carrying,
         own_carrier: Option<VisitId>,
         actions: &mut Actions,
-    ) {
+    ) -> Duty {
         let (now, was) = (parts.now, parts.own.membership.duty);
         let needed = AMPLE_RATE.min(LEAST_VIEWS * crowd.view_cost);
         let duty = if was.is_carrying() {
@@ -87,6 +88,7 @@ impl Election {
             self.since = None;
         }
         actions.push(Action::SetDuty(duty));
+        duty
     }
 
     fn is_its_turn(&mut self, parts: &Parts, crowd: &Crowd, is_carried: bool) -> bool {

@@ -40,6 +40,8 @@ struct Carrier {
     id: VisitId,
     audit: Audit,
     dismissed: Option<Time>,
+    /// The standby that lost its place for disputing it.
+    accuser: Option<VisitId>,
 }
 
 #[derive(Debug)]
@@ -139,7 +141,12 @@ impl Listening {
         match ties.get(id).and_then(|tie| tie.answer) {
             None if parts.now - asked < ASKING => return,
             Some(true) => {
-                self.carrier = Some(Carrier { id, audit: Audit::new(parts.now), dismissed: None })
+                self.carrier = Some(Carrier {
+                    id,
+                    audit: Audit::new(parts.now),
+                    dismissed: None,
+                    accuser: None,
+                })
             }
             _ => calls.avoid(id, parts.now + AFTER_REFUSAL),
         }
@@ -163,13 +170,14 @@ impl Listening {
         }
         let finding = carrier.audit.finding(parts);
         match finding {
-            Some(Finding::Conviction) => calls.avoid(carrier.id, now + AFTER_CONVICTION),
+            Some(Finding::Conviction) => {
+                calls.avoid(carrier.id, now + AFTER_CONVICTION);
+                carrier.accuser.into_iter().for_each(|accuser| calls.forgive(accuser));
+            }
             Some(Finding::Unchecked) => calls.avoid(carrier.id, now + AFTER_DISPUTE),
             Some(Finding::Dispute) => {
-                self.standby
-                    .take()
-                    .into_iter()
-                    .for_each(|standby| calls.avoid(standby.id, now + AFTER_DISPUTE));
+                carrier.accuser = self.standby.take().map(|standby| standby.id);
+                carrier.accuser.into_iter().for_each(|id| calls.avoid(id, now + AFTER_DISPUTE));
                 carrier.audit.change_standby();
             }
             None => {}

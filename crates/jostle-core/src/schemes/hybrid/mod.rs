@@ -60,8 +60,8 @@ impl Hybrid {
             self.carrying.send_samples(parts, &crowd, &self.ties, actions);
         }
         let carrier = self.listening.carrier();
-        self.election.review(parts, &crowd, &mut self.carrying, carrier, actions);
-        self.carrying.seek_partners(parts, &mut self.calls, actions);
+        let duty = self.election.review(parts, &crowd, &mut self.carrying, carrier, actions);
+        self.carrying.seek_partners(parts, duty, &mut self.calls, actions);
         self.near.review(parts, &crowd, carrier.is_some(), &mut self.calls, actions);
         self.plan(parts, actions);
         self.delivery.sweep_all(parts, actions);
