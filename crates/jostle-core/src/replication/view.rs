@@ -343,8 +343,13 @@ impl View {
     /// Stops relying on the link to `source` for others than itself.
     pub(crate) fn forsake(&mut self, now: Time, source: VisitId) {
         let deadline = now + if source == VisitId::BACKBONE { GRACE } else { HANDOVER };
-        let others = self.iter_mut().filter(|known| known.record.id != source);
-        others.for_each(|known| known.lose_source(source, deadline));
+        for known in self.iter_mut().filter(|known| known.record.id != source) {
+            // A carrier that leaves loses its listeners one by one, and withdraws the first from the last.
+            if known.from == source && known.sources.is_empty() {
+                known.deadline = known.deadline.max(deadline);
+            }
+            known.lose_source(source, deadline);
+        }
     }
 
     /// The same for the backbone, when the link to it has ended or is new.

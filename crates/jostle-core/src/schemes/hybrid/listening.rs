@@ -55,6 +55,9 @@ struct Standby {
 pub(super) struct Listening {
     carrier: Option<Carrier>,
     standby: Option<Standby>,
+    /// The last carrier that had no room. Its link is kept until another has: should the backbone die,
+    /// a peer with no link could call nobody.
+    lifeline: Option<VisitId>,
     /// Whether a carrier has the peer, or is about to take it over from another.
     is_carried: bool,
     is_unreachable: bool,
@@ -73,7 +76,8 @@ impl Listening {
         match self.standby.as_ref().filter(|standby| standby.id == id) {
             Some(Standby { asked: None, .. }) => Some(Request::Standby),
             Some(_) => Some(Request::Listen),
-            None => (self.carrier() == Some(id)).then_some(Request::Listen),
+            None if self.carrier() == Some(id) => Some(Request::Listen),
+            None => (self.lifeline == Some(id)).then_some(Request::Standby),
         }
     }
 
@@ -134,6 +138,10 @@ impl Listening {
         let is_switching = self.standby.as_ref().is_some_and(|standby| standby.asked.is_some());
         self.is_carried = self.carrier.is_some() || self.is_carried && is_switching;
         self.is_unreachable = calls.is_failing();
+        self.lifeline.take_if(|id| {
+            let known = parts.view.get(*id).and_then(|known| stretch(parts, known));
+            self.carrier.is_some() || known.is_none_or(|stretch| stretch > 1.0)
+        });
     }
 
     fn take_answer(&mut self, parts: &Parts, ties: &Ties, calls: &mut Calls) {
@@ -148,7 +156,10 @@ impl Listening {
                     accuser: None,
                 })
             }
-            _ => calls.avoid(id, parts.now + AFTER_REFUSAL),
+            _ => {
+                calls.avoid(id, parts.now + AFTER_REFUSAL);
+                self.lifeline = Some(id);
+            }
         }
         self.standby = None;
     }
