@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
@@ -59,6 +60,41 @@ test("a wrong address, key, token or setting is named", async () => {
   assert.match(await failure(development.url, { pose: { position: [1, 2, 3] } }), /^invalid: a pose needs a position/);
 });
 
+test("a token goes under the development key only to loopback", async () => {
+  // It is refused before any WebSocket is opened.
+  const options = { token: "a.b.c", fallbacks: ["ws://192.0.2.1:7400"] };
+  assert.match(await failure(development.url, options), /^key: .*backboneKey/);
+});
+
+test("a first address that hangs leaves a fallback most of the time", async (t) => {
+  const silent = createServer().listen(0, "127.0.0.1");
+  t.after(() => silent.close());
+  await once(silent, "listening");
+  const options = { fallbacks: [development.url], space: "hanging", timeoutMs: 7000 };
+  assert.equal(await failure(`ws://127.0.0.1:${silent.address().port}`, options), "joined");
+});
+
+test("a browser without URL.canParse joins", async () => {
+  const old = await rig.page({ prepare: () => delete URL.canParse });
+  assert.equal(await old.evaluate(async (url) => (await window.jostle.join(url, { space: "old" })).connection.state, development.url), "connected");
+});
+
+test("after leaving, every call that would change anything throws", async () => {
+  const errors = await page.evaluate(async (url) => {
+    const peer = await window.jostle.join(url, { space: "gone" });
+    const pose = { position: { x: 0, y: 0, z: 0 } };
+    peer.leave();
+    return Object.entries({ setPose: pose, teleport: pose, setProfile: "", setToken: "t", setLeaf: true, block: { user: "u" } }).map(([name, value]) => {
+      try {
+        return peer[name](value);
+      } catch (error) {
+        return error.message;
+      }
+    });
+  }, development.url);
+  errors.forEach((message) => assert.match(message, /is over/));
+});
+
 test("a bad argument throws, and the visit goes on", async () => {
   const errors = await page.evaluate(async (url) => {
     const peer = await window.jostle.join(url, { space: "alone" });
@@ -101,7 +137,7 @@ test("poses, users, profiles and messages arrive as they were given", async () =
   };
 
   const { profile, user } = await next("entered");
-  assert.deepEqual([profile, user], ["Ada", { id: "ada", name: "ADA", role: "player" }]);
+  assert.deepEqual([profile, user], ["Ada", { id: "ada", name: "ADA", role: "player", roles: ["player"] }]);
   const seen = await until("the pose's state", () => page.evaluate(() => window.bob.nearby().find(({ state }) => state.length > 0)));
   assert.deepEqual([seen.position, Math.abs(seen.quaternion.y)], [pose.position, 1]);
   assert.equal(Buffer.from(seen.state).toString(), "waves");

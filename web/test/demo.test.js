@@ -8,7 +8,7 @@ const rig = new Rig();
 after(() => rig.stop());
 
 test("two visitors walk in, see each other, move and chat, and what they type stays text", async () => {
-  await rig.browser([]);
+  await rig.browser({ onOneMachine: false });
   const demo = await rig.jostle(["demo", "--avatars", "20"]);
   const walkIn = async (name) => {
     const page = await rig.page({ url: `http://${demo.address}/`, hasTouch: true, viewport: { width: 800, height: 500 } });

@@ -36,7 +36,7 @@ try {
   const snapshot = async () => (await fetch(`http://${demo.address}/snapshot`)).json();
   const page = await rig.page();
   await page.evaluate(wander, (await snapshot()).scene);
-  const [browser, tab] = [await rig.chromium.newBrowserCDPSession(), await page.context().newCDPSession(page)];
+  const [browser, tab] = [await rig.launched.newBrowserCDPSession(), await page.context().newCDPSession(page)];
   await tab.send("Performance.enable");
 
   async function sample() {

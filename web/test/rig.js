@@ -1,4 +1,4 @@
-// Starts what the tests need: Jostle's programs, a web server and Chromium. All of it is on loopback.
+// Starts what the tests need: Jostle's programs, a web server and a browser. All of it is on loopback.
 
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
@@ -7,7 +7,7 @@ import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const PACKAGE = fileURLToPath(new URL("..", import.meta.url));
 const PROGRAMS = join(process.env.CARGO_TARGET_DIR ?? join(PACKAGE, "../target"), process.env.JOSTLE_PROFILE ?? "debug");
@@ -18,6 +18,26 @@ export const WALKERS = join(PROGRAMS, "examples/walkers");
 const DEADLINE_MS = 40_000;
 /** Without these, Chromium finds no other page on a machine that has no network. */
 const ON_ONE_MACHINE = ["--allow-loopback-in-peer-connection", "--disable-features=WebRtcHideLocalIpsWithMdns"];
+
+/** The same for Firefox. */
+const FIREFOX_ON_ONE_MACHINE = { "media.peerconnection.ice.loopback": true, "media.peerconnection.ice.obfuscate_host_addresses": false };
+
+/** `JOSTLE_BROWSER=firefox` runs the tests there. */
+export const IS_FIREFOX = process.env.JOSTLE_BROWSER === "firefox";
+
+function findProgram(...names) {
+  const paths = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
+  return paths.find(existsSync);
+}
+
+function launch(onOneMachine) {
+  if (IS_FIREFOX) {
+    const executablePath = process.env.FIREFOX ?? findProgram("firefox", "firefox-esr");
+    return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs: onOneMachine ? FIREFOX_ON_ONE_MACHINE : {} });
+  }
+  const args = [...(onOneMachine ? ON_ONE_MACHINE : []), "--enable-unsafe-swiftshader"];
+  return chromium.launch({ executablePath: process.env.CHROMIUM ?? findProgram("chromium"), args });
+}
 
 /** Polls until `found` gives something, and returns that. */
 export async function until(what, found) {
@@ -50,11 +70,9 @@ export class Rig {
     return { child, address, url: `ws://${address}` };
   }
 
-  /** Starts Chromium, and a server whose one page loads the package from a script tag. */
-  async browser(args = ON_ONE_MACHINE) {
-    const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-    const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-    this.chromium = await chromium.launch({ executablePath, args: [...args, "--enable-unsafe-swiftshader"] });
+  /** Starts the browser, and a server whose one page loads the package from a script tag. */
+  async browser({ onOneMachine = true } = {}) {
+    this.launched = await launch(onOneMachine);
     const script = readFileSync(join(PACKAGE, "dist/jostle.js"));
     const html = '<script type="module">import * as jostle from "./jostle.js"; window.jostle = jostle;</script>';
     const server = createServer((request, response) => {
@@ -63,12 +81,12 @@ export class Rig {
     });
     await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
     this.home = `http://127.0.0.1:${server.address().port}/`;
-    this.#endings.push(() => this.chromium.close(), () => server.close());
+    this.#endings.push(() => this.launched.close(), () => server.close());
   }
 
   /** Opens a page in a browser profile of its own. `prepare` runs in it before anything else. */
   async page({ url = this.home, prepare, ...options } = {}) {
-    const page = await (await this.chromium.newContext(options)).newPage();
+    const page = await (await this.launched.newContext(options)).newPage();
     page.on("pageerror", (error) => this.errors.push(error.stack));
     if (prepare) await page.addInitScript(prepare);
     await page.goto(url);
