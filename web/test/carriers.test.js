@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { afterEach, beforeEach, test } from "node:test";
 import { Crowd } from "./crowd.js";
-import { Rig, until } from "./rig.js";
+import { IS_FIREFOX, processOf, Rig, until } from "./rig.js";
 
 const rig = new Rig();
 beforeEach(() => rig.browser());
@@ -23,11 +23,13 @@ test("pages carry a crowd, and when the busiest is killed nobody is wrong for ov
   await crowd.allSeeEachOther();
 
   const busiest = crowd.pages[loads.indexOf(Math.max(...loads))];
-  const session = await busiest.page.context().newCDPSession(busiest.page);
   crowd.remove(busiest);
-  session.send("Page.crash").catch(() => {});
+  // A Firefox under remote control quits when one of its processes dies, so there it is stopped instead.
+  const pid = await processOf(busiest.page);
+  process.kill(pid, IS_FIREFOX ? "SIGSTOP" : "SIGKILL");
   const killed = Date.now();
   const [wrong, gone] = await Promise.all([crowd.longestWrong(8), crowd.goneAfter(busiest.id, killed)]);
+  if (IS_FIREFOX) process.kill(pid, "SIGCONT");
   t.diagnostic(`listeners ${loads}; longest wrong ${wrong} s; the carrier was gone after ${gone} s`);
   assert.ok(wrong <= 3 && gone <= 3);
   assert.deepEqual(rig.errors, []);
@@ -36,7 +38,7 @@ test("pages carry a crowd, and when the busiest is killed nobody is wrong for ov
 test("a phone does not offer to carry, unless the game says so", async () => {
   const crowd = new Crowd(rig, await rig.jostle(["serve", "--dev"]), 20);
   await crowd.addNatives("--no-carry");
-  const phone = await crowd.addPage(0.5, { isMobile: true, hasTouch: true });
+  const phone = await crowd.addPage(0.5, { userAgent: "Mozilla/5.0 (Android 16; Mobile)" });
   await crowd.longestWrong(5);
   assert.equal((await diagnostics(phone)).listeners, undefined);
   await phone.page.evaluate(() => window.peer.setCarry(true));

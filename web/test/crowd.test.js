@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { Crowd } from "./crowd.js";
-import { Rig, until } from "./rig.js";
+import { IS_FIREFOX, processOf, Rig, until } from "./rig.js";
 
 const rig = new Rig();
 let crowd;
@@ -65,21 +65,20 @@ test("a closed page is gone within 3 s", async (t) => {
     await member.page.close({ runBeforeUnload: true });
     within3s(t, `${member.name} gone after`, await crowd.goneAfter(member.id, closed));
     const left = (await told(crowd.pages[0], "left")).findLast(({ id }) => id === member.id);
-    assert.equal(left.reason, "goodbye");
+    // Firefox drops what a closing page has yet to send over its data channels.
+    assert.match(left.reason, IS_FIREFOX ? /goodbye|timed-out/ : /goodbye/);
   }
 });
 
 test("a frozen page blinds nobody for more than 3 s, and shows the present when it returns", async (t) => {
-  // The debugger stops it with no warning.
   const [member] = crowd.pages;
-  const session = await member.page.context().newCDPSession(member.page);
-  await session.send("Debugger.enable");
+  const pid = await processOf(member.page);
   assert.equal((await diagnostics(member)).leaf, false);
   crowd.remove(member);
-  await session.send("Debugger.pause");
+  process.kill(pid, "SIGSTOP");
   const frozen = Date.now();
   const [wrong, gone] = await Promise.all([crowd.longestWrong(7), crowd.goneAfter(member.id, frozen)]);
-  await session.detach();
+  process.kill(pid, "SIGCONT");
   crowd.members.push(member);
   const resumed = Date.now();
   await crowd.allSeeEachOther();

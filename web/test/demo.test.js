@@ -1,8 +1,8 @@
-// "Walk in", in a Chromium with no flags for WebRTC, as a visitor has it.
+// "Walk in", in a browser with no flags for WebRTC, as a visitor has it.
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { Rig, until } from "./rig.js";
+import { IS_FIREFOX, Rig, until } from "./rig.js";
 
 const rig = new Rig();
 after(() => rig.stop());
@@ -37,7 +37,7 @@ test("two visitors walk in, see each other, move and chat, and what they type st
   const place = (name) => watcher.evaluate((name) => window.peer.nearby().find(({ profile }) => profile === name)?.position, name);
   const [ada, bob] = [await until("Ada", () => place("<i>Ada</i>")), await until("Bob", () => place("Bob"))];
   await first.keyboard.down("ArrowUp");
-  await second.touchscreen.tap(20, 250);
+  await (IS_FIREFOX ? second.mouse.click(20, 250) : second.touchscreen.tap(20, 250));
   await until("Ada to walk north", async () => (await place("<i>Ada</i>"))?.y > ada.y + 2);
   await until("Bob to walk west", async () => (await place("Bob"))?.x < bob.x - 2);
   assert.deepEqual(rig.errors, []);

@@ -1,7 +1,7 @@
 // Starts what the tests need: Jostle's programs, a web server and a browser. All of it is on loopback.
 
 import { spawn } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -21,8 +21,10 @@ const ON_ONE_MACHINE = ["--allow-loopback-in-peer-connection", "--disable-featur
 
 /** The same for Firefox. */
 const FIREFOX_ON_ONE_MACHINE = { "media.peerconnection.ice.loopback": true, "media.peerconnection.ice.obfuscate_host_addresses": false };
+/** A process for each page, and WebGL without a graphics card. */
+const FIREFOX = { "dom.ipc.processCount.webIsolated": 32, "dom.ipc.processCount": 32, "webgl.force-enabled": true };
 
-/** `JOSTLE_BROWSER=firefox` runs the tests there. */
+/** `JOSTLE_BROWSER=firefox` runs the tests there. It has WebGL only on a display, such as that of `xvfb-run`. */
 export const IS_FIREFOX = process.env.JOSTLE_BROWSER === "firefox";
 
 function findProgram(...names) {
@@ -33,7 +35,8 @@ function findProgram(...names) {
 function launch(onOneMachine) {
   if (IS_FIREFOX) {
     const executablePath = process.env.FIREFOX ?? findProgram("firefox", "firefox-esr");
-    return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs: onOneMachine ? FIREFOX_ON_ONE_MACHINE : {} });
+    const firefoxUserPrefs = { ...FIREFOX, ...(onOneMachine && FIREFOX_ON_ONE_MACHINE) };
+    return firefox.launch({ channel: "moz-firefox", executablePath, firefoxUserPrefs, headless: false });
   }
   const args = [...(onOneMachine ? ON_ONE_MACHINE : []), "--enable-unsafe-swiftshader"];
   return chromium.launch({ executablePath: process.env.CHROMIUM ?? findProgram("chromium"), args });
@@ -46,6 +49,33 @@ export async function until(what, found) {
     if (value) return value;
   }
   throw new Error(`waited in vain for ${typeof what === "function" ? await what() : what}`);
+}
+
+/** The CPU time that each process has used, in ticks. */
+function readCpuTimes() {
+  const read = (pid) => {
+    try {
+      const [, name, rest] = /\((.*)\) (.*)/.exec(readFileSync(`/proc/${pid}/stat`, "utf8"));
+      const fields = rest.split(" ").map(Number);
+      return [[Number(pid), { name, parent: fields[1], ticks: fields[11] + fields[12] }]];
+    } catch {
+      return [];
+    }
+  };
+  return new Map(readdirSync("/proc").filter(Number).flatMap(read));
+}
+
+/** The process that runs a page, for signals. Firefox does not tell, so the page shows itself by being busy. */
+export async function processOf(page) {
+  const before = readCpuTimes();
+  await page.evaluate(() => {
+    for (const end = Date.now() + 500; Date.now() < end; );
+  });
+  const after = readCpuTimes();
+  const isOurs = (pid) => pid === process.pid || (after.has(pid) && isOurs(after.get(pid).parent));
+  const used = ([pid, { ticks }]) => ticks - (before.get(pid)?.ticks ?? 0);
+  const browsers = [...after].filter(([pid, { name }]) => isOurs(pid) && /chrom|Web Co/.test(name));
+  return browsers.reduce((busiest, other) => (used(other) > used(busiest) ? other : busiest))[0];
 }
 
 /** Everything that one file of tests has started. */
@@ -87,7 +117,8 @@ export class Rig {
   /** Opens a page in a browser profile of its own. `prepare` runs in it before anything else. */
   async page({ url = this.home, prepare, ...options } = {}) {
     const page = await (await this.launched.newContext(options)).newPage();
-    page.on("pageerror", (error) => this.errors.push(error.stack));
+    // Firefox counts its own notes on WebSockets and ICE among them.
+    page.on("pageerror", (error) => /^(Firefox can|The connection to ws|WebRTC:)/.test(error.stack) || this.errors.push(error.stack));
     if (prepare) await page.addInitScript(prepare);
     await page.goto(url);
     return page;
