@@ -53,7 +53,7 @@ pub struct NetworkArgs {
     uplink: Option<Uplink>,
 
     /// The backbone dies, then restarts with only its key; in the trace's own time
-    #[arg(long, value_name = "FROM-TO", value_parser = span)]
+    #[arg(long, value_name = "FROM-TO", value_parser = outage_span)]
     pub backbone_down: Option<(f64, f64)>,
 
     /// Use the real cryptography, not a null one of the same sizes
@@ -141,6 +141,14 @@ fn nat(name: &str) -> Result<Nat, &'static str> {
 }
 
 /// Two numbers joined by a dash, or one that stands for both.
+fn outage_span(text: &str) -> Result<(f64, f64), String> {
+    let is_lasting = |&(from, to): &(f64, f64)| from < to && to.is_finite();
+    span(text)
+        .ok()
+        .filter(is_lasting)
+        .ok_or("give the seconds at which it dies and restarts, such as 10-25".into())
+}
+
 fn span(text: &str) -> Result<(f64, f64), String> {
     let (low, high) = text.split_once('-').unwrap_or((text, text));
     match (low.trim().parse::<f64>(), high.trim().parse::<f64>()) {

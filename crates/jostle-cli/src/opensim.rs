@@ -109,7 +109,7 @@ pub fn run(Command::Replay(args): &Command) -> anyhow::Result<()> {
         args.out.display()
     );
     out_dir::prepare(&args.out)?;
-    let venue = Venue::open(&args.backbone, script.settings().view)?;
+    let venue = Venue::open(&args.backbone, script.settings())?;
 
     let (interrupted, progress) = (interrupt::watch()?, Progress::new(&script));
     progress.say("logging in those who are online at the start");

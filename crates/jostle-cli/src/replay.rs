@@ -47,7 +47,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     args.scheme.real()?;
     let trace = args.trace.load()?;
     let script = Script::new(&trace, &args.run.settings(&trace, args.scheme)?, CRASH_SEED)?;
-    let venue = Venue::open(&args.backbone, script.settings().view)?;
+    let venue = Venue::open(&args.backbone, script.settings())?;
     let mut views = args.output.prepare(&args.trace)?;
     let views = views.as_mut().map(|file| file as &mut dyn Write);
     let progress = Progress::new(&script);

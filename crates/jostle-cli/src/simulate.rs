@@ -65,6 +65,10 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let progress = Progress::new(&script);
     let outcome = simulation.watch(&script, views, |world| progress.reach(world.now()))?;
     drop(progress);
+    anyhow::ensure!(
+        outcome.score.samples > 0 || simulation.network.liars == 0.0,
+        "no view was scored: those of liars are not, and --liars leaves nobody else"
+    );
     let title = format!("{} on {}, simulated", args.scheme, args.trace.name());
     args.output.finish(
         (&title, &trace),

@@ -67,6 +67,15 @@ fn a_backbone_with_another_view_distance_is_named() {
 }
 
 #[test]
+fn a_backbone_whose_scheme_is_fixed_takes_a_replay_in_that_scheme() {
+    let server =
+        Server::start(&["serve", "--dev", "--config", &scratch("fixed.toml", "scheme = 'server'")]);
+    let arguments = ["replay", &trio("fixed-scheme"), "--backbone", &server.address, "--json"];
+    assert!(error_of(&arguments).contains("the space runs the scheme server"));
+    json(&jostle(&arguments).args(["--scheme", "server"]).output().unwrap());
+}
+
+#[test]
 fn a_backbone_that_dies_later_is_only_a_warning() {
     let server = Server::start(&["serve", "--dev"]);
     let arguments = ["replay", &trio("dies"), "--backbone", &server.address, "--json"];

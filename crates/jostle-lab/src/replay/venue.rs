@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::thread;
 use std::time::Duration;
 
-use jostle::{Backbone, Connection, Peer, PeerBuilder, Up};
+use jostle::{Backbone, Connection, Peer, PeerBuilder, Scheme, Up};
 
 use super::ReplayError;
 use crate::run::Settings;
@@ -23,19 +23,20 @@ pub enum Venue {
 impl Venue {
     /// Checks that each of `addresses` admits a peer, and has this view distance. With no
     /// addresses, starts a backbone.
-    pub fn open(addresses: &[String], view: f64) -> Result<Self, ReplayError> {
+    pub fn open(addresses: &[String], settings: &Settings) -> Result<Self, ReplayError> {
+        let view = settings.view;
         if addresses.is_empty() {
             return Ok(Self::Own(
                 Backbone::development("127.0.0.1:0").view_distance(view).start()?,
             ));
         }
-        addresses.iter().try_for_each(|address| probe(address, view))?;
+        addresses.iter().try_for_each(|address| probe(address, scheme(settings)?, view))?;
         Ok(Self::Running(addresses.to_vec()))
     }
 
     /// The settings for a run's peers to join with: one for each address, all to one space.
     pub fn entrances(&self, settings: &Settings) -> Result<Vec<PeerBuilder>, ReplayError> {
-        let scheme = settings.scheme.real()?.to_string().parse()?;
+        let scheme = scheme(settings)?;
         let entrances = self.fresh_space().into_iter().map(|entrance| {
             entrance
                 .scheme(scheme)
@@ -69,9 +70,13 @@ impl Venue {
     }
 }
 
+fn scheme(settings: &Settings) -> Result<Scheme, ReplayError> {
+    Ok(settings.scheme.real()?.to_string().parse()?)
+}
+
 /// Logs in once, to a space apart, so that a run that cannot work fails before it starts.
-fn probe(address: &str, view: f64) -> Result<(), ReplayError> {
-    let probe = Peer::builder(address, Up::Z).space(fresh_name()).join([0.0; 3])?;
+fn probe(address: &str, scheme: Scheme, view: f64) -> Result<(), ReplayError> {
+    let probe = Peer::builder(address, Up::Z).space(fresh_name()).scheme(scheme).join([0.0; 3])?;
     // A login that gets no answer turns to `Unreachable` by itself.
     while probe.connection() == Connection::Connecting {
         thread::sleep(PROBE_POLL);
