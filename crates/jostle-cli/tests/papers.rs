@@ -170,6 +170,8 @@ fn a_bad_setting_is_named() {
         ("--schemes hybrid,hybrid", "--schemes names hybrid twice"),
         ("--schemes gossip", "hyperverse-necessary, tracker, delaunay, ideal"),
         ("--seeds 0", "--seeds"),
+        ("--backbone-down 8", "at which it dies and restarts"),
+        ("--backbone-down 8-inf", "at which it dies and restarts"),
         ("--loss -0.1", "--loss is -0.1; it must be from 0 to 1"),
         ("--uplink 0", "--uplink is 0; it must be at least 1"),
         ("--uplink fast", "give unlimited, typical, or a number of kbit/s"),
@@ -192,6 +194,7 @@ fn a_run_with_nothing_to_score_is_refused_rather_than_called_perfect() {
     };
     assert!(refusal("0,a,0,0\n9,a,0,0\n", "--sample-ms 9000").contains("every --sample-ms (9000)"));
     assert!(refusal("0,a,0,0\n4,a,0,0\n9,b,0,0\n", "--json").contains("--warmup of 5 s"));
+    assert!(refusal("0,a,0,0\n9,a,0,0\n", "--liars 1").contains("no view was scored"));
     assert!(refusal("0,a,0,0\n", "--json").contains("no visit has two samples"));
 }
 

@@ -86,7 +86,7 @@ impl Peer {
             self.learn(record, Provenance::link(from));
         }
         if supply == Supply::Promised {
-            let regained = self.parts.view.take_promise(id, from);
+            let regained = self.parts.view.take_promise(now, id, from);
             match withdrawn {
                 true if id == from => self.unlink(id),
                 true => self.parts.view.take_withdrawal(now, id, from),

@@ -31,6 +31,9 @@ const GRACE: Duration = Duration::from_millis(600);
 /// The same for all that a carrier brought, when the peer leaves it. The next may be taking over the same
 /// avatars from it, and a packet may be lost on the way.
 const HANDOVER: Duration = Duration::from_millis(1000);
+/// In a rush the new carrier takes longer. The rest wait while it takes one over at least this often, up to the limit.
+const HANDOVER_PAUSE: Duration = Duration::from_millis(400);
+const LONGEST_HANDOVER: Duration = Duration::from_millis(2000);
 /// After a new login, the backbone has this long to hear from the others, and say again who is in view.
 const RESTREAMING: Duration = Duration::from_secs(2);
 
@@ -54,6 +57,8 @@ pub(crate) struct Known {
     pub(crate) sources: SmallVec<[VisitId; 2]>,
     /// When it lapses for want of any, if it has had one.
     deadline: Time,
+    /// When the peer let the last one go, if it did.
+    forsaken: Option<Time>,
     /// Whether that was the backbone, which is expected back.
     awaits_backbone: bool,
     /// Where the avatar was at the last survey.
@@ -103,7 +108,7 @@ impl Known {
         if let Some(index) = self.sources.iter().position(|&held| held == source) {
             self.sources.remove(index);
             if self.sources.is_empty() {
-                (self.deadline, self.awaits_backbone) = (deadline, false);
+                (self.deadline, self.awaits_backbone, self.forsaken) = (deadline, false, None);
             }
         }
     }
@@ -179,13 +184,24 @@ pub(crate) struct View {
     pub(crate) range: Range,
     /// Whether the peer is a carrier, and so looks as far as its listeners do.
     pub(crate) carries: bool,
+    /// When an avatar that was forsaken last found a new source.
+    taken_over: Time,
     style: Style,
 }
 
 impl View {
     pub(crate) fn new(now: Time, range: Range, style: Style) -> Self {
         let (entries, by_id, carries) = Default::default();
-        Self { entries, by_id, carries, surveyed: now, centre: Place::default(), range, style }
+        Self {
+            entries,
+            by_id,
+            carries,
+            taken_over: Time::LONG_AGO,
+            surveyed: now,
+            centre: Place::default(),
+            range,
+            style,
+        }
     }
 
     pub(crate) fn find(&self, id: VisitId) -> Option<Entry> {
@@ -280,6 +296,7 @@ impl View {
             route,
             sources: SmallVec::new(),
             deadline: Time::NEVER,
+            forsaken: None,
             awaits_backbone: false,
             place: self.place_of(&record, dated),
             jumped_from: None,
@@ -319,9 +336,12 @@ impl View {
     }
 
     /// Notes that the link `from` keeps `id` up to date. Returns its entry if no other link did.
-    pub(crate) fn take_promise(&mut self, id: VisitId, from: VisitId) -> Option<Entry> {
+    pub(crate) fn take_promise(&mut self, now: Time, id: VisitId, from: VisitId) -> Option<Entry> {
         let entry = self.find(id).filter(|&entry| !self[entry].record.is_ending())?;
-        let known = &mut self[entry];
+        let known = &mut self.entries[entry];
+        if known.forsaken.take().is_some() {
+            self.taken_over = now;
+        }
         let was_promised = known.is_promised();
         known.sources.extend(Some(from).filter(|from| !known.sources.contains(from)));
         (known.deadline, known.lapsed) = (Time::NEVER, false);
@@ -348,7 +368,11 @@ impl View {
             if known.from == source && known.sources.is_empty() {
                 known.deadline = known.deadline.max(deadline);
             }
+            let was_source = known.sources.contains(&source);
             known.lose_source(source, deadline);
+            if was_source && known.sources.is_empty() {
+                known.forsaken = Some(now);
+            }
         }
     }
 
@@ -416,9 +440,11 @@ impl View {
             let is_out_of_range = !known.is_speaker()
                 && now - known.heard > BENEFIT_OF_DOUBT
                 && !known.place.is_within(lapse, &centre);
+            let is_awaited = now - self.taken_over < HANDOVER_PAUSE
+                && known.forsaken.is_some_and(|since| now - since < LONGEST_HANDOVER);
             known.lapsed |= !known.linked
                 && known.sources.is_empty()
-                && (now >= known.deadline || is_out_of_range);
+                && (now >= known.deadline && !is_awaited || is_out_of_range);
             let expired = now - known.dated > known.record.lifetime();
             if expired {
                 self.by_id.remove(&known.record.id);
