@@ -29,7 +29,7 @@ pub struct Peers {
 
 impl Peers {
     pub fn new(port: u16, script: &Script) -> anyhow::Result<Self> {
-        let venue = Venue::open(&[address(port)], script.settings().view)?;
+        let venue = Venue::open(&[address(port)], script.settings())?;
         Ok(Self { crowd: Crowd::new(script, &venue)?, visits: HashMap::new() })
     }
 }
