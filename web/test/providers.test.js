@@ -60,7 +60,7 @@ for (const [name, { alg, claims, user }] of Object.entries(JSON.parse(read("crat
     assert.deepEqual({ id, name: shown, roles }, user);
 
     signer = makeSigner(alg, "new");
-    await until("the new key to work", () => logIn({ sub: "second" }));
+    assert.ok(await logIn({ sub: "second" }));
     await usersSeenByLast(2);
     assert.deepEqual(await page.evaluate(() => window.troubles), []);
     await page.close();

@@ -42,17 +42,18 @@ fn no_other_site_can_drive_a_development_backbone_or_the_demo() {
 
 #[test]
 fn players_behind_a_named_proxy_have_limits_of_their_own() {
-    for (proxies, admitted) in [("'127.0.0.0/8'", [true, false, true]), ("", [true, false, false])]
-    {
+    for (proxies, admitted) in [("'127.0.0.0/8'", [false, true]), ("", [false, false])] {
         let studio = Studio::new("proxies");
         studio.prepend(&format!("proxies = [{proxies}]\nlimits.visits_per_address = 1"));
         let server = studio.serve("127.0.0.1:0");
         // What a client writes in the header itself comes first, and counts for nothing.
-        let answers = ["192.0.2.1", "192.0.2.9, 192.0.2.1", "192.0.2.2"].map(|client| {
+        let open = |client: &str| {
             let upgrade = "Host: localhost\nConnection: upgrade\nUpgrade: websocket\n\
                 Sec-WebSocket-Version: 13\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==";
             ask(&server, "/ws", &format!("{upgrade}\nX-Forwarded-For: {client}"))
-        });
+        };
+        let _all_that_one_may_have: Vec<_> = (0..20).map(|_| open("192.0.2.1")).collect();
+        let answers = ["192.0.2.9, 192.0.2.1", "192.0.2.2"].map(open);
         assert_eq!(answers.map(|(status, _)| status == 101), admitted);
     }
 }
@@ -110,6 +111,9 @@ fn a_refusal_is_logged_with_the_user() {
     until("a login", || ada.view_distance());
     refusal(&join("bo"));
     assert!(server.running.prints("the space is full").contains(r#""user":"bo""#));
+    let expired = studio.token(&["cy", "--expires-in", "-60"]);
+    refusal(&studio.builder(&server).token(expired).join([0.0; 3]).unwrap());
+    assert!(server.running.prints("has expired").contains(r#""user":"cy""#));
 }
 
 #[test]

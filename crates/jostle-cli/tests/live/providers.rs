@@ -94,14 +94,14 @@ impl Provider {
 }
 
 /// A backbone with the settings that the manual gives for the provider of this `name`.
-fn serve(name: &str, provider: &Provider) -> (Studio, Server) {
+fn serve(test: &str, name: &str, provider: &Provider) -> (Studio, Server) {
     let section = include_str!("../../../../docs/logins.md").split(&format!("### {name}")).nth(1);
     let settings = section.unwrap().split("```").nth(1).unwrap().lines().skip(1);
     let settings = settings.map(|line| match line.starts_with("jwks_url") {
         true => format!("jwks_url = {:?}\n", provider.url),
         false => format!("{line}\n"),
     });
-    let studio = Studio::new(name);
+    let studio = Studio::new(test);
     studio.write(
         "jostle.toml",
         &format!("key_file = \"backbone.key\"\n{}", settings.collect::<String>()),
@@ -115,7 +115,7 @@ fn log_in_through(name: &str) {
     let (claims, algorithm) = (&sample["claims"], sample["alg"].as_str().unwrap().parse().unwrap());
     let [old, new] = ["old", "new"].map(|kid| Signer::new(algorithm, kid));
     let provider = Provider::start(&old);
-    let (studio, server) = serve(name, &provider);
+    let (studio, server) = serve(name, name, &provider);
     let join = |signer: &Signer, changes: Value| -> Peer {
         let builder = studio.builder(&server).space("breakout-7");
         builder.token(signer.token(claims, changes)).join([0.0; 3]).unwrap()
@@ -138,14 +138,7 @@ fn log_in_through(name: &str) {
 
     // The key is rotated.
     provider.publish(&[&new]);
-    let is_in = |peer: Peer| match until("a verdict", || {
-        Some(peer.connection())
-            .filter(|state| matches!(state, Connection::Connected | Connection::Refused(_)))
-    }) {
-        Connection::Connected => Some(peer),
-        _ => None,
-    };
-    let second = until("the new key to work", || is_in(join(&new, json!({ "sub": "second" }))));
+    let second = join(&new, json!({ "sub": "second" }));
     meet(&first, &second);
     assert!(refusal(&join(&old, json!({ "sub": "stale" }))).to_string().contains("kid"));
 
@@ -186,6 +179,27 @@ fn firebase() {
 #[test]
 fn auth0() {
     log_in_through("Auth0");
+}
+
+#[test]
+fn no_name_locks_its_owner_out_and_an_id_may_be_a_number() {
+    let signer = Signer::new(Algorithm::ES256, "key");
+    let (studio, server) = serve("names", "Firebase", &Provider::start(&signer));
+    let claims = json!({ "iss": "https://securetoken.google.com/example", "aud": "example" });
+    let [long, odd] =
+        [json!({ "sub": 7, "name": "名".repeat(43) }), json!({ "sub": "odd", "name": {} })].map(
+            |changes| {
+                studio
+                    .builder(&server)
+                    .space("lobby")
+                    .token(signer.token(&claims, changes))
+                    .join([0.0; 3])
+                    .unwrap()
+            },
+        );
+    meet(&long, &odd);
+    let user = odd.nearby()[0].user().cloned().unwrap();
+    assert_eq!((user.id(), user.name()), ("7", Some(&"名".repeat(42)[..])));
 }
 
 #[test]

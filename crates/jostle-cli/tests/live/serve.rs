@@ -40,6 +40,7 @@ fn a_mistake_in_the_configuration_is_named_with_its_line() {
         ("scheme = 'server'\n[spaces.a]\ncarriers = ['host']", "toml:3: `carriers` has no effect"),
         ("[nats]\nca_file = 'ca.pem'", "toml:2: `ca_file` has no effect"),
         ("[nats]\nurl = ''\npage_url = 'node2'", "toml:3: the URL for pages"),
+        ("[tokens]\nissuer = ''", "toml:2: `issuer` is empty"),
         ("[tokens]\nid_claim = ''", "toml:2: `id_claim` is empty"),
         ("[tokens]\nsecrett = \"hunter2\"", "unknown field `secrett`"),
         ("[admin]\ntoken = \"hunter2\"", "toml:2: the admin token needs at least 16 bytes"),

@@ -86,3 +86,20 @@ fn a_cluster_of_two_shares_bans() {
     let cluster = Cluster::new("two-servers", 2);
     share_a_ban(&[0, 1].map(|n| cluster.node(n)));
 }
+
+#[test]
+#[ignore = "needs NATS"]
+fn a_kick_at_one_node_does_not_lift_a_ban_that_it_has_yet_to_hear_of() {
+    let mut cluster = Cluster::new("kick-and-ban", 1);
+    let nodes = [0, 1].map(|n| cluster.node(n));
+    all_hear(&nodes);
+    cluster.servers.clear();
+    for (node, request) in nodes.iter().zip(["POST /admin/bans", "POST /admin/kick"]) {
+        assert_eq!(node.request(request, ADMIN_TOKEN, r#"{"user":"troll"}"#).0, 503);
+    }
+    cluster.start();
+    let is_banned = || nodes.iter().all(|node| banned(node) == ["troll"]);
+    until("the ban to be shared", || is_banned().then_some(()));
+    thread::sleep(Duration::from_secs(2));
+    assert!(is_banned());
+}

@@ -22,6 +22,11 @@ pub trait AdmissionPolicy: Send + Sync {
     /// Whom `token` names, if it lets its holder into `space` at `now`.
     fn user(&self, space: &str, token: Option<&str>, now: Time) -> Result<Option<User>, Refusal>;
 
+    /// The user of a token that was refused although it is genuine, for the log.
+    fn claimant(&self, _token: &str) -> Option<String> {
+        None
+    }
+
     /// Whether `user` may carry for others in `space`.
     fn may_carry(&self, _space: &str, _user: Option<&User>) -> bool {
         true

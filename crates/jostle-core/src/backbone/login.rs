@@ -70,6 +70,10 @@ impl Backbone {
             Err(Refusal { code: Refusal::UNDECIDED, .. }) => {}
             Err(refusal) => {
                 self.outlets.links.decline(now, incoming, id, &Verdict::Refusal(refusal.clone()));
+                let user = user.or_else(|| match &hello.credential {
+                    Credential::Token(token) => self.config.admission.claimant(token.as_ref()?),
+                    Credential::Pass(_) => None,
+                });
                 self.events.push(Event::Refused {
                     space: hello.space,
                     user,
@@ -118,9 +122,16 @@ impl Backbone {
         })
     }
 
-    /// Fails if the visit has been expelled or replaced.
+    /// Fails if the visit has been expelled or replaced, or would become another user's.
     fn check_standing(&self, now: Time, hello: &Hello, claims: &Claims) -> Result<(), Refusal> {
         self.sanctions.check(now, claims)?;
+        let held = self.spaces.member(claims.visit()).and_then(|member| member.user());
+        if held.zip(claims.user.as_ref()).is_some_and(|(held, user)| held.id != user.id) {
+            return Err(Refusal::new(
+                Refusal::TOKEN,
+                "the token is for another user; join again with it",
+            ));
+        }
         let other = self.other_visit(claims).and_then(|other| self.spaces.member(other));
         let is_newer = |other: &Claims| other.issued > claims.issued || claims.issued == now;
         match other {

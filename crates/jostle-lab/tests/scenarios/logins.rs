@@ -246,3 +246,15 @@ fn a_peer_that_wakes_logs_in_again_and_shows_the_present() {
     assert_eq!(stage.sight(sleeper, walker).map(|(x, _)| x.round()), Some(20.0));
     assert!(stage.sees(walker, sleeper));
 }
+
+#[test]
+fn a_visit_cannot_become_another_user_s() {
+    let mut stage = Stage::guarded(|_| {});
+    let [ada, witness] = ["ada", "bo"].map(|user| stage.log_in(user, (0.0, 0.0)));
+    stage.wait(2.0);
+    stage.command(ada, Command::SetToken("cy".into())).unwrap();
+    stage.wait(3.0);
+    assert!(stage.events(ada).iter().any(|event| matches!(event, Event::TokenRefused(_))));
+    let (peer, now) = stage.world.peer(witness).unwrap();
+    assert_eq!(peer.nearby(now).next().unwrap().user.unwrap().id, "ada");
+}

@@ -115,6 +115,10 @@ impl core::AdmissionPolicy for Admission {
         self.tokens.as_ref().map(|tokens| tokens.check(space, token)).transpose()
     }
 
+    fn claimant(&self, token: &str) -> Option<String> {
+        self.tokens.as_ref()?.claimant(token)
+    }
+
     fn may_carry(&self, space: &str, user: Option<&User>) -> bool {
         let roles = user.map_or(&[][..], |user| &user.roles);
         let has = |role: &String| roles.contains(role) || roles.is_empty() && role == "player";

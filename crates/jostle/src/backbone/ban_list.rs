@@ -88,12 +88,25 @@ struct Stored {
     bans: Vec<Entry>,
 }
 
-/// Each party's latest ban or kick, for as long as it keeps the party out or its passes void.
+/// What a decision replaces. Kicks are kept apart, so that none lifts a ban that another node has just made.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) struct Slot {
+    pub(super) party: Party,
+    pub(super) is_kick: bool,
+}
+
+impl Slot {
+    pub(super) fn of(ban: &Ban) -> Self {
+        Self { party: ban.party.clone(), is_kick: ban.until == ban.issued }
+    }
+}
+
+/// Each party's latest ban and kick, for as long as it keeps the party out or its passes void.
 #[derive(Debug)]
 pub(super) struct BanList {
     file: Option<PathBuf>,
     pass_lifetime: Duration,
-    bans: HashMap<Party, Ban>,
+    bans: HashMap<Slot, Ban>,
     version: u64,
     /// The version that the file holds.
     saved: u64,
@@ -107,7 +120,7 @@ impl BanList {
         pass_lifetime: Duration,
     ) -> io::Result<Self> {
         let bans = file.as_deref().map(read).transpose()?.unwrap_or_default();
-        let bans = bans.into_iter().map(|ban| (ban.party.clone(), ban)).collect();
+        let bans = bans.into_iter().map(|ban| (Slot::of(&ban), ban)).collect();
         let mut ban_list = Self { file, pass_lifetime, bans, version: 0, saved: 0 };
         ban_list.save(now)?;
         Ok(ban_list)
@@ -129,8 +142,8 @@ impl BanList {
         self.file.is_none() || self.saved == self.version
     }
 
-    pub(super) fn has(&self, party: &Party) -> bool {
-        self.bans.contains_key(party)
+    pub(super) fn has(&self, slot: &Slot) -> bool {
+        self.bans.contains_key(slot)
     }
 
     /// Whether a ban still keeps its party out, or its passes void; or is a pardon that some node may have missed.
@@ -142,20 +155,11 @@ impl BanList {
         )
     }
 
-    /// Notes a new ban. A kick does not cut short one that is in force.
-    pub(super) fn note(&mut self, ban: &Ban) {
-        if ban.issued < ban.until
-            || self.bans.get(&ban.party).is_none_or(|held| ban.issued >= held.until)
-        {
-            self.merge(ban);
-        }
-    }
-
     /// Takes a ban if it [overrides] the one held, and returns whether it did.
     pub(super) fn merge(&mut self, ban: &Ban) -> bool {
-        let is_news = self.bans.get(&ban.party).is_none_or(|held| overrides(ban, held));
+        let is_news = self.bans.get(&Slot::of(ban)).is_none_or(|held| overrides(ban, held));
         if is_news {
-            self.bans.insert(ban.party.clone(), ban.clone());
+            self.bans.insert(Slot::of(ban), ban.clone());
             self.version += 1;
         }
         is_news

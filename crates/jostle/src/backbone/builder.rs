@@ -151,7 +151,8 @@ impl BackboneBuilder {
     /// The bearer token of the admin API, of at least 16 bytes. Without one the API is closed,
     /// except that a development backbone opens it to loopback.
     pub fn admin_token(mut self, token: impl Into<String>) -> Self {
-        self.admin_token = Some(token.into());
+        // A header cannot begin or end with a space.
+        self.admin_token = Some(token.into().trim().into());
         self
     }
 

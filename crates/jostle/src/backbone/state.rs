@@ -11,7 +11,7 @@ use jostle_core::connectivity::Account;
 use jostle_core::transport::Limits;
 use tokio::sync::{Mutex, broadcast, watch};
 
-use super::ban_list::{self, BanList};
+use super::ban_list::{self, BanList, Slot};
 use super::connection_limit::ConnectionLimit;
 use super::nats::NatsConnection;
 use super::node::Node;
@@ -20,6 +20,8 @@ use crate::{BackboneKey, Traffic};
 
 /// WebSockets in all. Each takes a descriptor.
 const MAX_STREAMS: usize = 20_000;
+/// An address may have this many more than visits, so that a page over its limit is told so.
+const SPARE_STREAMS: usize = 8;
 /// Accounts that may wait for whoever asked for them.
 const MAX_ACCOUNTS: usize = 256;
 
@@ -72,7 +74,7 @@ impl AppState {
             access,
             shared_bans: watch::Sender::new(Sharing::UpTo(None)),
             streams: ConnectionLimit::new(
-                (MAX_STREAMS, limits.visits_per_address as usize),
+                (MAX_STREAMS, limits.visits_per_address as usize + SPARE_STREAMS),
                 limits,
             ),
         }
@@ -91,7 +93,9 @@ impl AppState {
     pub(super) async fn adopt(&self, ban: &Ban) {
         if self.ban_list.lock().await.merge(ban) {
             self.node.act(|node, now| {
-                node.core.pardon(&ban.party);
+                if !Slot::of(ban).is_kick {
+                    node.core.pardon(&ban.party);
+                }
                 // The node that took it has held it to the same limits.
                 let _ = node.core.enforce(now, &ban_list::in_effect(ban));
             });

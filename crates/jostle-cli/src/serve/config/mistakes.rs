@@ -71,13 +71,18 @@ fn check_scheme(table: &[&str], name: Option<&str>, has_carriers: bool) -> Resul
 
 impl Tokens {
     fn check(&self) -> Result<(), Mistake> {
-        let claims = [
+        if let Some(Err(error)) = self.secret.as_ref().map(jostle::Tokens::with_secret) {
+            return Err(refuse(&["tokens", "secret"], error));
+        }
+        let texts = [
+            ("issuer", &self.issuer),
+            ("audience", &self.audience),
             ("id_claim", &self.id_claim),
             ("name_claim", &self.name_claim),
             ("roles_claim", &self.roles_claim),
             ("spaces_claim", &self.spaces_claim),
         ];
-        match claims.into_iter().find(|(_, claim)| claim.as_ref().is_some_and(String::is_empty)) {
+        match texts.into_iter().find(|(_, text)| text.as_ref().is_some_and(String::is_empty)) {
             Some((name, _)) => Err(refuse(&["tokens", name], format!("`{name}` is empty"))),
             None => Ok(()),
         }

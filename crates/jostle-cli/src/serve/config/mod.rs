@@ -202,7 +202,8 @@ impl Tokens {
                  `public_key_file` or `jwks_url` under [tokens] in --config"
             ),
             _ => bail!(
-                "tokens are checked by a secret, by public keys or by one JWKS; more than one is given"
+                "tokens are checked by a secret, by public keys or by one JWKS; more than one is given, \
+                 counting JOSTLE_TOKEN_SECRET"
             ),
         };
         let tokens = set(tokens, self.issuer.as_deref(), jostle::Tokens::issuer);

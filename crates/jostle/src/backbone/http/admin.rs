@@ -54,7 +54,8 @@ async fn guard(
     let shown = request
         .headers()
         .get(header::AUTHORIZATION)
-        .and_then(|value| value.as_bytes().strip_prefix(b"Bearer "));
+        .and_then(|value| value.as_bytes().split_at_checked("Bearer ".len()))
+        .and_then(|(scheme, token)| scheme.eq_ignore_ascii_case(b"Bearer ").then_some(token));
     let [host, origin] = [header::HOST, header::ORIGIN]
         .map(|name| request.headers().get(name).map(|value| value.as_bytes()));
     match &state.access {
@@ -170,7 +171,7 @@ async fn impose(state: &AppState, sanction: Sanction) -> ApiResult {
     let (user, visit) = names(&ban.party);
     info!(user, visit, reason = ban.reason, seconds = sanction.seconds, online, "expelled");
     let answer = json!({ "ban": Entry::from(&ban), "was_online": online });
-    state.ban_list.lock().await.note(&ban);
+    state.ban_list.lock().await.merge(&ban);
     save(state).await?;
     Ok(Json(answer))
 }

@@ -18,7 +18,7 @@ use tokio::time::{self, Instant};
 use tracing::warn;
 
 use super::NatsConnection;
-use crate::backbone::ban_list::{Entry, overrides};
+use crate::backbone::ban_list::{Entry, Slot, overrides};
 use crate::backbone::state::{AppState, Sharing};
 
 /// How often the ban list is looked over, and a store that has failed is tried again.
@@ -55,14 +55,13 @@ async fn keep_in_step(nats: &NatsConnection, state: &AppState) -> Result<(), Fai
     let (connection, store) = (connections(), open(nats, state).await?);
     let mut changes = store.watch_with_history(">").await?;
     let mut reviews = time::interval_at(Instant::now() + CATCHING_UP, REVIEW);
-    let (mut stored, mut reviewed) = (HashMap::<Party, Ban>::new(), None);
+    let (mut stored, mut reviewed) = (HashMap::<Slot, Ban>::new(), None);
     while connections() == connection {
         tokio::select! {
             change = changes.next() => {
                 let entry = serde_json::from_slice::<Entry>(&change.ok_or("the watch has ended")??.value);
                 if let Some(ban) = entry.ok().and_then(|entry| Ban::try_from(entry).ok()) {
-                    state.adopt(&ban).await;
-                    stored.insert(ban.party.clone(), ban);
+                    state.adopt(&ban).await; stored.insert(Slot::of(&ban), ban);
                     reviewed = None;
                 }
             }
@@ -82,21 +81,20 @@ async fn keep_in_step(nats: &NatsConnection, state: &AppState) -> Result<(), Fai
 async fn review(
     state: &AppState,
     store: &kv::Store,
-    stored: &mut HashMap<Party, Ban>,
+    stored: &mut HashMap<Slot, Ban>,
 ) -> Result<(), Failure> {
     let (now, ban_list) = (state.node.look(|_, now| now), state.ban_list.lock().await);
-    let is_news = |ban: &&Ban| stored.get(&ban.party).is_none_or(|held| overrides(ban, held));
+    let is_news = |ban: &&Ban| stored.get(&Slot::of(ban)).is_none_or(|held| overrides(ban, held));
     let news: Vec<Ban> = ban_list.bans().into_iter().filter(is_news).cloned().collect();
-    let spent: Vec<(Party, Ban)> = stored
-        .extract_if(|party, ban| !ban_list.matters(now, ban) && !ban_list.has(party))
-        .collect();
+    let spent: Vec<(Slot, Ban)> =
+        stored.extract_if(|slot, ban| !ban_list.matters(now, ban) && !ban_list.has(slot)).collect();
     drop(ban_list);
     for ban in news {
-        store.put(key(&ban.party), serde_json::to_vec(&Entry::from(&ban))?.into()).await?;
-        stored.insert(ban.party.clone(), ban);
+        store.put(key(&Slot::of(&ban)), serde_json::to_vec(&Entry::from(&ban))?.into()).await?;
+        stored.insert(Slot::of(&ban), ban);
     }
-    for (party, _) in spent {
-        store.purge(key(&party)).await?;
+    for (slot, _) in spent {
+        store.purge(key(&slot)).await?;
     }
     Ok(())
 }
@@ -135,9 +133,10 @@ async fn open(nats: &NatsConnection, state: &AppState) -> Result<kv::Store, Fail
 }
 
 /// A user's id may hold anything, and a key is part of a subject.
-fn key(party: &Party) -> String {
+fn key(Slot { party, is_kick }: &Slot) -> String {
+    let kind = if *is_kick { "kick." } else { "" };
     match party {
-        Party::User(id) => format!("user.x{}", hex::encode(id)),
-        Party::Visit(id) => format!("visit.{id}"),
+        Party::User(id) => format!("{kind}user.x{}", hex::encode(id)),
+        Party::Visit(id) => format!("{kind}visit.{id}"),
     }
 }

@@ -31,17 +31,27 @@ impl Default for ClaimNames {
 impl ClaimNames {
     /// Whom `claims` let into `space`, or else what is wrong with them, to follow "the token".
     pub(super) fn user(&self, claims: &Value, space: &str) -> Result<User, String> {
-        let id = text(claims, &self.id)?
-            .filter(|id| !id.is_empty())
-            .ok_or(format!("has no `{}`", self.id))?;
+        let id = self.id(claims)?;
         self.check_space(claims, space)?;
-        let (name, roles) = (text(claims, &self.name)?, texts(claims, &self.roles)?);
-        if id.len().max(name.as_ref().map_or(0, String::len)) > MAX_USER_TEXT {
-            Err(format!("has a `{}` or `{}` of over {MAX_USER_TEXT} bytes", self.id, self.name))
-        } else if roles.iter().map(|role| role.len() + 1).sum::<usize>() > MAX_ROLES_TEXT {
-            Err(format!("has over {MAX_ROLES_TEXT} bytes of roles in `{}`", self.roles))
-        } else {
-            Ok(User { id, name, roles })
+        let roles = texts(claims, &self.roles)?;
+        if roles.iter().map(|role| role.len() + 1).sum::<usize>() > MAX_ROLES_TEXT {
+            return Err(format!(
+                "has too many roles in `{}`: over {MAX_ROLES_TEXT} bytes, with one more for each",
+                self.roles
+            ));
+        }
+        // Users choose their names, and none should lock its owner out.
+        let name = find(claims, &self.name).and_then(|name| as_text(name, &self.name).ok());
+        let name = name.map(|name| name[..name.floor_char_boundary(MAX_USER_TEXT)].into());
+        Ok(User { id, name, roles })
+    }
+
+    pub(super) fn id(&self, claims: &Value) -> Result<String, String> {
+        match find(claims, &self.id).map(|id| as_text(id, &self.id)).transpose()? {
+            Some(id) if id.len() > MAX_USER_TEXT => {
+                Err(format!("has a `{}` of over {MAX_USER_TEXT} bytes", self.id))
+            }
+            id => id.filter(|id| !id.is_empty()).ok_or(format!("has no `{}`", self.id)),
         }
     }
 
@@ -55,8 +65,8 @@ impl ClaimNames {
         };
         match texts(claims, claim)? {
             named if named.iter().any(opens) => Ok(()),
-            named if named.is_empty() && self.open_spaces.is_empty() => {
-                Err(format!("has no `{claim}`"))
+            named if named.is_empty() => {
+                Err(format!("has no `{claim}`, and \"{space}\" is not open to all"))
             }
             _ => Err(format!("is for another space than \"{space}\"")),
         }
@@ -72,10 +82,6 @@ fn find<'a>(claims: &'a Value, path: &str) -> Option<&'a Value> {
         .filter(|claim| !claim.is_null())
 }
 
-fn text(claims: &Value, path: &str) -> Result<Option<String>, String> {
-    find(claims, path).map(|claim| as_text(claim, path)).transpose()
-}
-
 /// A claim that holds one text, or a list of them.
 fn texts(claims: &Value, path: &str) -> Result<Vec<String>, String> {
     match find(claims, path) {
@@ -85,5 +91,9 @@ fn texts(claims: &Value, path: &str) -> Result<Vec<String>, String> {
 }
 
 fn as_text(claim: &Value, path: &str) -> Result<String, String> {
-    claim.as_str().map(Into::into).ok_or_else(|| format!("has a `{path}` that is not a string"))
+    match claim {
+        Value::String(text) => Ok(text.clone()),
+        Value::Number(number) if !number.is_f64() => Ok(number.to_string()),
+        _ => Err(format!("has a `{path}` that is neither a string nor an integer")),
+    }
 }

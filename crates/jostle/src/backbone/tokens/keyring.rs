@@ -1,5 +1,6 @@
 //! Keys that a thread of their own keeps up to date, from files or from a provider's URL.
 
+use std::collections::HashSet;
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
@@ -18,8 +19,10 @@ use crate::backbone::text_file::{MAX_TEXT, read_text};
 /// How often keys are read again, so that one which is withdrawn stops working.
 const FILE_INTERVAL: Duration = Duration::from_secs(2);
 const URL_INTERVAL: Duration = Duration::from_secs(300);
-/// A token with an unknown `kid` has them read at once, unless they were read this lately.
+/// A token with an unknown `kid` has them read as soon as this long has passed since the last time.
 const LEAST_INTERVAL: Duration = Duration::from_secs(3);
+/// The most unknown `kid`s that are remembered. A token with another waits, and is not refused.
+const MOST_SOUGHT: usize = 64;
 const FETCH_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) enum Source {
@@ -38,6 +41,9 @@ struct Held {
     keys: Arc<[Key]>,
     /// When the last attempt to read them ended.
     tried: Instant,
+    /// The unknown `kid`s that it was made for, and those that have come since.
+    missing: HashSet<String>,
+    sought: HashSet<String>,
 }
 
 impl Keyring {
@@ -46,7 +52,9 @@ impl Keyring {
     }
 
     fn new(keys: Vec<Key>, wake: Option<SyncSender<()>>) -> Arc<Self> {
-        Arc::new(Self { held: Mutex::new(Held { keys: keys.into(), tried: Instant::now() }), wake })
+        let (missing, sought) = Default::default();
+        let held = Held { keys: keys.into(), tried: Instant::now(), missing, sought };
+        Arc::new(Self { held: Mutex::new(held), wake })
     }
 
     /// Reads the keys, and goes on doing so.
@@ -63,10 +71,17 @@ impl Keyring {
         self.lock().keys.clone()
     }
 
-    /// Has the keys read again, and returns whether that could bring a new one.
-    pub(super) fn refresh(&self) -> bool {
-        let is_due = self.lock().tried.elapsed() >= LEAST_INTERVAL;
-        self.wake.as_ref().filter(|_| is_due).map(|wake| wake.try_send(())).is_some()
+    /// Has the keys read again for an unknown `kid`, unless that has just been done in vain.
+    pub(super) fn may_yet_get(&self, kid: &str) -> bool {
+        let (Some(wake), mut held) = (&self.wake, self.lock()) else { return false };
+        if held.missing.contains(kid) && held.tried.elapsed() < LEAST_INTERVAL {
+            return false;
+        }
+        if held.sought.len() < MOST_SOUGHT {
+            held.sought.insert(kid.into());
+        }
+        let _ = wake.try_send(());
+        true
     }
 
     fn lock(&self) -> MutexGuard<'_, Held> {
@@ -115,14 +130,19 @@ impl Source {
         let interval = if matches!(self, Self::JwksUrl(_)) { URL_INTERVAL } else { FILE_INTERVAL };
         let mut has_failed = false;
         while woken.recv_timeout(interval) != Err(RecvTimeoutError::Disconnected) {
-            let (outcome, Some(keyring)) = (self.read(), keyring.upgrade()) else { return };
+            let Some(keyring) = keyring.upgrade() else { return };
+            let rest = LEAST_INTERVAL.min(interval).saturating_sub(keyring.lock().tried.elapsed());
+            thread::sleep(rest);
+            let outcome = self.read();
             match (&outcome, std::mem::replace(&mut has_failed, outcome.is_err())) {
                 (Err(cause), false) => warn!(cause, "keeping the tokens' last keys"),
                 (Ok(_), true) => info!("the tokens' keys can be read again"),
                 _ => {}
             }
             let keys = outcome.map_or_else(|_| keyring.keys(), Into::into);
-            *keyring.lock() = Held { keys, tried: Instant::now() };
+            let mut held = keyring.lock();
+            let missing = std::mem::take(&mut held.sought);
+            *held = Held { keys, tried: Instant::now(), missing, sought: HashSet::new() };
             // Tokens that came meanwhile have been answered by this.
             let _ = woken.try_recv();
         }

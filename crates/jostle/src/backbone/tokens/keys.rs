@@ -49,3 +49,10 @@ pub(super) fn from_jwks(text: &str) -> Result<Vec<Key>, String> {
         .collect();
     if keys.is_empty() { Err("its JWKS has no public key for signatures".into()) } else { Ok(keys) }
 }
+
+impl Key {
+    /// Whether a token with this `kid` may have been signed by it.
+    pub(super) fn may_be(&self, kid: Option<&String>) -> bool {
+        self.id.as_ref().zip(kid).is_none_or(|(id, kid)| id == kid)
+    }
+}

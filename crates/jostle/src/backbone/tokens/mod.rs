@@ -146,9 +146,7 @@ impl Tokens {
         let header =
             jsonwebtoken::decode_header(token).map_err(|error| refuse(&fault(error.kind())))?;
         let keys = self.keyring.keys();
-        let named = keys
-            .iter()
-            .filter(|key| key.id.is_none() || header.kid.is_none() || key.id == header.kid);
+        let named = keys.iter().filter(|key| key.may_be(header.kid.as_ref()));
         let mut refusal = None;
         for Key { key, .. } in named {
             match jsonwebtoken::decode::<Value>(token, key, &self.validation(key))
@@ -171,9 +169,26 @@ impl Tokens {
         }
         Err(match refusal {
             Some(refusal) => refusal,
-            None if self.keyring.refresh() => Refusal::new(Refusal::UNDECIDED, ""),
+            None if self.keyring.may_yet_get(header.kid.as_deref().unwrap_or_default()) => {
+                Refusal::new(Refusal::UNDECIDED, "")
+            }
             None => refuse("has a `kid` that is none of the backbone's keys"),
         })
+    }
+
+    /// Whom `token` names, if one of the keys has signed it, whatever else is wrong with it.
+    pub(super) fn claimant(&self, token: &str) -> Option<String> {
+        let kid = jsonwebtoken::decode_header(token.trim()).ok()?.kid;
+        self.keyring.keys().iter().filter(|key| key.may_be(kid.as_ref())).find_map(
+            |Key { key, .. }| {
+                let mut lenient = Validation::new_for_family(key.family());
+                (lenient.validate_exp, lenient.validate_aud) = (false, false);
+                lenient.required_spec_claims.clear();
+                self.claims
+                    .id(&jsonwebtoken::decode::<Value>(token.trim(), key, &lenient).ok()?.claims)
+                    .ok()
+            },
+        )
     }
 
     fn validation(&self, key: &DecodingKey) -> Validation {
