@@ -7,7 +7,7 @@ use super::member::Report;
 use super::outlets::Outlets;
 use super::space::Space;
 use crate::base::{IdSet, Time, VisitId};
-use crate::replication::{Change, Update};
+use crate::replication::{Change, Status, Update};
 use crate::schemes::Tracking;
 
 /// A carrier that is alive is heard more often than this, even if it has nothing to say.
@@ -43,7 +43,11 @@ impl Space {
         // It may be at another node, or have yet to return after a restart.
         let is_plausible =
             self.members.contains_key(&id) || self.fed.len() < self.population() + MAX_FED;
-        if held.is_none() && (withdrawn || !is_plausible) {
+        // A feed may be overtaken by the goodbye.
+        let has_left = self.endings.get(&id).is_some_and(|(ending, _)| {
+            ending.as_ref().is_some_and(|ending| ending.status() == Status::Left)
+        });
+        if held.is_none() && (withdrawn || has_left || !is_plausible) {
             return;
         }
         let change = held.map_or(Change::Event, |held| record.change_from(&held.record));

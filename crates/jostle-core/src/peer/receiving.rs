@@ -76,6 +76,8 @@ impl Peer {
     }
 
     fn take_update(&mut self, from: VisitId, Update { record, withdrawn }: Update) {
+        // An ending that is not believed, for being older than what is held, is still the last from that link.
+        let withdrawn = withdrawn || record.is_ending() && record.id != from;
         let (now, id) = (self.parts.now, record.id);
         let supply = match from {
             VisitId::BACKBONE if self.parts.uplink.is_served() => Supply::Promised,
