@@ -1,17 +1,24 @@
 //! A rush of logins with RSA tokens of 2 kB: `cargo bench -p jostle --bench logins`. It needs Linux, where
 //! all of 127.0.0.0/8 is loopback, and `ulimit -n 8192`.
 //!
-//! The backbone has its default limits. The newcomers run in a second process, each on an address of its own,
-//! and spread over rooms of ten. Meanwhile the backbone serves a few walkers, whose views are checked.
+//! The backbone has its default limits. The newcomers, in rooms of ten, are the core's peers on one thread of
+//! a second process, each with a UDP socket on an address of its own. Whole `Peer`s would leave the backbone
+//! no core, with the WebSockets that they open when it is slow. Meanwhile the backbone serves a few walkers, whose views are checked.
 
 use std::error::Error;
 use std::io::{self, BufRead, Write};
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, UdpSocket};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use jostle::{Backbone, Connection, Event, Peer, Scheme, SecretKey, Tokens, Up};
+use jostle::{Backbone, Event, Peer, Scheme, SecretKey, Tokens, Up};
+use jostle_core::Time;
+use jostle_core::base::Pose;
+use jostle_core::connectivity::Connection;
+use jostle_core::crypto::{PublicKey, Standard};
+use jostle_core::peer::PeerConfig;
+use jostle_core::wire::Address;
 use jsonwebtoken::{Algorithm, EncodingKey, Header};
 use rsa::pkcs1::EncodeRsaPrivateKey;
 use rsa::pkcs8::{EncodePublicKey, LineEnding};
@@ -81,20 +88,36 @@ fn watch(walkers: &[Peer], epoch: Instant, mut is_over: impl FnMut() -> bool) ->
 }
 
 fn rush(address: &str, key: &str) -> Outcome {
+    let (backbone, key) = (address.parse()?, PublicKey(hex::FromHex::from_hex(key)?));
     let tokens = io::stdin().lock().lines().collect::<io::Result<Vec<_>>>()?;
-    let (started, mut peers) = (Instant::now(), Vec::new());
+    let (started, mut newcomers) = (Instant::now(), Vec::new());
+    let now = || Time::default() + started.elapsed();
     for (n, token) in (0..).zip(tokens) {
-        let builder = Peer::builder(address, Up::Z).backbone_key(key.parse()?).token(token);
-        let own_address = (Ipv4Addr::from_bits(0x7f01_0001 + n), 0);
-        let room = builder.space(format!("room {}", n / 10)).scheme(Scheme::SERVER);
-        peers.push(room.local_address(own_address).join([0.0; 3])?);
+        let socket = UdpSocket::bind((Ipv4Addr::from_bits(0x7f01_0001 + n), 0))?;
+        socket.set_nonblocking(true)?;
+        let config = PeerConfig {
+            backbone_key: key,
+            token: Some(token),
+            space: format!("room {}", n / 10),
+            scheme: jostle_core::Scheme::Server,
+            ..PeerConfig::new(&Standard, rand::random(), backbone)
+        };
+        newcomers.push((jostle_core::Peer::new(now(), &config, Pose::at([0.0; 3]))?, socket));
     }
-    let is_in = |peer: &&Peer| peer.view_distance().is_some();
-    while !peers.iter().all(|peer| is_in(&peer)) && started.elapsed().as_secs() < 60 {
-        thread::sleep(Duration::from_millis(50));
+    let (mut buffer, mut connected) = ([0; 2048], 0);
+    while connected < newcomers.len() && started.elapsed().as_secs() < 60 {
+        connected = 0;
+        for (peer, socket) in &mut newcomers {
+            while let Ok((length, from)) = socket.recv_from(&mut buffer) {
+                peer.handle_datagram(now(), Address::Udp(from), &buffer[..length]);
+            }
+            peer.handle_timeout(now());
+            while let Some(transmit) = peer.poll_transmit() {
+                socket.send_to(&transmit.bytes, transmit.to.socket())?;
+            }
+            connected += usize::from(*peer.connection() == Connection::Connected);
+        }
     }
-    let (admitted, took) = (peers.iter().filter(is_in).count(), started.elapsed());
-    let connected = peers.iter().filter(|peer| peer.connection() == Connection::Connected).count();
-    println!("{admitted} admitted in {took:.1?}, and {connected} are connected");
+    println!("{connected} are connected after {:.1?}", started.elapsed());
     Ok(())
 }

@@ -225,7 +225,12 @@ impl BackboneBuilder {
             None if is_development => Access::Loopback,
             None => Access::Closed,
         };
-        let node = Node { core, streams: Default::default(), commands_ready: Arc::default() };
+        let node = Node {
+            core,
+            streams: Default::default(),
+            commands_ready: Arc::default(),
+            handshakes: Default::default(),
+        };
         let node = Reactor::spawn("jostle-backbone")
             .and_then(|reactor| Endpoint::start(&reactor, node, socket, clock))
             .map_err(StartError::System)?;

@@ -1,14 +1,19 @@
 //! The core's backbone, with the WebSockets that its datagrams may go by.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use jostle_core::Time;
-use jostle_core::wire::{Address, Transmit};
+use jostle_core::wire::{Address, Datagram, MAX_DATAGRAM, Transmit};
 use tokio::sync::{Notify, mpsc};
 
 use crate::net::Machine;
+
+/// A handshake that has waited this long would be answered too late. The queue holds about that long a rush.
+const LONGEST_WAIT: Duration = Duration::from_millis(1500);
+const MOST_WAITING: usize = 8192;
 
 pub(super) struct Node {
     pub(super) core: jostle_core::Backbone,
@@ -16,11 +21,30 @@ pub(super) struct Node {
     pub(super) streams: HashMap<SocketAddr, mpsc::Sender<Vec<u8>>>,
     /// Notified when the core has commands for the bus.
     pub(super) commands_ready: Arc<Notify>,
+    /// A login costs a hundred times what a packet does, so those who are in go first.
+    pub(super) handshakes: VecDeque<(Time, Address, Vec<u8>)>,
 }
 
 impl Machine for Node {
     fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]) {
-        self.core.handle_datagram(now, from, bytes);
+        match (from, Datagram::parse(bytes)) {
+            (Address::Udp(_), Some(Datagram::Init { .. } | Datagram::Part { .. }))
+                if bytes.len() <= MAX_DATAGRAM =>
+            {
+                self.handshakes.truncate(MOST_WAITING - 1);
+                self.handshakes.push_back((now, from, bytes.into()));
+            }
+            _ => self.core.handle_datagram(now, from, bytes),
+        }
+    }
+
+    fn catch_up(&mut self, now: Time) -> bool {
+        match self.handshakes.pop_front() {
+            Some((came, _, _)) if now - came > LONGEST_WAIT => {}
+            Some((_, from, bytes)) => self.core.handle_datagram(now, from, &bytes),
+            None => return false,
+        }
+        true
     }
 
     fn handle_timeout(&mut self, now: Time) {

@@ -18,11 +18,19 @@ use super::{Clock, Reactor, Socket};
 /// whereas one that left datagrams waiting would resend ever more.
 const BATCH: usize = 512;
 
+/// The most pieces of work that was put off in one turn, before the socket is read again.
+const CATCHING_UP: usize = 16;
+
 /// What the core's peer and backbone have in common.
 pub(crate) trait Machine: Send + 'static {
     fn handle_datagram(&mut self, now: Time, from: Address, bytes: &[u8]);
 
     fn handle_timeout(&mut self, now: Time);
+
+    /// Does one piece of the work that it has put off, and returns whether there was any.
+    fn catch_up(&mut self, _now: Time) -> bool {
+        false
+    }
 
     /// When the next timeout is due, or `None` once the machine has no more use for its socket.
     fn poll_timeout(&self) -> Option<Time>;
@@ -138,7 +146,12 @@ impl<M: Machine> Driven for Endpoint<M> {
             // Reading comes first, so that a late tick takes no waiting answer for silence. The
             // game can have the lock between any two datagrams.
             let unread = (0..BATCH).all(|_| self.change(|state, now| state.receive(now, buffer)));
-            Some(Turn { unread, rest: self.change(State::tick)? - self.clock.now() })
+            let is_behind =
+                (0..CATCHING_UP).all(|_| self.change(|state, now| state.machine.catch_up(now)));
+            Some(Turn {
+                unread: unread || is_behind,
+                rest: self.change(State::tick)? - self.clock.now(),
+            })
         });
         // A panic is a bug, but it should end only this endpoint, not all that share the thread.
         let next = panic::catch_unwind(turn).unwrap_or(None);
