@@ -51,13 +51,12 @@ export async function until(what, found) {
   throw new Error(`waited in vain for ${typeof what === "function" ? await what() : what}`);
 }
 
-/** The CPU time that each process has used, in ticks. */
-function readCpuTimes() {
+/** Each process, with its parent and its resident memory in pages. */
+function readProcesses() {
   const read = (pid) => {
     try {
-      const [, name, rest] = /\((.*)\) (.*)/.exec(readFileSync(`/proc/${pid}/stat`, "utf8"));
-      const fields = rest.split(" ").map(Number);
-      return [[Number(pid), { name, parent: fields[1], ticks: fields[11] + fields[12] }]];
+      const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1).split(" ").map(Number);
+      return [[Number(pid), { parent: fields[1], resident: fields[21] }]];
     } catch {
       return [];
     }
@@ -65,17 +64,16 @@ function readCpuTimes() {
   return new Map(readdirSync("/proc").filter(Number).flatMap(read));
 }
 
-/** The process that runs a page, for signals. Firefox does not tell, so the page shows itself by being busy. */
+/** The process that runs a page, for signals. Firefox does not tell, so the page shows itself by taking memory. */
 export async function processOf(page) {
-  const before = readCpuTimes();
-  await page.evaluate(() => {
-    for (const end = Date.now() + 500; Date.now() < end; );
-  });
-  const after = readCpuTimes();
+  const before = readProcesses();
+  await page.evaluate(() => void (window.ballast = new Uint8Array(200e6).fill(1)));
+  const after = readProcesses();
+  await page.evaluate(() => delete window.ballast);
   const isOurs = (pid) => pid === process.pid || (after.has(pid) && isOurs(after.get(pid).parent));
-  const used = ([pid, { ticks }]) => ticks - (before.get(pid)?.ticks ?? 0);
-  const browsers = [...after].filter(([pid, { name }]) => isOurs(pid) && /chrom|Web Co/.test(name));
-  return browsers.reduce((busiest, other) => (used(other) > used(busiest) ? other : busiest))[0];
+  const growth = (pid) => after.get(pid).resident - before.get(pid).resident;
+  const ours = [...after.keys()].filter((pid) => before.has(pid) && isOurs(pid));
+  return ours.reduce((most, other) => (growth(other) > growth(most) ? other : most));
 }
 
 /** Everything that one file of tests has started. */
