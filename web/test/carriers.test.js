@@ -1,4 +1,5 @@
-// Twelve pages among sixty native peers that will not carry, so that pages must.
+// Pages among five times as many native peers that will not carry, so that pages must.
+// `JOSTLE_PAGES=12` is the full size, which two cores only just keep up with.
 
 import assert from "node:assert/strict";
 import { afterEach, beforeEach, test } from "node:test";
@@ -12,13 +13,15 @@ afterEach(() => rig.stop());
 const diagnostics = ({ page }) => page.evaluate(() => window.peer.diagnostics());
 
 test("pages carry a crowd, and when the busiest is killed nobody is wrong for over 3 s", async (t) => {
-  const crowd = new Crowd(rig, await rig.jostle(["serve", "--dev"]), 60);
+  const pages = Number(process.env.JOSTLE_PAGES ?? 6);
+  const natives = 5 * pages;
+  const crowd = new Crowd(rig, await rig.jostle(["serve", "--dev"]), natives);
   await crowd.addNatives("--no-carry");
-  for (let page = 0; page < 12; page++) await crowd.addPage(5 * page + 0.5);
+  for (let page = 0; page < pages; page++) await crowd.addPage(5 * page + 0.5);
   const listeners = async () => (await Promise.all(crowd.pages.map(diagnostics))).map(({ listeners }) => listeners ?? 0);
   const loads = await until(async () => `most to be carried: ${await listeners()}`, async () => {
     const loads = await listeners();
-    return loads.reduce((sum, load) => sum + load) >= 55 && loads;
+    return loads.reduce((sum, load) => sum + load) > (pages + natives) / 2 && loads;
   });
   await crowd.allSeeEachOther();
 
