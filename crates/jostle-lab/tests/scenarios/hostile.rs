@@ -4,17 +4,17 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use jostle_core::Scheme;
 use jostle_core::base::{Dropped, Pose};
-use jostle_core::connectivity::Willingness;
+use jostle_core::connectivity::{MeshMessage, Willingness};
 use jostle_core::crypto::Suite;
 use jostle_core::peer::{Command, Event};
-use jostle_core::wire::Kind;
+use jostle_core::wire::{Kind, Payload};
 use jostle_lab::sim::{Host, NullSuite, RouterKind};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::stage::Stage;
 use crate::story::{Spot, grid};
-use crate::tampering::{dropping, rewriting};
+use crate::tampering::{ACK, dropping, rewriting};
 
 /// A crowd, and in its middle a modified client that carries for some of it.
 fn crowd_around(suite: &'static dyn Suite) -> (Stage, Vec<(Host, Spot)>, Host) {
@@ -147,5 +147,41 @@ fn a_peer_that_garbles_what_it_sends_makes_nobody_panic() {
             stage.wait(0.05);
         }
         assert!(stage.operate(|backbone, _| backbone.census().visits) >= 8);
+    }
+}
+
+#[test]
+fn a_receipt_that_its_recipient_did_not_sign_confirms_nothing() {
+    let forging = Arc::new(OnceLock::new());
+    let is_forging = forging.clone();
+    // A receipt ends with its signature.
+    let forger = rewriting(move |is_packet, plain| {
+        let payloads: Vec<Payload> =
+            Payload::all_in(plain.get(ACK..).unwrap_or_default()).collect();
+        let is_receipt = |payload: &&Payload| {
+            is_packet && matches!(payload.read(), Some(MeshMessage::Routed(_)))
+        };
+        for Payload { bytes, .. } in
+            payloads.iter().filter(is_receipt).filter(|_| is_forging.get().is_some())
+        {
+            let start = plain.windows(bytes.len()).position(|window| window == bytes).unwrap();
+            plain[start + bytes.len() - 40] ^= 1;
+        }
+    });
+    let mut stage = Stage::with(|backbone| backbone.suite = &NullSuite);
+    let (ada, bo) =
+        (stage.join((0.0, 0.0)), stage.join_with((1.0, 0.0), |config| config.suite = forger));
+    stage.wait(3.0);
+    for is_forged in [false, true] {
+        if is_forged {
+            forging.set(()).unwrap();
+        }
+        stage.command(ada, Command::Send(stage.id(bo), b"hello".into())).unwrap();
+        stage.wait(12.0);
+        assert!(stage.events(bo).iter().any(|event| matches!(event, Event::Message { .. })));
+        assert_eq!(
+            stage.events(ada).iter().any(|event| matches!(event, Event::Undelivered { .. })),
+            is_forged
+        );
     }
 }

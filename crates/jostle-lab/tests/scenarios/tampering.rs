@@ -10,7 +10,7 @@ use snow::resolvers::{BoxedCryptoResolver, CryptoResolver};
 use snow::types::{Cipher, Dh, Hash, Random};
 
 /// The acknowledgement with which a packet begins.
-const ACK: usize = 6;
+pub const ACK: usize = 6;
 
 type Rewrite = Arc<dyn Fn(bool, &mut [u8]) + Send + Sync>;
 
